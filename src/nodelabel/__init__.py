@@ -1,0 +1,25 @@
+"""Label every node of a graph from a few known labels."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from nodelabel.errors import InputError
+
+if TYPE_CHECKING:
+    from nodelabel.estimators import GCN, MLP, OGC
+
+__version__ = "0.1.0"
+__all__ = ["GCN", "MLP", "OGC", "InputError"]
+
+# Names load on first use, so that the command line starts without the numeric libraries.
+_HOMES = {"GCN": "estimators", "MLP": "estimators", "OGC": "estimators"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'nodelabel' has no attribute {name!r}")
+    return getattr(import_module(f"nodelabel.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,139 @@
+"""The seam between models and engines.
+
+Models see only opaque handles, so an engine may keep them in padded buffers, on a device or in
+row blocks across machines. Operations are coarse, so that each can be one fused kernel. One that
+*consumes* an argument may reuse its storage: the caller goes on with the result alone.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import scipy.sparse as sp
+
+from nodelabel.hashing import Dropout
+
+Rows: TypeAlias = Any  # a dense matrix with a row for each node of some set
+Weights: TypeAlias = Any  # a small dense matrix that every part of an engine can see
+Features: TypeAlias = Any  # a dense or sparse matrix with a row for each node
+Operator: TypeAlias = Any  # a sparse matrix from one set of nodes to another
+Vector: TypeAlias = Any  # one number for each node of some set: an index, key, class or weight
+
+
+class Engine(ABC):
+    """The operations that models are written in. All arithmetic is float32."""
+
+    device = "cpu"
+
+    # Moving data in and out
+
+    @abstractmethod
+    def features(self, matrix: np.ndarray | sp.csr_array) -> Features: ...
+
+    @abstractmethod
+    def operator(self, matrix: sp.csr_array) -> Operator: ...
+
+    @abstractmethod
+    def vector(self, array: np.ndarray) -> Vector: ...
+
+    @abstractmethod
+    def rows(self, array: np.ndarray) -> Rows: ...
+
+    def weights(self, array: np.ndarray) -> Weights:
+        return self.rows(array)
+
+    @abstractmethod
+    def collect(self, matrix: Rows | Weights) -> np.ndarray:
+        """A NumPy copy."""
+
+    @abstractmethod
+    def densify(self, features: Features) -> Rows: ...
+
+    # Products
+
+    @abstractmethod
+    def propagate(
+        self, operator: Operator, rows: Rows, scale: float = 1, plus: Rows = None, times: float = 0
+    ) -> Rows:
+        """``scale * operator @ rows + times * plus``."""
+
+    @abstractmethod
+    def project(self, matrix: Features | Rows | Weights, weights: Weights) -> Rows:
+        """``matrix @ weights``."""
+
+    @abstractmethod
+    def inner(self, matrix: Features | Rows | Weights, rows: Rows | Weights) -> Weights:
+        """``matrix.T @ rows``: a sum over nodes."""
+
+    @abstractmethod
+    def transpose(self, weights: Weights) -> Weights: ...
+
+    @abstractmethod
+    def mix(self, history: Sequence[Rows], factors: np.ndarray, shares: np.ndarray) -> list[Rows]:
+        """For each m, ``Σ_j shares[j, m] history[j] @ factors[j]``, with square factors."""
+
+    @abstractmethod
+    def unmix(
+        self, history: Sequence[Rows], others: Sequence[Rows], shares: np.ndarray
+    ) -> np.ndarray:
+        """For each j, ``history[j].T @ Σ_m shares[j, m] others[m]``."""
+
+    # Row by row
+
+    @abstractmethod
+    def combine(self, a: float, x: Rows | Weights, b: float, y: Rows | Weights) -> Rows:
+        """``a * x + b * y``."""
+
+    @abstractmethod
+    def take(self, rows: Rows, index: Vector) -> Rows:
+        """``rows[index]``."""
+
+    @abstractmethod
+    def add_at(self, rows: Rows, index: Vector, other: Rows) -> Rows:
+        """Add `other` to ``rows[index]``, for an index without repeats. Consumes `rows`."""
+
+    @abstractmethod
+    def zeros(self, like: Features | Rows, width: int) -> Rows:
+        """Zeros for the nodes of `like`."""
+
+    @abstractmethod
+    def squared_norm(self, matrix: Rows | Weights) -> float: ...
+
+    @abstractmethod
+    def argmax(self, scores: Rows) -> Vector: ...
+
+    @abstractmethod
+    def agreement(self, classes: Vector, others: Vector) -> float:
+        """The share of nodes for which two vectors of classes are equal."""
+
+    @abstractmethod
+    def softmax(self, scores: Rows, sharpness: float = 1) -> Rows:
+        """``softmax(sharpness * scores)``."""
+
+    # Training networks
+
+    @abstractmethod
+    def drop(self, features: Features, keys: Vector, dropout: Dropout) -> Features:
+        """Features after dropout, valid until the next call on the same features."""
+
+    @abstractmethod
+    def activate(self, rows: Rows, keys: Vector | None, dropout: Dropout) -> Rows:
+        """ReLU, then dropout, which alone needs `keys`. Consumes `rows`."""
+
+    @abstractmethod
+    def gate(self, gradient: Rows, active: Rows, scale: float) -> Rows:
+        """``scale * gradient`` where `active` is positive, else 0. Consumes `gradient`."""
+
+    @abstractmethod
+    def loss_gradient(self, scores: Rows, truth: Vector, weights: Vector) -> Rows:
+        """``weights * (softmax(scores) - one_hot(truth))``."""
+
+    @abstractmethod
+    def adam(
+        self, state: Sequence[Weights], gradient: Weights, rate: float, epsilon: float, decay: float
+    ) -> Sequence[Weights]:
+        """Update and consume ``state = (w, m, v)``, with ``g = gradient + decay * w``::
+
+        m = 0.9 m + 0.1 g;  v = 0.999 v + 0.001 g²;  w -= rate * m / (sqrt(v) + epsilon)
+        """

@@ -1,0 +1,71 @@
+"""The models as scikit-learn estimators.
+
+The protocol is added here, and not in the models, because importing scikit-learn takes longer than
+most runs of the command line.
+"""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+
+from nodelabel.errors import InputError
+from nodelabel.models.base import Callback, Model
+from nodelabel.models.gcn import GCNModel, MLPModel
+from nodelabel.models.ogc import OGCModel
+from nodelabel.problem import Labels, Nodes, known_rows, label_array
+
+
+class _Estimator(ClassifierMixin, Model, BaseEstimator):
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "transduction_")
+
+    def fit(
+        self, X: Any, y: Any, graph: Any = None, validation_mask: Any = None,
+        callback: Callback | None = None,
+    ) -> Self:  # fmt: skip
+        if getattr(y, "shape", ())[1:] == (1,):
+            y = column_or_1d(y, warn=True)
+        vars(self).pop("transduction_", None)  # a fit that fails must not pass for the last one
+        super().fit(X, y, graph, validation_mask, callback)
+        if hasattr(X, "columns"):
+            validate_data(self, X, skip_check_array=True)
+        else:
+            vars(self).pop("feature_names_in_", None)
+        return self
+
+    fit.__doc__ = Model.fit.__doc__
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None, graph: Any = None) -> float:
+        """Accuracy on the nodes that have a label in `y`. The model is shown none of them."""
+        y = label_array(y)
+        rows, predicted = known_rows(y), self.predict(X, graph)
+        if len(y) != len(predicted) or not len(rows):
+            raise InputError(f"y must have {len(predicted):,} rows and at least one label.")
+        weights = None if sample_weight is None else np.asarray(sample_weight)[rows]
+        return float(np.average(predicted[rows] == y[rows], weights=weights))
+
+    def _problem(self, X: Any, graph: Any, y: Any, validation_mask: Any) -> tuple[Nodes, Labels]:
+        check_is_fitted(self)
+        if hasattr(X, "columns"):
+            validate_data(self, X, reset=False, skip_check_array=True)
+        return super()._problem(X, graph, y, validation_mask)
+
+
+class OGC(_Estimator, OGCModel):
+    __doc__ = OGCModel.__doc__
+
+
+class GCN(_Estimator, GCNModel):
+    __doc__ = GCNModel.__doc__
+
+
+class MLP(_Estimator, MLPModel):
+    __doc__ = MLPModel.__doc__

@@ -1,0 +1,48 @@
+"""Randomness as a hash of the seed and the node, so that it needs no state and no masks.
+
+Dropout keeps the entry of a node and a column when, in unsigned 32-bit arithmetic::
+
+    x = (key ^ salt) * ROW_FACTOR + column * COLUMN_FACTOR
+    (x ^ (x >> SHIFT)) * FINAL_FACTOR >= threshold
+
+Every engine computes this, so results do not depend on the engine, threads or partitions.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+ROW_FACTOR = 0x7FEB352D
+COLUMN_FACTOR = 0x9E3779B1
+FINAL_FACTOR = 0x846CA68B
+SHIFT = 15
+
+
+class Dropout(NamedTuple):
+    """One draw of dropout: `salt` picks the draw and survivors are multiplied by `scale`."""
+
+    salt: int
+    threshold: int
+    scale: float
+
+    @classmethod
+    def at(cls, rate: float, salt: int) -> "Dropout":
+        return cls(salt, int(rate * 2**32), 1 / (1 - rate))
+
+
+NO_DROPOUT = Dropout.at(0.0, 0)
+
+
+def scramble(values: ArrayLike) -> np.ndarray:
+    """Map integers to well-mixed 32-bit ones."""
+    mixed = np.atleast_1d(values).astype(np.uint32)
+    for factor in (ROW_FACTOR, FINAL_FACTOR):
+        mixed ^= mixed >> 16
+        mixed *= np.uint32(factor)
+    return mixed ^ (mixed >> 16)
+
+
+def uniform(keys: np.ndarray, seed: int) -> np.ndarray:
+    """A number in [0, 1) for each key, fixed by the key and the seed."""
+    return scramble(keys ^ scramble(seed + 1)) / 2**32

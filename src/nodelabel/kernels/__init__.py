@@ -1,0 +1,1 @@
+"""Numba kernels. They check no bounds: callers validate indices first."""

@@ -1,0 +1,1 @@
+"""Models hold the maths. They reach an engine only through `nodelabel.engines.base`."""

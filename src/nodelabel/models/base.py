@@ -1,0 +1,168 @@
+"""What every model shares: the way from a user's arrays to labels and probabilities."""
+
+import inspect
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import scipy.sparse as sp
+
+from nodelabel import scaling
+from nodelabel.engines import create_engine
+from nodelabel.engines.base import Engine, Rows
+from nodelabel.errors import InputError
+from nodelabel.models.settings import Rule, one_of, whole
+from nodelabel.problem import Labels, Nodes, classes_of, label_array
+
+
+@dataclass(frozen=True)
+class Step:
+    """What a callback is told after each iteration or epoch. It returns True to stop training."""
+
+    iteration: int  # from 1
+    total: int  # the most that will run
+    scores: Callable[[], np.ndarray]  # raw scores of all nodes; call it during the callback
+
+
+Callback = Callable[[Step], bool | None]
+_GENERATOR = Rule("a NumPy generator", lambda v: isinstance(v, np.random.RandomState | np.random.Generator))
+
+
+class Model(ABC):
+    """A semi-supervised node classifier. `nodelabel.estimators` adds scikit-learn's protocol."""
+
+    rules: ClassVar[dict[str, Rule]] = {
+        "class_weight": one_of(None, "balanced"),
+        "scaling": one_of(*scaling.KINDS),
+        "random_state": whole(0, 2**32 - 1) | one_of(None) | _GENERATOR,
+    }
+    class_weight: str | None
+    scaling: str
+    engine: str
+    random_state: Any
+    n_iter_: int
+    n_fitted_: int  # how many labels the weights were fitted on
+    sharpness_: float = 1.0  # probabilities are softmax(sharpness_ * scores)
+
+    @abstractmethod
+    def _train(self, engine: Engine, nodes: Nodes, labels: Labels, callback: Callback | None) -> Rows:
+        """Store the fitted state as NumPy arrays, and return the scores of all nodes."""
+
+    @abstractmethod
+    def _score(self, engine: Engine, nodes: Nodes, labels: Labels) -> Rows:
+        """The scores of all nodes, from the fitted state."""
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
+
+    def check_settings(self) -> None:
+        for name, rule in self.rules.items():
+            rule.check(name, getattr(self, name))
+
+    def fit(
+        self, X: Any, y: Any, graph: Any = None, validation_mask: Any = None,
+        callback: Callback | None = None,
+    ) -> Self:  # fmt: skip
+        """Learn from the known labels, and label every node.
+
+        Parameters
+        ----------
+        X : array or sparse matrix of shape (nodes, columns), or None
+            Features. With None, each node is its own feature.
+        y : array of shape (nodes,)
+            Labels, with -1, None or NaN where unknown.
+        graph : SciPy sparse matrix, NetworkX graph, edge array or None
+            Edges between the rows of `X`. A NetworkX graph's nodes are taken in its own order.
+        validation_mask : boolean array of shape (nodes,), optional
+            Labelled nodes that are set aside; each model says for what.
+        callback : callable, optional
+            Called with a `Step` after each iteration. Returning True ends training.
+        """
+        self.check_settings()
+        y = label_array(y)
+        nodes = Nodes.of(X, graph, len(y))
+        classes = classes_of(y)
+        self.fit_nodes(nodes, Labels.of(y, classes, validation_mask), callback)
+        self.classes_, self.featureless_ = classes, X is None
+        self.transduction_ = classes[self.label_distributions_.argmax(1)]
+        return self
+
+    def fit_nodes(self, nodes: Nodes, labels: Labels, callback: Callback | None = None) -> Self:
+        """`fit` on input that is already checked."""
+        engine = create_engine(self.engine)
+        self.seed_ = _seed(self.random_state)
+        self.n_features_in_: int = nodes.features.shape[1]
+        self.scaler_ = scaling.Scaler.fit(nodes.features, self.scaling, nodes.signed)
+        even = np.full(labels.count, 1 / labels.count)
+        self.class_prior_ = even if self.class_weight else labels.shares
+        scores = self._train(engine, nodes, labels, callback)
+        self.label_distributions_ = self._probabilities(engine, scores)
+        return self
+
+    def predict_nodes(self, nodes: Nodes, labels: Labels) -> np.ndarray:
+        """`predict_proba` on input that is already checked."""
+        engine = create_engine(self.engine)
+        return self._probabilities(engine, self._score(engine, nodes, labels))
+
+    def decision_function(
+        self, X: Any, graph: Any = None, y: Any = None, validation_mask: Any = None
+    ) -> np.ndarray:
+        """Raw scores, nodes × classes. For two classes, the second's score less the first's."""
+        problem = self._problem(X, graph, y, validation_mask)
+        engine = create_engine(self.engine)
+        scores = engine.collect(self._score(engine, *problem))
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+
+    def predict_proba(
+        self, X: Any, graph: Any = None, y: Any = None, validation_mask: Any = None
+    ) -> np.ndarray:
+        """Probabilities, nodes × classes, on any graph. `y` holds that graph's known labels."""
+        return self.predict_nodes(*self._problem(X, graph, y, validation_mask))
+
+    def predict(
+        self, X: Any, graph: Any = None, y: Any = None, validation_mask: Any = None
+    ) -> np.ndarray:
+        """The likeliest class of each node. The arguments are those of `predict_proba`."""
+        probabilities = self.predict_proba(X, graph, y, validation_mask)
+        return self.classes_[probabilities.argmax(1)]
+
+    def _problem(self, X: Any, graph: Any, y: Any, validation_mask: Any) -> tuple[Nodes, Labels]:
+        if (X is None) != self.featureless_:
+            fitted, wanted = ("without", "None") if self.featureless_ else ("with", "given")
+            raise InputError(f"This model was fitted {fitted} features, so X must be {wanted}.")
+        y = None if y is None else label_array(y)
+        nodes = Nodes.of(X, graph, None if y is None else len(y))
+        size, columns = nodes.features.shape
+        if X is None and size >= self.n_features_in_:  # nodes added at the end have no feature
+            identity = sp.eye_array(size, self.n_features_in_, dtype=np.float32, format="csr")
+            nodes = replace(nodes, features=identity)
+        elif X is None:
+            raise InputError(
+                f"A model without features knows nodes by their row, so the graph must start with "
+                f"the {self.n_features_in_:,} nodes it was fitted on; this one has {size:,}."
+            )
+        elif columns != self.n_features_in_:
+            raise InputError(
+                f"X has {columns} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        return nodes, Labels.of(np.full(size, -1) if y is None else y, self.classes_, validation_mask)
+
+    def _probabilities(self, engine: Engine, scores: Rows) -> np.ndarray:
+        probabilities = engine.collect(engine.softmax(scores, self.sharpness_))
+        # Equal scores for all classes mean that no evidence reached the node.
+        tied = np.flatnonzero(probabilities[:, 0] == probabilities[:, -1])
+        tied = tied[(probabilities[tied] == probabilities[tied, :1]).all(1)]
+        probabilities[tied] = self.class_prior_
+        return probabilities
+
+
+def _seed(random_state: Any) -> int:
+    if random_state is None:
+        random_state = np.random.default_rng()
+    if isinstance(random_state, np.random.RandomState | np.random.Generator):
+        return int.from_bytes(random_state.bytes(4), "little")
+    return int(random_state)

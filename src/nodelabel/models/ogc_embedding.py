@@ -1,0 +1,170 @@
+"""Two representations of OGC's embedding U, behind the same three operations.
+
+Both start at ``U = X`` and follow ``U ← P U + R Wᵀ``, where ``P = β N + (1 − β) I`` and the
+correction R is zero outside the corrected nodes.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from nodelabel.engines.base import Engine, Features, Operator, Rows, Vector, Weights
+
+_TRUNCATION = 2e-6  # the error allowed in a power of P
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What stays fixed while U changes."""
+
+    engine: Engine
+    features: Features
+    graph: Operator  # N
+    beta: float
+    classes: int
+    known: Vector  # the labelled nodes
+    corrected: Vector  # the nodes on which R is not zero
+
+    def smooth(self, rows: Rows) -> Rows:
+        """``P @ rows``."""
+        return self.engine.propagate(self.graph, rows, self.beta, rows, 1 - self.beta)
+
+
+class Embedding(ABC):
+    @abstractmethod
+    def pull(self, residual: Rows) -> Weights:
+        """``U[known].T @ residual``."""
+
+    @abstractmethod
+    def push(self, direction: Weights) -> Rows:
+        """``U[known] @ direction``."""
+
+    @abstractmethod
+    def advance(self, step: float, weights: Weights, gram: Weights, correction: Rows) -> Rows:
+        """Update U, and return the new ``U @ weights``.
+
+        `weights` has moved by `step` times the last direction pushed; `gram` is its ``Wᵀ W``.
+        """
+
+
+class Direct(Embedding):
+    """U as a dense matrix of nodes × columns: best for few columns and many classes."""
+
+    def __init__(self, setting: Setting) -> None:
+        self.setting, self.engine = setting, setting.engine
+        self.state = self.engine.densify(setting.features)
+        self.labelled = self.engine.take(self.state, setting.known)
+
+    def pull(self, residual: Rows) -> Weights:
+        return self.engine.inner(self.labelled, residual)
+
+    def push(self, direction: Weights) -> Rows:
+        return self.engine.project(self.labelled, direction)
+
+    def advance(self, step: float, weights: Weights, gram: Weights, correction: Rows) -> Rows:
+        engine, setting = self.engine, self.setting
+        change = engine.project(correction, engine.transpose(weights))
+        self.state = engine.add_at(setting.smooth(self.state), setting.corrected, change)
+        self.labelled = engine.take(self.state, setting.known)
+        return engine.project(self.state, weights)
+
+
+class Factored(Embedding):
+    """``U_k = P^k X + Σ_j P^(k−1−j) R_j W_jᵀ``, never formed.
+
+    Every array is nodes × classes and X stays sparse. Each power of P is a polynomial in N of low
+    degree, so a product with U is one sweep of Horner's rule.
+    """
+
+    def __init__(self, setting: Setting) -> None:
+        self.setting, self.engine = setting, setting.engine
+        self.corrections: list[Rows] = []
+        self.weights: list[Weights] = []
+        self.scores = self.change = self.engine.zeros(setting.features, setting.classes)
+
+    def _shares(self) -> tuple[list[float], np.ndarray]:
+        """The coefficients of N's powers: those for X, and a row of them for each correction."""
+        table = lazy_powers(self.setting.beta, len(self.weights))
+        return table[-1].tolist(), table[-2::-1]
+
+    def pull(self, residual: Rows) -> Weights:
+        engine, setting = self.engine, self.setting
+        power = engine.add_at(engine.zeros(self.scores, setting.classes), setting.known, residual)
+        if not self.weights:
+            return engine.inner(setting.features, power)
+        own, shares = self._shares()
+        total, met = engine.combine(own[0], power, 0, power), [engine.take(power, setting.corrected)]
+        for share in own[1:]:
+            power = engine.propagate(setting.graph, power)
+            total = engine.combine(1, total, share, power)
+            met.append(engine.take(power, setting.corrected))
+        factors = engine.unmix(self.corrections, met, shares)
+        (through_corrections,) = engine.mix(self.weights, factors, np.ones((len(factors), 1)))
+        return engine.combine(1, engine.inner(setting.features, total), 1, through_corrections)
+
+    def push(self, direction: Weights) -> Rows:
+        engine, setting = self.engine, self.setting
+        self.change = base = engine.project(setting.features, direction)
+        if self.weights:
+            own, shares = self._shares()
+            factors = engine.unmix(self.weights, [direction], np.ones((len(shares), 1)))
+            terms = engine.mix(self.corrections, factors, shares)
+            total = engine.combine(own.pop(), base, 0, base)
+            total = engine.add_at(total, setting.corrected, terms.pop())
+            while terms:
+                total = engine.propagate(setting.graph, total, 1, base, own.pop())
+                total = engine.add_at(total, setting.corrected, terms.pop())
+            self.change = total
+        return engine.take(self.change, setting.known)
+
+    def advance(self, step: float, weights: Weights, gram: Weights, correction: Rows) -> Rows:
+        engine, setting = self.engine, self.setting
+        self.corrections.append(correction)
+        self.weights.append(weights)
+        smoothed = setting.smooth(engine.combine(1, self.scores, step, self.change))
+        self.scores = engine.add_at(smoothed, setting.corrected, engine.project(correction, gram))
+        return self.scores
+
+
+@lru_cache(maxsize=256)
+def lazy_powers(beta: float, last: int) -> np.ndarray:
+    """Row k holds the coefficients of ``P^k`` as a polynomial in N, for k from 0 to `last`.
+
+    N's spectrum lies in [−1, 1], so dropping small Chebyshev terms bounds the error: for β = 0.1,
+    degree 9 stands for ``P^22`` and degree 14 for ``P^64``. Where the short form would need large
+    coefficients, which cancel badly in float32, the exact binomial ones are used.
+    """
+    exact, series, basis = np.zeros((3, last + 1, last + 2))
+    exact[0, 0] = series[0, 0] = basis[0, 0] = 1
+    for k in range(1, last + 1):
+        exact[k] = (1 - beta) * exact[k - 1]
+        exact[k, 1:] += beta * exact[k - 1, :-1]
+        half = beta / 2 * series[k - 1]  # x T_m = (T_(m+1) + T_|m−1|) / 2
+        series[k] = (1 - beta) * series[k - 1]
+        series[k, 1:] += half[:-1]
+        series[k, :-1] += half[1:]
+        series[k, 1] += half[0]
+    terms = int((series[:, ::-1].cumsum(1).max(0) > _TRUNCATION).sum())
+    if terms <= 48:
+        for m in range(1, terms):  # row m of `basis` is T_m in powers of x
+            basis[m, 1:] = min(m, 2) * basis[m - 1, :-1]
+            basis[m] -= basis[m - 2] if m > 1 else 0
+        short = series[:, :terms] @ basis[:terms, :terms]
+        if np.abs(short).sum(1).max() < 8:
+            return short
+    return exact[:, : last + 1]
+
+
+def cheaper_representation(
+    nodes: int, entries: int, columns: int, feature_entries: int, classes: int, corrected: int,
+    beta: float, iterations: int,
+) -> type[Embedding]:  # fmt: skip
+    """Compare the floats that a middling iteration touches. Narrow rows count as 8 wide."""
+    middle = min(iterations, 32) // 2
+    degree, narrow = lazy_powers(beta, middle).shape[1], max(classes, 8)
+    direct = (entries + 4 * nodes) * max(columns, 8) + nodes * columns * narrow / 4
+    sweeps = degree * (entries + 4 * nodes) + feature_entries
+    history = middle * (corrected * (classes + degree) + columns * classes) / 4
+    return Direct if direct < 2 * (sweeps + history) * narrow else Factored

@@ -1,0 +1,138 @@
+"""A user's features, graph and labels, checked once and brought into one form."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from nodelabel.errors import InputError
+from nodelabel.graph import Graph
+from nodelabel.hashing import scramble
+from nodelabel.matrices import Matrix, checked_csr, checked_dense, finite_range
+
+MOST_CLASSES = 10_000
+
+
+@dataclass(frozen=True)
+class Nodes:
+    """The nodes of one graph. Without features, `features` is the identity matrix."""
+
+    features: Matrix
+    graph: Graph
+    signed: bool  # whether any feature is negative
+    id_hashes: np.ndarray | None = None
+
+    @classmethod
+    def of(cls, X: Any, graph: Any, size: int | None = None) -> "Nodes":
+        """Check and convert. `size` is the number of labels, where they are given."""
+        if X is None:
+            size = _size_of(graph) if size is None else size
+            return cls(sp.eye_array(size, dtype=np.float32, format="csr"), Graph.of(graph, size), False)
+        features = checked_csr(X, "X") if sp.issparse(X) else checked_dense(X, "X")
+        for count, noun in zip(features.shape, ("sample", "feature"), strict=True):
+            if not count:
+                raise InputError(
+                    f"X has 0 {noun}(s) (shape={features.shape}) while a minimum of 1 is required. "
+                    "For a graph without features, pass X=None."
+                )
+        if size is not None and size != features.shape[0]:
+            raise InputError(f"X has {features.shape[0]:,} rows, but y has {size:,}.")
+        low, _ = finite_range(features, "X")
+        return cls(features, Graph.of(graph, features.shape[0]), low < 0)
+
+    @cached_property
+    def keys(self) -> np.ndarray:
+        """What each node's random draws depend on: its id, or else its row."""
+        return scramble(np.arange(self.graph.size) if self.id_hashes is None else self.id_hashes)
+
+
+def _size_of(graph: Any) -> int:
+    if sp.issparse(graph):
+        return graph.shape[0]
+    if hasattr(graph, "is_directed"):
+        return len(graph)
+    raise InputError("With X=None, pass y or a graph that knows its size (SciPy or NetworkX).")
+
+
+@dataclass(frozen=True)
+class Labels:
+    """The known labels: node ``nodes[i]`` has class ``codes[i]``, out of `count` classes."""
+
+    nodes: np.ndarray
+    codes: np.ndarray
+    count: int
+    set_aside: np.ndarray | None = None  # which of them form the validation set
+
+    @classmethod
+    def of(cls, y: np.ndarray, classes: np.ndarray, validation_mask: Any = None) -> "Labels":
+        nodes = known_rows(y)
+        try:
+            codes = np.searchsorted(classes, y[nodes]).clip(max=len(classes) - 1)
+            strange = classes[codes] != y[nodes]
+        except TypeError:
+            strange = np.ones(len(nodes), bool)
+        if strange.any():
+            raise InputError(f"y holds {y[nodes][strange][0]}, which is not a class of the model.")
+        if validation_mask is None:
+            return cls(nodes, codes, len(classes))
+        mask = np.asarray(validation_mask)
+        if mask.dtype != bool or mask.shape != y.shape:
+            raise InputError(
+                f"validation_mask must hold one boolean for each of the {len(y):,} nodes, "
+                f"but it has type {mask.dtype} and shape {mask.shape}."
+            )
+        if mask[nodes].sum() != mask.sum():
+            raise InputError("validation_mask marks nodes that have no label in y.")
+        return cls(nodes, codes, len(classes), mask[nodes] if mask.any() else None)
+
+    def subset(self, chosen: np.ndarray) -> "Labels":
+        return Labels(self.nodes[chosen], self.codes[chosen], self.count)
+
+    @property
+    def shares(self) -> np.ndarray:
+        """Each class's share of the labels."""
+        return np.bincount(self.codes, minlength=self.count) / max(len(self.codes), 1)
+
+
+def label_array(y: Any) -> np.ndarray:
+    if y is None:
+        raise InputError("Fitting requires y to be passed, but the target y is None.")
+    array = np.asarray(y)
+    if array.dtype.kind == "U" and isinstance(y, list | tuple):
+        array = np.asarray(y, object)  # NumPy would turn -1 and NaN into text
+    if array.ndim != 1:
+        raise InputError(f"y must hold one label for each node, but its shape is {array.shape}.")
+    return array
+
+
+def known_rows(y: np.ndarray) -> np.ndarray:
+    """The rows whose label is not -1, None or NaN."""
+    if y.dtype.kind == "O":
+        # pandas' NA is neither true nor false, so the comparison is looked up and not tested.
+        known = [label is not None and (label == label) in _TRUE and label != -1 for label in y]
+        return np.flatnonzero(known)
+    if y.dtype.kind in "US":
+        return np.flatnonzero(y != y.dtype.type("-1"))
+    return np.flatnonzero((y != -1) & (y == y))
+
+
+_TRUE = frozenset([True])
+
+
+def classes_of(y: np.ndarray) -> np.ndarray:
+    """The sorted classes among the known labels."""
+    known = y[known_rows(y)]
+    if known.dtype.kind in "fc" and not (np.isfinite(known) & (known == known.real.round())).all():
+        raise InputError("Unknown label type: y holds continuous values, and not classes.")
+    try:
+        classes = np.unique(known)
+    except TypeError as error:
+        raise InputError(f"Unknown label type: y mixes types ({error}).") from error
+    if len(classes) < 2:
+        found = "only one class" if len(classes) else "no labels"
+        raise InputError(f"y holds {found}; two classes are needed. (-1, None and NaN mean unknown.)")
+    if len(classes) > MOST_CLASSES:
+        raise InputError(f"y holds {len(classes):,} classes; the limit is {MOST_CLASSES:,}.")
+    return classes
