@@ -7,12 +7,20 @@ from nodelabel.errors import InputError
 
 if TYPE_CHECKING:
     from nodelabel.estimators import GCN, MLP, OGC
+    from nodelabel.labeller import load
+    from nodelabel.pipeline import classify
 
 __version__ = "0.1.0"
-__all__ = ["GCN", "MLP", "OGC", "InputError"]
+__all__ = ["GCN", "MLP", "OGC", "InputError", "classify", "load"]
 
 # Names load on first use, so that the command line starts without the numeric libraries.
-_HOMES = {"GCN": "estimators", "MLP": "estimators", "OGC": "estimators"}
+_HOMES = {
+    "GCN": "estimators",
+    "MLP": "estimators",
+    "OGC": "estimators",
+    "classify": "pipeline",
+    "load": "labeller",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -45,7 +45,12 @@ class Graph:
 
     @classmethod
     def from_edges(
-        cls, sources: np.ndarray, targets: np.ndarray, weights: np.ndarray | None = None, *, size: int
+        cls,
+        sources: np.ndarray,
+        targets: np.ndarray,
+        weights: np.ndarray | None = None,
+        *,
+        size: int,
     ) -> "Graph":
         """Build from valid row numbers. A repeated edge counts once, with its greatest weight."""
         ends = sources.astype(np.int32, copy=False), targets.astype(np.int32, copy=False)
@@ -156,7 +161,17 @@ def _normalised_if_symmetric(adjacency: sp.csr_array) -> sp.csr_array | None:
         return None
     entries = np.cumsum(new_bounds, out=new_bounds)[-1]
     new_columns, new_values = np.empty(entries, np.int32), np.empty(entries, np.float32)
-    run(prepare.normalise, parts, bounds, columns, values, scales, new_bounds, new_columns, new_values)
+    run(
+        prepare.normalise,
+        parts,
+        bounds,
+        columns,
+        values,
+        scales,
+        new_bounds,
+        new_columns,
+        new_values,
+    )
     if entries < 2**31:  # SciPy would otherwise widen the columns to match
         new_bounds = new_bounds.astype(np.int32)
     return sp.csr_array((new_values, new_columns, new_bounds), adjacency.shape)

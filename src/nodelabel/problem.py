@@ -21,7 +21,8 @@ class Nodes:
 
     features: Matrix
     graph: Graph
-    signed: bool  # whether any feature is negative
+    signed: bool = False  # whether any feature is negative
+    featureless: bool = False
     id_hashes: np.ndarray | None = None
 
     @classmethod
@@ -29,7 +30,8 @@ class Nodes:
         """Check and convert. `size` is the number of labels, where they are given."""
         if X is None:
             size = _size_of(graph) if size is None else size
-            return cls(sp.eye_array(size, dtype=np.float32, format="csr"), Graph.of(graph, size), False)
+            identity = sp.eye_array(size, dtype=np.float32, format="csr")
+            return cls(identity, Graph.of(graph, size), featureless=True)
         features = checked_csr(X, "X") if sp.issparse(X) else checked_dense(X, "X")
         for count, noun in zip(features.shape, ("sample", "feature"), strict=True):
             if not count:
@@ -132,7 +134,9 @@ def classes_of(y: np.ndarray) -> np.ndarray:
         raise InputError(f"Unknown label type: y mixes types ({error}).") from error
     if len(classes) < 2:
         found = "only one class" if len(classes) else "no labels"
-        raise InputError(f"y holds {found}; two classes are needed. (-1, None and NaN mean unknown.)")
+        raise InputError(
+            f"y holds {found}; two classes are needed. (-1, None and NaN mean unknown.)"
+        )
     if len(classes) > MOST_CLASSES:
         raise InputError(f"y holds {len(classes):,} classes; the limit is {MOST_CLASSES:,}.")
     return classes

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import scipy.sparse as sp
 
+from nodelabel.errors import InputError
 from nodelabel.kernels import prepare
 from nodelabel.kernels.memory import allocate
 from nodelabel.kernels.threads import parts_for, run
@@ -59,12 +60,21 @@ class Scaler:
             bounds = matrix.indptr.astype(np.int64)
             run(prepare.scale_rows, parts_for(matrix.nnz), bounds, matrix.data, values)
             return with_values(matrix, values)
+        if not self.centres.shape == self.factors.shape == matrix.shape[1:]:
+            raise InputError("The model's scaling does not match its features. Fit it again.")
         centred = self.centres != 0
         level = max(len(centred) ** -0.5, 0.25)
         if centred.mean() > 0.5 or len(centred) <= 32:
             matrix = _dense_columns(matrix, np.ones_like(centred))
             out = allocate((len(matrix), len(centred) + constant))
-            run(prepare.standardise, parts_for(matrix.size // 4), matrix, self.centres, self.factors, out)
+            run(
+                prepare.standardise,
+                parts_for(matrix.size // 4),
+                matrix,
+                self.centres,
+                self.factors,
+                out,
+            )
             out[:, len(centred) :] = level
             return out
         block = (_dense_columns(matrix, centred) - self.centres[centred]) * self.factors[centred]

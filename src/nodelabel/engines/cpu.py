@@ -85,7 +85,9 @@ class CpuEngine(Engine):
         (count, columns), shelf = matrix.shape, rows.shelf
         if isinstance(matrix, Sparse):
             # Each part has a result of its own to clear and add up, which must stay a minor cost.
-            parts = parts_for(matrix.entries * shelf.vectors, max(2, min(matrix.entries // (32 * columns), 16)))
+            parts = parts_for(
+                matrix.entries * shelf.vectors, max(2, min(matrix.entries // (32 * columns), 16))
+            )
             sums = Dense(self._shelves[parts * columns, shelf.width])
             run(sparse.multiply_transposed, parts, *matrix.arrays, rows.data, sums.data,
                 shelf.long_lanes)  # fmt: skip
@@ -159,7 +161,9 @@ class CpuEngine(Engine):
     def loss_gradient(self, scores: Dense, truth: np.ndarray, weights: np.ndarray) -> Dense:
         return self._softmax(scores, 1.0, truth, weights)
 
-    def _softmax(self, scores: Dense, sharpness: float, truth: np.ndarray, weights: np.ndarray) -> Dense:
+    def _softmax(
+        self, scores: Dense, sharpness: float, truth: np.ndarray, weights: np.ndarray
+    ) -> Dense:
         out, shelf = Dense(scores.shelf), scores.shelf
         run(rowwise.softmax, _row_parts(scores, 20), scores.data, shelf.width, sharpness, truth,
             weights, out.data, shelf.lanes)  # fmt: skip
@@ -178,7 +182,12 @@ class CpuEngine(Engine):
             columns, values = with_slack(columns, np.int32), with_slack(values)
             features.arrays = starts, ends, columns, values
             room = features.entries + sparse.SLACK * parts
-            arrays = (starts.copy(), ends.copy(), np.zeros(room, np.int32), np.empty(room, np.float32))
+            arrays = (
+                starts.copy(),
+                ends.copy(),
+                np.zeros(room, np.int32),
+                np.empty(room, np.float32),
+            )
             features.dropped = Sparse(arrays, features.shape, int(features.entries / dropout.scale))
         run(sparse.drop, parts, *features.arrays, keys, *dropout, *features.dropped.arrays)
         return features.dropped

@@ -73,7 +73,9 @@ class Sparse:
 
     __slots__ = ("arrays", "dropped", "entries", "order", "shape")
 
-    def __init__(self, arrays: tuple[np.ndarray, ...], shape: tuple[int, int], entries: int) -> None:
+    def __init__(
+        self, arrays: tuple[np.ndarray, ...], shape: tuple[int, int], entries: int
+    ) -> None:
         self.arrays, self.shape, self.entries = arrays, shape, entries
         self.order = NO_INDEX
         self.dropped: Sparse | None = None

@@ -147,7 +147,9 @@ def unmix(
             for m in range(terms):
                 source = pointer(floats_at(others[m]), row * width)
                 for place in range(0, size, 4 * len(lanes)):
-                    piece = load(source, place, lanes) if place < rows * width else filled(0.0, lanes)
+                    piece = (
+                        load(source, place, lanes) if place < rows * width else filled(0.0, lanes)
+                    )
                     store(gathered, m * size + place, piece)
             _product(pointer(shares, 0), terms, np.int64(1), pointer(gathered, 0),
                      pointer(mixed, 0), depth, terms, size, np.bool_(False), _SIXTEEN)  # fmt: skip

@@ -88,7 +88,11 @@ def moments(turn: Turn, matrix: Array, origin: Array, sums: Array, squares: Arra
     width = matrix.shape[1]
     for part in claim(turn):
         first, last = span(turn, part, len(matrix))
-        centre, one, two = pointer(origin, 0), pointer(sums, part * width), pointer(squares, part * width)
+        centre, one, two = (
+            pointer(origin, 0),
+            pointer(sums, part * width),
+            pointer(squares, part * width),
+        )
         for row in range(first, last):
             value = pointer(matrix, row * width)
             for column in range(width):

@@ -71,7 +71,7 @@ def multiply_far(
 ) -> None:  # fmt: skip
     """`multiply` for a `dense` in main memory: it asks for rows well before it needs them."""
     width, column, value = out.shape[1], pointer(columns, 0), pointer(values, 0)
-    ahead = max(192 // len(lanes), 12)
+    ahead = min(max(192 // len(lanes), 12), 64)
     for part in claim(turn):
         first, last = span(turn, part, len(out))
         for row in range(first, last):

@@ -19,7 +19,7 @@ import numba
 import numpy as np
 
 from nodelabel.kernels.compiler import helper, kernel
-from nodelabel.kernels.vector import atomic_add, atomic_load
+from nodelabel.kernels.vector import atomic_add, atomic_load, pointer
 
 Turn = tuple[np.ndarray, bool]  # the job's counters, and whether this thread posted the job
 
@@ -30,13 +30,10 @@ _PARTS, _CLAIMED, _BACK, _HELPING = range(4)
 
 
 @helper
-def claim(turn: Turn) -> Iterator[int]:
-    """The parts that fall to this thread.
-
-    The poster works from the front and helpers from the back, so that a core meets the same rows
-    in successive jobs. The poster leaves last, which keeps the threads from queueing for the GIL.
+def _claims(counters: Any, poster: bool) -> Iterator[int]:
+    """The poster works from the front and helpers from the back, so that a core meets the same
+    rows in successive jobs. The poster leaves last, so the threads never queue for the GIL.
     """
-    counters, poster = turn
     front = 0
     while atomic_add(counters, _CLAIMED, 1) < counters[_PARTS]:
         yield front if poster else counters[_PARTS] - 1 - atomic_add(counters, _BACK, 1)
@@ -44,6 +41,12 @@ def claim(turn: Turn) -> Iterator[int]:
     for _ in range(_PATIENCE if poster else 0):
         if not atomic_load(counters, _HELPING):
             break
+
+
+@numba.njit(inline="always")
+def claim(turn: Turn) -> Iterator[int]:
+    """The parts that fall to this thread."""
+    return _claims(pointer(turn[0], 0), turn[1])  # Numba's generators leak an array argument
 
 
 @helper

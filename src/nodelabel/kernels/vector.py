@@ -186,7 +186,9 @@ def where_positive(builder: Any, vector: Any, gate: Any) -> Any:
 def leading(builder: Any, vector: Any, count: Any, rest: Any) -> Any:
     """The first `count` elements, followed by copies of `rest`."""
     length = vector.type.count
-    inside = builder.icmp_signed("<", _ramp(builder, builder.neg(count), length), _integers(0, length))
+    inside = builder.icmp_signed(
+        "<", _ramp(builder, builder.neg(count), length), _integers(0, length)
+    )
     return builder.select(inside, vector, _spread(builder, rest, length))
 
 
@@ -244,7 +246,9 @@ def _survives(builder: Any, columns: Any, salted_key: Any, threshold: Any) -> An
     mixed = builder.add(mixed, _spread(builder, row, length))
     mixed = builder.xor(mixed, builder.lshr(mixed, _integers(hashing.SHIFT, length)))
     mixed = builder.mul(mixed, _integers(hashing.FINAL_FACTOR, length))
-    return builder.icmp_unsigned(">=", mixed, _spread(builder, builder.trunc(threshold, INT), length))
+    return builder.icmp_unsigned(
+        ">=", mixed, _spread(builder, builder.trunc(threshold, INT), length)
+    )
 
 
 @instruction(_like_first)
@@ -258,7 +262,9 @@ def thinned(builder: Any, vector: Any, first_column: Any, salted_key: Any, thres
 @instruction(lambda *kinds: types.int64)
 def survivors(builder: Any, columns: Any, salted_key: Any, threshold: Any) -> Any:
     """One bit for each of eight columns, set where dropout keeps it."""
-    keep = _survives(builder, builder.bitcast(columns, ir.VectorType(INT, 8)), salted_key, threshold)
+    keep = _survives(
+        builder, builder.bitcast(columns, ir.VectorType(INT, 8)), salted_key, threshold
+    )
     return builder.zext(builder.bitcast(keep, BYTE), ir.IntType(64))
 
 

@@ -27,7 +27,9 @@ class Step:
 
 
 Callback = Callable[[Step], bool | None]
-_GENERATOR = Rule("a NumPy generator", lambda v: isinstance(v, np.random.RandomState | np.random.Generator))
+_GENERATOR = Rule(
+    "a NumPy generator", lambda v: isinstance(v, np.random.RandomState | np.random.Generator)
+)
 
 
 class Model(ABC):
@@ -38,6 +40,11 @@ class Model(ABC):
         "scaling": one_of(*scaling.KINDS),
         "random_state": whole(0, 2**32 - 1) | one_of(None) | _GENERATOR,
     }
+    # The fitted attributes that prediction needs, beside the scaler. A saved model holds these.
+    saved: ClassVar[tuple[str, ...]] = (
+        "seed_", "n_iter_", "n_fitted_", "n_features_in_", "featureless_", "class_prior_",
+        "sharpness_",
+    )  # fmt: skip
     class_weight: str | None
     scaling: str
     engine: str
@@ -47,7 +54,9 @@ class Model(ABC):
     sharpness_: float = 1.0  # probabilities are softmax(sharpness_ * scores)
 
     @abstractmethod
-    def _train(self, engine: Engine, nodes: Nodes, labels: Labels, callback: Callback | None) -> Rows:
+    def _train(
+        self, engine: Engine, nodes: Nodes, labels: Labels, callback: Callback | None
+    ) -> Rows:
         """Store the fitted state as NumPy arrays, and return the scores of all nodes."""
 
     @abstractmethod
@@ -61,6 +70,15 @@ class Model(ABC):
     def check_settings(self) -> None:
         for name, rule in self.rules.items():
             rule.check(name, getattr(self, name))
+
+    def state(self) -> dict[str, Any]:
+        """The fitted state, as plain values and arrays."""
+        return {"scaler_": vars(self.scaler_), **{name: getattr(self, name) for name in self.saved}}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.scaler_ = scaling.Scaler(**state["scaler_"])
+        for name in self.saved:
+            setattr(self, name, state[name])
 
     def fit(
         self, X: Any, y: Any, graph: Any = None, validation_mask: Any = None,
@@ -86,7 +104,7 @@ class Model(ABC):
         nodes = Nodes.of(X, graph, len(y))
         classes = classes_of(y)
         self.fit_nodes(nodes, Labels.of(y, classes, validation_mask), callback)
-        self.classes_, self.featureless_ = classes, X is None
+        self.classes_ = classes
         self.transduction_ = classes[self.label_distributions_.argmax(1)]
         return self
 
@@ -95,7 +113,9 @@ class Model(ABC):
         engine = create_engine(self.engine)
         self.seed_ = _seed(self.random_state)
         self.n_features_in_: int = nodes.features.shape[1]
-        self.scaler_ = scaling.Scaler.fit(nodes.features, self.scaling, nodes.signed)
+        self.featureless_ = nodes.featureless
+        kind = "none" if nodes.featureless else self.scaling
+        self.scaler_ = scaling.Scaler.fit(nodes.features, kind, nodes.signed)
         even = np.full(labels.count, 1 / labels.count)
         self.class_prior_ = even if self.class_weight else labels.shares
         scores = self._train(engine, nodes, labels, callback)
@@ -149,7 +169,9 @@ class Model(ABC):
                 f"X has {columns} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input."
             )
-        return nodes, Labels.of(np.full(size, -1) if y is None else y, self.classes_, validation_mask)
+        return nodes, Labels.of(
+            np.full(size, -1) if y is None else y, self.classes_, validation_mask
+        )
 
     def _probabilities(self, engine: Engine, scores: Rows) -> np.ndarray:
         probabilities = engine.collect(engine.softmax(scores, self.sharpness_))
@@ -158,6 +180,14 @@ class Model(ABC):
         tied = tied[(probabilities[tied] == probabilities[tied, :1]).all(1)]
         probabilities[tied] = self.class_prior_
         return probabilities
+
+
+def check_shapes(weights: list[np.ndarray], shapes: list[Any]) -> None:
+    """Kernels check no bounds, so stored weights are checked before they reach one."""
+    if not weights or [np.shape(array) for array in weights] != shapes:
+        raise InputError(
+            "The model's weights do not match its settings and features. Fit it again."
+        )
 
 
 def _seed(random_state: Any) -> int:

@@ -10,11 +10,12 @@ from typing import Any, ClassVar
 import numpy as np
 import scipy.sparse as sp
 
+from nodelabel import memory
 from nodelabel.engines.base import Engine, Features, Operator, Rows, Vector, Weights
 from nodelabel.errors import InputError
 from nodelabel.hashing import NO_DROPOUT, Dropout
 from nodelabel.matrices import Matrix, without_empty_columns
-from nodelabel.models.base import Callback, Model, Step
+from nodelabel.models.base import Callback, Model, Step, check_shapes
 from nodelabel.models.settings import Rule, number, one_of, several, whole
 from nodelabel.problem import Labels, Nodes
 
@@ -72,6 +73,7 @@ class GCNModel(Model):
     """
 
     uses_graph = True
+    saved = (*Model.saved, "weights_")
     rules: ClassVar[dict[str, Rule]] = Model.rules | {
         "hidden": whole(1, 8192) | several(whole(1, 8192), 63),
         "layers": whole(1, 64) | one_of(None),
@@ -121,9 +123,19 @@ class GCNModel(Model):
             )
         return list(self.hidden)
 
-    def _train(self, engine: Engine, nodes: Nodes, labels: Labels, callback: Callback | None) -> Rows:
+    def _sizes(self, features: Matrix, labels: Labels) -> list[int]:
+        """The width of every layer from input to output, if such a network fits in memory."""
+        sizes, count = [features.shape[1], *self._widths(), labels.count], features.shape[0]
+        floats = 3 * count * sum(sizes[1:]) + 7 * sum(a * b for a, b in pairwise(sizes))
+        job = f"A network of widths {sizes} on {count:,} nodes"
+        memory.require(4 * floats, job, "Use a smaller `hidden`, or fewer classes or columns")
+        return sizes
+
+    def _train(
+        self, engine: Engine, nodes: Nodes, labels: Labels, callback: Callback | None
+    ) -> Rows:
         features = self.scaler_.transform(nodes.features, constant=True)
-        sizes = [features.shape[1], *self._widths(), labels.count]
+        sizes = self._sizes(features, labels)
         field = partial(self._field, engine, nodes, features, len(sizes) - 1)
         everywhere = cache(lambda: self._everywhere(engine, nodes, features, len(sizes) - 1))
 
@@ -151,7 +163,9 @@ class GCNModel(Model):
         stopper = None
         if validation:
             held, _ = field(validation.nodes, columns)
-            loss = partial(cross_entropy, engine, held, validation.codes, self._loss_shares(validation))
+            loss = partial(
+                cross_entropy, engine, held, validation.codes, self._loss_shares(validation)
+            )
             stopper = _Stopper(loss, fetch, self.patience)
 
         for self.n_iter_, weights in enumerate(descent, 1):
@@ -182,18 +196,23 @@ class GCNModel(Model):
             slope = engine.loss_gradient(scores, truth, shares)
             correction = math.sqrt(1 - 0.999**epoch)
             rate = self.learning_rate * correction / (1 - 0.9**epoch)
-            for layer, gradient in enumerate(backward(engine, field, weights, dropouts, inputs, slope)):
+            for layer, gradient in enumerate(
+                backward(engine, field, weights, dropouts, inputs, slope)
+            ):
                 decay = 0 if layer else self.weight_decay
                 states[layer] = engine.adam(states[layer], gradient, rate, 1e-8 * correction, decay)
             yield [state[0] for state in states]
 
     def _score(self, engine: Engine, nodes: Nodes, labels: Labels) -> Rows:
         features = self.scaler_.transform(nodes.features, constant=True)
+        check_shapes(self.weights_, list(pairwise(self._sizes(features, labels))))
         everywhere = self._everywhere(engine, nodes, features, len(self.weights_))
         return infer(engine, everywhere, self.weights_)
 
     def _loss_shares(self, labels: Labels) -> np.ndarray:
-        weights = 1 / labels.shares[labels.codes] if self.class_weight else np.ones(len(labels.codes))
+        weights = (
+            1 / labels.shares[labels.codes] if self.class_weight else np.ones(len(labels.codes))
+        )
         return weights / weights.sum()
 
     def _everywhere(self, engine: Engine, nodes: Nodes, features: Matrix, depth: int) -> "Field":
@@ -285,7 +304,9 @@ def backward(
 
 
 def infer(engine: Engine, field: Field, weights: Sequence[np.ndarray]) -> Rows:
-    return forward(engine, field, list(map(engine.weights, weights)), [NO_DROPOUT] * len(weights))[0]
+    return forward(engine, field, list(map(engine.weights, weights)), [NO_DROPOUT] * len(weights))[
+        0
+    ]
 
 
 def cross_entropy(

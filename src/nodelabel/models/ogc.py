@@ -8,10 +8,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from nodelabel import memory
 from nodelabel.calibration import fit_sharpness
 from nodelabel.engines.base import Engine, Rows, Vector, Weights
 from nodelabel.hashing import uniform
-from nodelabel.models.base import Callback, Model, Step
+from nodelabel.models.base import Callback, Model, Step, check_shapes
 from nodelabel.models.ogc_embedding import (
     Direct,
     Embedding,
@@ -39,7 +40,8 @@ class OGCModel(Model):
 
     It departs from the paper where the paper's iteration fails on real graphs. Both steps are
     capped so that neither can diverge. The stopping rule waits until the labelled nodes are
-    fitted clearly better than by guessing. Standardised features, which cannot express how
+    fitted clearly better than by guessing and, without features, until labels have spread over
+    two hops. Standardised features, which cannot express how
     common each class is, get the class shares as an intercept.
 
     Parameters
@@ -70,8 +72,9 @@ class OGCModel(Model):
     transduction_ : array of shape (nodes,)
     label_distributions_ : array of shape (nodes, classes)
     classes_ : array of shape (classes,)
-    weights_ : list of arrays of shape (columns, classes)
-        W after each iteration. `predict` replays them, with the labels it is given as `y`.
+    gradients_ : list of arrays of shape (columns, classes)
+    steps_ : list of (η_W, η_sup)
+        With `gradients_`, the path of W. `predict` replays it, with the labels given as `y`.
     n_iter_ : int
 
     Examples
@@ -82,6 +85,7 @@ class OGCModel(Model):
     array([0, 0, 0, 1, 1, 1])
     """
 
+    saved = (*Model.saved, "heights_", "intercept_", "gradients_", "steps_")
     rules: ClassVar[dict[str, Rule]] = Model.rules | {
         "beta": number(0, 1),
         "eta_w": number(0),
@@ -122,11 +126,13 @@ class OGCModel(Model):
         self.engine = engine
         self.random_state = random_state
 
-    def _train(self, engine: Engine, nodes: Nodes, labels: Labels, callback: Callback | None) -> Rows:
+    def _train(
+        self, engine: Engine, nodes: Nodes, labels: Labels, callback: Callback | None
+    ) -> Rows:
         # Least squares estimates each class's probability times the height of its target.
         self.heights_ = self.class_prior_ / labels.shares.clip(1e-9)
         self.intercept_ = self.class_prior_ * (self.scaler_.kind == "standard")
-        run, corrected = self._start(engine, nodes, labels, self.max_iter)
+        run, corrected = self._start(engine, nodes, labels)
         guessing = labels.shares.max()
         for _ in self.iterate(run, engine.vector(labels.codes), guessing):
             snapshot = partial(engine.collect, run.scores)
@@ -142,9 +148,10 @@ class OGCModel(Model):
     def iterate(self, run: "Run", truth: Vector, guessing: float) -> Iterator[None]:
         """Train until the predictions settle. `guessing` is the commonest class's share."""
         engine, embedding = run.engine, run.embedding
-        self.weights_: list[np.ndarray] = []
-        self.corrections_: list[float] = []
+        self.gradients_: list[np.ndarray] = []
+        self.steps_: list[tuple[float, float]] = []
         curvature, previous, calm = first_curvature(engine, embedding, run.residual), None, 0
+        hops = 2 * self.featureless_  # without features, nothing else reaches a node
         for self.n_iter_ in range(1, self.max_iter + 1):
             gradient = embedding.pull(run.residual)
             response = embedding.push(gradient)
@@ -156,13 +163,18 @@ class OGCModel(Model):
             # The greatest row sum bounds the eigenvalues of WᵀW, by which a correction acts.
             reach = float(np.abs(engine.collect(run.gram)).sum(1).max())
             eta = self.eta_sup * self.decline ** (self.n_iter_ - 1)
-            self.corrections_.append(min(eta, 0.5 / reach) if reach else eta)
-            self.weights_.append(engine.collect(run.weights))
-            run.correct(self.corrections_[-1])
+            eta = min(eta, 0.5 / reach) if reach else eta
+            run.correct(eta)
+            self.gradients_.append(engine.collect(gradient))
+            self.steps_.append((float(step), float(eta)))
             yield
 
             predicted = engine.argmax(run.scores)
-            if previous is not None and engine.agreement(predicted, previous) > 1 - self.tolerance:
+            if (
+                previous is not None
+                and self.n_iter_ * self.beta >= hops
+                and engine.agreement(predicted, previous) > 1 - self.tolerance
+            ):
                 fit = engine.agreement(engine.argmax(engine.take(run.scores, run.known)), truth)
                 calm += fit >= (1 + guessing) / 2
             if calm == self.patience:
@@ -170,16 +182,16 @@ class OGCModel(Model):
             previous = predicted
 
     def _score(self, engine: Engine, nodes: Nodes, labels: Labels) -> Rows:
-        run, _ = self._start(engine, nodes, labels, self.n_iter_)
-        for weights, eta in zip(self.weights_, self.corrections_, strict=True):
-            direction = engine.combine(1, engine.weights(weights), -1, run.weights)
-            run.move(1, direction, run.embedding.push(direction))
+        run, _ = self._start(engine, nodes, labels)
+        shape = engine.collect(run.weights).shape
+        check_shapes(self.gradients_, [shape] * len(self.steps_))
+        for stored, (step, eta) in zip(self.gradients_, self.steps_, strict=True):
+            gradient = engine.weights(stored)
+            run.move(-2 * step, gradient, run.embedding.push(gradient))
             run.correct(eta)
         return run.scores
 
-    def _start(
-        self, engine: Engine, nodes: Nodes, labels: Labels, iterations: int
-    ) -> tuple["Run", np.ndarray]:
+    def _start(self, engine: Engine, nodes: Nodes, labels: Labels) -> tuple["Run", np.ndarray]:
         """The state before the first iteration, and which labels are corrected."""
         if labels.set_aside is None:
             corrected = uniform(nodes.keys[labels.nodes], self.seed_) < _CORRECTED_SHARE
@@ -190,8 +202,11 @@ class OGCModel(Model):
         kind = {"direct": Direct, "factored": Factored}.get(self.representation)
         kind = kind or cheaper_representation(
             size, graph.nnz, columns, features.size, labels.count, int(corrected.sum()),
-            self.beta, iterations,
+            self.beta, self.max_iter,
         )  # fmt: skip
+        floats = kind.floats(size, columns, labels.count, int(corrected.sum()), self.max_iter)
+        job = f"OGC on {size:,} nodes, {columns:,} columns and {labels.count:,} classes"
+        memory.require(4 * floats, job, "Use fewer classes or columns, or a lower max_iter")
         known = engine.vector(labels.nodes)
         setting = Setting(
             engine, engine.features(features), engine.operator(graph), self.beta, labels.count,

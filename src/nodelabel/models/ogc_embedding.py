@@ -33,6 +33,14 @@ class Setting:
 
 
 class Embedding(ABC):
+    def __init__(self, setting: Setting) -> None:
+        self.setting, self.engine = setting, setting.engine
+
+    @staticmethod
+    @abstractmethod
+    def floats(nodes: int, columns: int, classes: int, corrected: int, iterations: int) -> int:
+        """About how many numbers a whole run holds at most."""
+
     @abstractmethod
     def pull(self, residual: Rows) -> Weights:
         """``U[known].T @ residual``."""
@@ -53,9 +61,13 @@ class Direct(Embedding):
     """U as a dense matrix of nodes × columns: best for few columns and many classes."""
 
     def __init__(self, setting: Setting) -> None:
-        self.setting, self.engine = setting, setting.engine
+        super().__init__(setting)
         self.state = self.engine.densify(setting.features)
         self.labelled = self.engine.take(self.state, setting.known)
+
+    @staticmethod
+    def floats(nodes: int, columns: int, classes: int, corrected: int, iterations: int) -> int:
+        return nodes * (3 * columns + 6 * classes) + iterations * columns * classes
 
     def pull(self, residual: Rows) -> Weights:
         return self.engine.inner(self.labelled, residual)
@@ -79,10 +91,14 @@ class Factored(Embedding):
     """
 
     def __init__(self, setting: Setting) -> None:
-        self.setting, self.engine = setting, setting.engine
+        super().__init__(setting)
         self.corrections: list[Rows] = []
         self.weights: list[Weights] = []
         self.scores = self.change = self.engine.zeros(setting.features, setting.classes)
+
+    @staticmethod
+    def floats(nodes: int, columns: int, classes: int, corrected: int, iterations: int) -> int:
+        return classes * (10 * nodes + (iterations + 30) * corrected + 2 * iterations * columns)
 
     def _shares(self) -> tuple[list[float], np.ndarray]:
         """The coefficients of N's powers: those for X, and a row of them for each correction."""
@@ -95,7 +111,10 @@ class Factored(Embedding):
         if not self.weights:
             return engine.inner(setting.features, power)
         own, shares = self._shares()
-        total, met = engine.combine(own[0], power, 0, power), [engine.take(power, setting.corrected)]
+        total, met = (
+            engine.combine(own[0], power, 0, power),
+            [engine.take(power, setting.corrected)],
+        )
         for share in own[1:]:
             power = engine.propagate(setting.graph, power)
             total = engine.combine(1, total, share, power)

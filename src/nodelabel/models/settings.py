@@ -26,7 +26,9 @@ def _is(value: Any, kind: type) -> bool:
 
 
 def whole(low: int, high: int) -> Rule:
-    return Rule(f"a whole number from {low} to {high:,}", lambda v: _is(v, Integral) and low <= v <= high)
+    return Rule(
+        f"a whole number from {low} to {high:,}", lambda v: _is(v, Integral) and low <= v <= high
+    )
 
 
 def number(low: float, high: float = math.inf) -> Rule:

@@ -1,0 +1,5 @@
+import sys
+
+from nodelabel.cli import main
+
+sys.exit(main())

@@ -1,0 +1,26 @@
+"""The command line. Numeric libraries load only once a command runs."""
+
+import sys
+from collections.abc import Sequence
+
+from nodelabel.cli.arguments import build_parser
+from nodelabel.errors import InputError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command. A user's mistake is one message and exit status 2."""
+    try:
+        arguments = vars(build_parser().parse_args(argv))
+        from nodelabel.cli import commands
+
+        getattr(commands, arguments.pop("command"))(**arguments)
+    except (InputError, OSError) as error:
+        print(f"nodelabel: {error}", file=sys.stderr)
+        return 2
+    except MemoryError as error:
+        print(f"nodelabel: out of memory. {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("nodelabel: interrupted.", file=sys.stderr)
+        return 130
+    return 0

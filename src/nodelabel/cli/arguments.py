@@ -1,0 +1,141 @@
+"""The commands' options. An option that is not given is left out, so defaults live in the library."""
+
+import argparse
+import ast
+from typing import Any, NoReturn
+
+from nodelabel import __version__
+from nodelabel.errors import InputError
+from nodelabel.methods import DEFAULT_METHOD, METHODS
+from nodelabel.tables.options import ROLES
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See '{self.prog} --help'.")
+
+
+class _Pairs(argparse.Action):
+    """Gathers repeated NAME=VALUE options into a dictionary."""
+
+    def __call__(self, parser: Any, namespace: Any, text: Any, option: str | None = None) -> None:
+        name, equals, value = text.rpartition("=")
+        if not equals:
+            parser.error(f"{option} takes {self.metavar}, not {text!r}")
+        vars(namespace).setdefault(self.dest, {})[name.strip()] = self.const(value.strip())
+
+
+def _value(text: str) -> Any:
+    try:
+        return ast.literal_eval({"true": "True", "false": "False"}.get(text, text))
+    except (ValueError, SyntaxError):
+        return text
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
+    return int(text)
+
+
+def _add_files(parser: argparse.ArgumentParser, training: bool) -> None:
+    add = parser.add_argument_group("input").add_argument
+    add("--nodes", metavar="FILE", help="a row for each node: CSV, TSV, Parquet or xlsx")
+    add("--edges", metavar="FILE", help="a row for each edge")
+    add("--graph", metavar="FILE", help="both in one: GraphML, GML, GEXF, .npz or LINQS")
+    add("--label", metavar="COLUMN", help="the known labels; an empty cell is unknown")
+    add("--labels", metavar="FILE", help="labels in a file of their own, joined by id")
+    add("--id", metavar="COLUMN", help="the ids (default: a column called id, else the first)")
+    if training:
+        add("--ignore", metavar="COLUMN", action="append", help="leave a column out; repeatable")
+        add("--role", metavar="COLUMN=ROLE", dest="roles", action=_Pairs, const=str,
+            help=f"read a column as one of: {', '.join(ROLES)}; repeatable")  # fmt: skip
+        add("--id-as-text", action="store_true", help="use the words in the ids as features")
+    add("--unknown", metavar="TEXT", action="append", help="a label that means unknown; repeatable")
+    add("--source", metavar="COLUMN", help="where an edge starts")
+    add("--target", metavar="COLUMN", help="where an edge ends")
+    add("--weight", metavar="COLUMN", help="the edges' weights, or 'none'")
+    add = parser.add_argument_group("how the files are written").add_argument
+    add("--no-header", dest="header", action="store_false",
+        help="node and label files have no header; their columns are 1, 2, ...")  # fmt: skip
+    add("--encoding", metavar="NAME", help="such as cp1252 (default: UTF-8)")
+    add("--delimiter", metavar="MARK", help="what separates cells: one character, or 'tab'")
+    add("--decimal", metavar="MARK", help="the decimal mark: . or ,")
+    add("--date-format", metavar="FORMAT", help="such as %%d/%%m/%%Y")
+    add("--sheet", metavar="NAME", help="a workbook's sheet, where none is called nodes or edges")
+
+
+def _add_method(parser: argparse.ArgumentParser) -> Any:
+    add = parser.add_argument_group("method").add_argument
+    add(
+        "--method",
+        choices=METHODS,
+        type=str.lower,
+        default=DEFAULT_METHOD,
+        help=f"default: {DEFAULT_METHOD}",
+    )
+    add("--set", metavar="NAME=VALUE", dest="settings", action=_Pairs, const=_value,
+        help="a setting of the method, such as hidden=64; repeatable")  # fmt: skip
+    add("--engine", metavar="NAME", help="default: numba")
+    add("--seed", metavar="N", type=int, help="default: 0")
+    return add
+
+
+def _add_output(parser: argparse.ArgumentParser) -> Any:
+    add = parser.add_argument_group("output").add_argument
+    add("--out", metavar="FILE", required=True, help="the labels: .csv, .tsv, .parquet or .xlsx")
+    add("--probabilities", action="store_true", help="add a column for each class")
+    _add_json(add)
+    return add
+
+
+def _add_json(add: Any) -> None:
+    add("--json", dest="as_json", action="store_true", help="print the summary as JSON")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="nodelabel", description="Label every node of a graph from a few labels.")
+    parser.add_argument("--version", action="version", version=f"nodelabel {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, purpose: str) -> argparse.ArgumentParser:
+        return commands.add_parser(
+            name,
+            help=purpose,
+            description=purpose,
+            argument_default=argparse.SUPPRESS,
+            allow_abbrev=False,
+        )
+
+    predict = command("predict", "label the nodes in your own files")
+    _add_files(predict, training=True)
+    add = _add_method(predict)
+    add("--balance", action="store_true", help="weight all classes equally")
+    add = _add_output(predict)
+    add("--save", metavar="MODEL", help="store the model for 'nodelabel apply'")
+
+    apply = command("apply", "label another graph with a saved model")
+    apply.add_argument("model", metavar="MODEL", help="a file from 'nodelabel predict --save'")
+    apply.add_argument("--engine", metavar="NAME", help="default: numba")
+    _add_files(apply, training=False)
+    _add_output(apply)
+
+    evaluate = command("evaluate", "score a method on a data set with known labels")
+    add = evaluate.add_argument
+    add(
+        "dataset",
+        metavar="DATASET",
+        help="cora, citeseer, pubmed, an .npz file, or a LINQS folder or zip",
+    )
+    add("--data-dir", metavar="DIR", help="look for data sets here, and download nothing")
+    add("--split", metavar="NAME", help="public, few, many or first:N (default: public, else few)")
+    add("--validation", choices=("aside", "train", "none"),
+        help="a split's validation labels are set aside (default), trained on, or hidden")  # fmt: skip
+    add("--seeds", metavar="N", type=_count, help="how many runs (default: 1)")
+    add("--curve", action="store_true", help="show accuracy after each iteration or epoch")
+    _add_json(add)
+    _add_method(evaluate)
+
+    demo = command("demo", "label a small synthetic graph; needs no network")
+    demo.add_argument("--out", metavar="FOLDER", help="default: a new folder, nodelabel-demo")
+    return parser

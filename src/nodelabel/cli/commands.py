@@ -1,0 +1,73 @@
+"""What each command does. Each imports only what it needs."""
+
+import json
+import shlex
+import sys
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from nodelabel.errors import InputError
+
+
+def _tell(summary: Any, as_json: bool) -> None:
+    print(summary, file=sys.stderr)
+    if as_json:
+        print(json.dumps(summary, indent=2))
+
+
+def predict(as_json: bool = False, **options: Any) -> None:
+    from nodelabel.pipeline import classify
+
+    _tell(classify(**options).summary, as_json)
+
+
+def apply(model: str, as_json: bool = False, **options: Any) -> None:
+    from nodelabel.files import check_outputs
+    from nodelabel.labeller import load
+
+    check_outputs([options["out"]], [model])
+    _tell(load(model).apply(**options).summary, as_json)
+
+
+def evaluate(
+    dataset: str, data_dir: str | None = None, engine: str | None = None, seed: int = 0,
+    as_json: bool = False, **options: Any,
+) -> None:  # fmt: skip
+    from nodelabel import evaluation
+    from nodelabel.datasets import load_dataset
+
+    if engine:
+        options.setdefault("settings", {})["engine"] = engine
+    data = load_dataset(dataset, data_dir)
+    result = evaluation.evaluate(data, first_seed=seed, show_progress=True, **options)
+    print(json.dumps(result, indent=2) if as_json else evaluation.describe(result))
+
+
+def demo(out: str | None = None) -> None:
+    from nodelabel.demo import synthetic_papers
+    from nodelabel.pipeline import classify
+
+    names = (Path("nodelabel-demo" + (f"-{n}" if n > 1 else "")) for n in count(1))
+    folder = Path(out) if out else next(name for name in names if not name.exists())
+    paths = [folder / name for name in ("nodes.csv", "edges.csv", "labels.csv")]
+    if taken := [path for path in paths if path.exists()]:
+        raise InputError(
+            f"{taken[0]} exists, and the demo would overwrite it. Choose another folder."
+        )
+    folder.mkdir(parents=True, exist_ok=True)
+    nodes, edges, truth = synthetic_papers()
+    nodes.to_csv(paths[0], index=False)
+    edges.to_csv(paths[1], index=False)
+    command = f"nodelabel predict --nodes {{}} --edges {{}} --label topic --out {{}}"
+    print(f"Made a synthetic graph of {len(nodes):,} papers, and now running:", file=sys.stderr)
+    print(f"  {command.format(*(shlex.quote(str(path)) for path in paths))}\n", file=sys.stderr)
+
+    result = classify(paths[0], paths[1], "topic", out=paths[2])
+    _tell(result.summary, as_json=False)
+    table = result.table
+    right = (table["label"] == truth)[~table["known"]].mean()
+    print(
+        f"\nThe graph is synthetic, so its true topics are known: {right:.1%} of the predictions "
+        f"are right, from {result.summary['labels_fitted']} labels fitted. They are in {paths[2]}."
+    )

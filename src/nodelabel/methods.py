@@ -1,0 +1,32 @@
+"""The methods that can be chosen by name."""
+
+from collections.abc import Mapping
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from nodelabel.errors import InputError
+
+if TYPE_CHECKING:
+    from nodelabel.models.base import Model
+
+# Module and class in `nodelabel.models`, imported on use so that `--help` stays light.
+METHODS = {
+    "ogc": ("ogc", "OGCModel"),
+    "gcn": ("gcn", "GCNModel"),
+    "mlp": ("gcn", "MLPModel"),
+}
+DEFAULT_METHOD = "gcn"
+
+
+def create_model(method: str, settings: Mapping[str, Any]) -> "Model":
+    """An unfitted model, with its settings checked."""
+    if method not in METHODS:
+        raise InputError(f"There is no method {method!r}. Choose from: {', '.join(METHODS)}.")
+    module, name = METHODS[method]
+    kind = getattr(import_module(f"nodelabel.models.{module}"), name)
+    known = kind().settings
+    if strange := [setting for setting in settings if setting not in known]:
+        raise InputError(f"{method} has no setting {strange[0]!r}. It has: {', '.join(known)}.")
+    model: Model = kind(**settings)
+    model.check_settings()
+    return model

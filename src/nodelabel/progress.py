@@ -1,0 +1,24 @@
+"""Progress bars on standard error, for work that takes long enough to need one."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from nodelabel.models.base import Callback, Step
+
+
+@contextmanager
+def progress(description: str, shown: bool = True) -> Iterator[Callback | None]:
+    """A model callback that draws a bar on a terminal, once a second has passed."""
+    if not (shown and sys.stderr.isatty()):
+        yield None
+        return
+    from tqdm import tqdm
+
+    with tqdm(desc=description, delay=1, leave=False, unit="step") as bar:
+
+        def advance(step: Step) -> None:
+            bar.total = step.total
+            bar.update(step.iteration - bar.n)
+
+        yield advance

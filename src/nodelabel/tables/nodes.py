@@ -1,0 +1,108 @@
+"""Reads a table that has one row for each node."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.sparse as sp
+
+from nodelabel.errors import InputError
+from nodelabel.matrices import Matrix
+from nodelabel.tables.table import Table
+from nodelabel.tables.workspace import Workspace
+
+ID_NAMES = ("id", "node_id", "node", "vertex_id", "vertex")
+
+
+@dataclass(frozen=True)
+class NodeRows:
+    """`relation` has the columns `id`, `key` (the id for matching) and those asked for."""
+
+    table: Table
+    id_column: int
+    relation: str  # its rowid is the node's row
+    count: int
+    matrix: Matrix | None = None
+
+
+def find_id_column(table: Table, name: str | None, label_column: int | None) -> int:
+    if name is not None:
+        index = table.require(name, "the ids")
+    elif (found := table.find(*ID_NAMES)) is not None:
+        index = found
+    else:
+        index = int(label_column == 0 and len(table.columns) > 1)
+    if index == label_column:
+        raise InputError(
+            f"{table.name}: {table.columns[index]!r} cannot hold both the ids and the labels. "
+            "Name the two columns with --id and --label."
+        )
+    return index
+
+
+def load_nodes(
+    space: Workspace, table: Table, id_column: int, columns: Mapping[str, str],
+    matrix: Matrix | None = None,
+) -> NodeRows:  # fmt: skip
+    """Read the ids and `columns` (name to SQL), and merge rows that are the same."""
+    selected = "".join(f", {sql} as {name}" for name, sql in columns.items())
+    ids = table.text(id_column)
+    relation = table.load(
+        space,
+        f"select nfc_normalize(id) as key, * from (select {ids} as id {selected} from {table.sql})",
+    )
+    count, named, distinct = space.one(
+        f"select count(*), count(key), count(distinct key) from {relation}"
+    )
+    if not count:
+        raise InputError(f"{table.name} has no rows below its header.")
+    if named < count:
+        raise InputError(
+            f"{table.row_where(space, f'{ids} is null')} has no id in the column "
+            f"{table.columns[id_column]!r}. If the ids are in another column, name it with --id."
+        )
+    if distinct == count:
+        return NodeRows(table, id_column, relation, count, matrix)
+
+    (first,) = space.arrays(
+        f"select min(rowid) over (partition by key) from {relation} order by rowid"
+    )
+    repeats = np.flatnonzero(first != np.arange(count))
+    differing = " or ".join(f"a.{name} is distinct from b.{name}" for name in columns) or "false"
+    firsts = f"(select min(rowid) from {relation} group by key)"
+    clash = space.one(f"""select a.id from (from {relation} where rowid in {firsts}) a
+        join {relation} b using (key) where {differing} order by a.id limit 1""")
+    if not clash and matrix is not None:
+        rows, _ = sp.csr_array(matrix[repeats] != matrix[first[repeats]]).nonzero()
+        clash = (
+            space.one(f"select id from {relation} where rowid = {repeats[rows[0]]}")
+            if len(rows)
+            else ()
+        )
+        matrix = matrix[np.unique(first)]
+    if clash:
+        raise InputError(
+            f"{table.name}: the id {clash[0]!r} is on several rows that differ. Keep one of them or, "
+            f"if {table.columns[id_column]!r} is not the id column, name that with --id."
+        )
+    space.db.execute(
+        f"create or replace table {relation} as from {relation} where rowid in {firsts} order by rowid"
+    )
+    space.notes.append(f"{table.name}: merged {len(repeats):,} rows that repeat an earlier row.")
+    return NodeRows(table, id_column, relation, distinct, matrix)
+
+
+def add_nodes(space: Workspace, ids: str) -> int:
+    """Append to `roster` the ids of a query that it lacks, in sorted order. Returns how many."""
+    (added,) = space.one(f"""insert into roster
+        select min(id), key, (select count(*) from roster) + row_number() over (order by key) - 1
+        from (select id, nfc_normalize(id) as key from ({ids}) as given(id) where id is not null)
+        anti join roster using (key) group by key order by key""")
+    return int(added)
+
+
+def start_roster(space: Workspace, nodes: NodeRows) -> None:
+    """Create `roster`: the id, key and row of every node, to which later files may add."""
+    space.db.execute(
+        f"create table roster as select id, key, rowid::int as row from {nodes.relation}"
+    )

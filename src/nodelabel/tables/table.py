@@ -1,0 +1,120 @@
+"""A table that has been opened but not yet read."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+
+import duckdb
+
+from nodelabel.errors import InputError
+from nodelabel.tables.workspace import Workspace, literal
+
+
+def plain(name: object) -> str:
+    """A column name without regard to case, spaces and punctuation."""
+    text = unicodedata.normalize("NFC", str(name)).casefold()
+    return re.sub(r"[\s_\-.:#'\"]+", "", text) or text
+
+
+def shortlist(names: Iterable[object], most: int = 20) -> str:
+    items = [repr(name if len(str(name)) < 60 else f"{str(name)[:57]}…") for name in names]
+    return ", ".join(items[:most]) + (
+        f" and {len(items) - most:,} more" if len(items) > most else ""
+    )
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str  # for messages
+    columns: list[str]
+    types: list[str]  # DuckDB's
+    scan: Callable[[bool], str]  # SQL for the rows, given whether a text file has a header
+    head: list[list[str]] = field(default_factory=list)  # a text file's first rows, header included
+    has_header: bool = True
+    escaped: bool = False  # whether formulas are guarded by an apostrophe
+    delimiter: str | None = None
+    verify: Callable[[], None] = lambda: None  # raises if the last scan met a bad line
+
+    @property
+    def sql(self) -> str:
+        return self.scan(self.has_header)
+
+    @property
+    def sample(self) -> list[list[str]]:
+        return self.head[self.has_header :]
+
+    def without_header(self) -> "Table":
+        if not self.head:
+            return self
+        names = [str(number + 1) for number in range(len(self.columns))]
+        return replace(self, columns=names, has_header=False)
+
+    def find(self, *names: object) -> int | None:
+        """The position of the first of these names that is a column."""
+        for name in names:
+            for same in (str, plain):
+                found = [i for i, column in enumerate(self.columns) if same(column) == same(name)]
+                if len(found) > 1:
+                    raise InputError(f"{self.name} has {len(found)} columns called {name!r}.")
+                if found:
+                    return found[0]
+        return None
+
+    def require(self, name: object, purpose: str) -> int:
+        if (index := self.find(name)) is None:
+            raise InputError(
+                f"{self.name} has no column {name!r} ({purpose}). "
+                f"Its columns are: {shortlist(self.columns)}."
+            )
+        return index
+
+    def raw(self, index: int) -> str:
+        """SQL for a column as text. Whole numbers read alike whether stored as integers or floats."""
+        cell = f"c{index}"
+        if self.types[index] in ("FLOAT", "DOUBLE") or self.types[index].startswith("DECIMAL"):
+            return f"""case when isnan({cell}) then null when {cell} = trunc({cell})
+                and abs({cell}) < 1e30 then {cell}::hugeint::varchar else {cell}::varchar end"""
+        if self.types[index] == "BOOLEAN":
+            return f"case when {cell} then 'True' when not {cell} then 'False' end"
+        return f"{cell}::varchar"
+
+    def cleaned(self, text: str) -> str:
+        """SQL that trims `text`, and gives NULL where it is empty."""
+        return f"unescaped(tidy({text}))" if self.escaped else f"tidy({text})"
+
+    def text(self, index: int) -> str:
+        return self.cleaned(self.raw(index))
+
+    def load(self, space: Workspace, query: str) -> str:
+        """Run a query that scans this table, and return the name of its result."""
+        name = space.new_name()
+        try:
+            space.db.execute(f"create table {name} as {query}")
+        except (
+            duckdb.InvalidInputException,
+            duckdb.IOException,
+            duckdb.ConversionException,
+        ) as error:
+            raise unreadable(self.name, error) from error
+        self.verify()
+        return name
+
+    def row_where(self, space: Workspace, condition: str) -> str:
+        """Words for the first row that meets a condition, for an error."""
+        cells = ", ".join(f"c{index}::varchar" for index in range(min(len(self.columns), 5)))
+        number, *values = space.one(
+            f"select number, {cells} from (select row_number() over () as number, * from {self.sql})"
+            f" where {condition} limit 1"
+        )
+        shown = shortlist(value or "" for value in values)
+        return f"{self.name}, data row {number:,} ({shown})"
+
+
+def unreadable(name: str, error: Exception) -> InputError:
+    return InputError(f"{name} cannot be read: {(str(error) or repr(error)).splitlines()[0]}")
+
+
+def path_literal(path: object) -> str:
+    """A path for DuckDB, which would otherwise take it as a pattern."""
+    return literal(re.sub(r"([*?[])", r"[\1]", str(path)))

@@ -1,0 +1,85 @@
+"""The DuckDB session in which one run's tables live.
+
+Columns are known by position (``c0``, ``c1``, …), so users' names never become SQL. Their other
+text enters as a parameter or through `literal`.
+"""
+
+import json
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import numpy as np
+
+from nodelabel.errors import InputError
+
+# What a spreadsheet would run. CSV output puts an apostrophe before it and input takes that away;
+# text that already has apostrophes there gains one more, so the two are exact inverses.
+_FORMULA = r"'*(=|[-+@].*[(|!])"
+
+
+def literal(text: object) -> str:
+    return "'" + str(text).replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
+
+
+_MACROS = f"""
+create macro tidy(x) as nullif(
+    case when x < '!' or x[-1] < '!' then trim(x, ' \t\r\n\u00a0') else trim(x) end, '');
+create macro escaped(x) as
+    case when regexp_matches(x, {literal("(?s)^" + _FORMULA)}) then '''' || x else x end;
+create macro unescaped(x) as case when starts_with(x, '''')
+    and regexp_matches(x, {literal("(?s)^'" + _FORMULA)}) then x[2:] else x end;
+create macro folded(x) as lower(nfc_normalize(x));
+"""
+
+
+class Workspace:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self._serial = folder, count()
+        self.notes: list[str] = []  # all that was merged, added, skipped or assumed
+        self.db = duckdb.connect(
+            config={"temp_directory": str(folder), "autoinstall_known_extensions": False}
+        )
+        self.db.execute("set enable_progress_bar = false; set timezone = 'UTC';" + _MACROS)
+
+    def new_name(self) -> str:
+        return f"t{next(self._serial)}"
+
+    def rows(self, query: str, *parameters: Any) -> list[tuple[Any, ...]]:
+        return self.db.execute(query, parameters).fetchall()
+
+    def one(self, query: str, *parameters: Any) -> tuple[Any, ...]:
+        """The first row, or an empty tuple."""
+        return self.db.execute(query, parameters).fetchone() or ()
+
+    def arrays(self, query: str) -> list[np.ndarray]:
+        return list(self.db.execute(query).fetchnumpy().values())
+
+    def listed(self, words: Sequence[str]) -> str:
+        """A table of `word` and its `place` in the list."""
+        name = self.new_name()
+        self.db.execute(
+            f"""create table {name} as select unnest(words) as word,
+            unnest(range(len(words)))::int as place from (select from_json(?, '["varchar"]') words)""",
+            [json.dumps(list(words))],
+        )
+        return name
+
+
+@contextmanager
+def workspace() -> Iterator[Workspace]:
+    with tempfile.TemporaryDirectory(prefix="nodelabel-") as folder:
+        space = Workspace(Path(folder))
+        try:
+            yield space
+        except duckdb.OutOfMemoryException as error:
+            raise InputError(
+                f"The tables do not fit in memory ({str(error).splitlines()[0]}). "
+                "Leave out columns with --ignore, or use a larger machine."
+            ) from error
+        finally:
+            space.db.close()

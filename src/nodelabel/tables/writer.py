@@ -1,0 +1,84 @@
+"""Writes a table as CSV, TSV, Parquet or xlsx, by the path's extension."""
+
+from pathlib import Path
+
+import duckdb
+import pandas as pd
+
+from nodelabel.errors import InputError
+from nodelabel.files import replacing
+from nodelabel.tables.workspace import literal, workspace
+
+_FORMATS = {
+    ".csv": "format csv, compression none",
+    ".csv.gz": "format csv, compression gzip",
+    ".tsv": "format csv, delimiter '\t', compression none",
+    ".tsv.gz": "format csv, delimiter '\t', compression gzip",
+    ".parquet": "format parquet",
+    ".xlsx": "xlsx",
+}
+_SHEET_ROWS, _CELL_CHARACTERS = 1_048_575, 32_767
+
+
+def check_format(path: Path, rows: int = 0) -> str:
+    found = next((form for end, form in _FORMATS.items() if path.name.lower().endswith(end)), None)
+    if found is None:
+        raise InputError(
+            f"{path} must end in one of {', '.join(_FORMATS)}, which picks its format."
+        )
+    if found == "xlsx" and rows > _SHEET_ROWS:
+        raise InputError(
+            f"{path}: a sheet holds {_SHEET_ROWS:,} rows, not {rows:,}. Use .csv or .parquet."
+        )
+    return found
+
+
+def write_table(frame: pd.DataFrame, path: Path) -> None:
+    """Replace `path` whole or not at all. Text stays text when a spreadsheet opens it."""
+    form = check_format(path, len(frame))
+    with replacing(path) as draft:
+        if form == "xlsx":
+            _write_sheet(frame, draft, path)
+            return
+        with workspace() as space:
+            space.db.register(
+                "frame", frame.set_axis([f"c{i}" for i in range(frame.shape[1])], axis=1)
+            )
+            cells = []
+            for index, (name, kind) in enumerate(frame.dtypes.items()):
+                cell = f"c{index}" if kind.kind in "biuf" else f"c{index}::varchar"
+                cell = f"escaped({cell})" if "csv" in form and kind.kind not in "biuf" else cell
+                cells.append(cell + ' as "' + str(name).replace('"', '""') + '"')
+            try:
+                space.db.execute(
+                    f"copy (select {', '.join(cells)} from frame) to {literal(draft)} ({form}, use_tmp_file false)"
+                )
+            except duckdb.IOException as error:
+                raise OSError(str(error).rpartition(": ")[2]) from error
+
+
+def _write_sheet(frame: pd.DataFrame, draft: Path, path: Path) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+
+    for _, column in frame.select_dtypes(exclude=["number", "bool"]).items():
+        for text in column.dropna().unique():
+            if len(text) > _CELL_CHARACTERS or ILLEGAL_CHARACTERS_RE.search(text):
+                raise InputError(
+                    f"{path}: a sheet cannot hold {text[:60]!r}. Use .csv or .parquet."
+                )
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("labels")
+
+    def cell(value: object) -> object:
+        if not isinstance(value, str):
+            return None if pd.isna(value) else value
+        text = WriteOnlyCell(sheet, value)
+        text.data_type = "s"  # not a formula, even after "="
+        return text
+
+    sheet.append([cell(name) for name in frame.columns])
+    for row in frame.itertuples(index=False):
+        sheet.append([cell(value) for value in row])
+    book.save(draft)
