@@ -77,7 +77,7 @@ def selections(
             role in (None, "number") and plain and not (commas and any("." in it for it in sample))
         ):
             selected[f"n{index}"] = (
-                f"coalesce(try_cast({cell} as double), if({cell} is null, 'nan', 'inf')::double)"
+                f"coalesce(try_cast({cell} as double), if({cell} is null, 'nan'::double, 'inf'::double))"
             )
         elif kind.endswith("]") and role in (None, "list", "tags"):
             selected[f"v{index}"] = cell

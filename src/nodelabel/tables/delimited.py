@@ -29,7 +29,7 @@ _WORD = re.compile(r'"((?:[^"]|"")*)"|(\S+)')
 
 
 class _Layout(NamedTuple):
-    fit: tuple[bool, float]  # whether the header and the rows agree, and how many of the rows do
+    fit: float  # the share of lines that have as many cells as the header
     delimiter: str
     skipped: int  # lines above the table
     rows: list[list[str]]
@@ -44,18 +44,21 @@ def read_text(space: Workspace, path: Path, name: str, options: ReadOptions) -> 
         raise InputError(
             f"{name} has a line of over {LONGEST_LINE:,} characters, which is the limit."
         )
-    layouts = [_layout(lines, mark) for mark in options.delimiter or "\t;,| "]
+    marks = options.delimiter or "\t;,| "
+    layouts = [_layout(lines, mark, options.header) for mark in marks]
+    if " " in marks:  # in a table that is aligned by eye, a run of spaces is one separator
+        layouts.append(_layout(list(map(_single_spaced, lines)), " ", options.header))
     if not any(layout.rows for layout in layouts):
         raise InputError(f"{name} is empty.")
     # Names and sentences hold spaces, so spaces separate cells only where nothing else does.
-    layout = max(layouts, key=lambda it: (it.fit[1] >= 0.5 and it.delimiter != " ", it.fit))
+    layout = max(layouts, key=lambda it: (it.fit > 0.7 and it.delimiter != " ", it.fit))
     above = [line.strip() for line in lines[: layout.skipped] if line.strip()]
     if above:
         space.notes.append(f"{name}: skipped above the table: {shortlist(above, 3)}.")
 
     body = lines[layout.skipped :]
     endings = {line[len(line.rstrip("\r\n")) :] for line in lines} - {""}
-    aligned = layout.delimiter == " " and any(re.search(r"^ |  |\t| \r?$", line) for line in body)
+    aligned = " " in marks and layout is layouts[-1]
     if options.encoding or aligned or len(endings) > 1:
         # DuckDB takes UTF-8 with one kind of line end and one separator between cells.
         copy = space.folder / space.new_name()
@@ -112,12 +115,13 @@ def _not_text(name: str, encoding: str | None) -> InputError:
 
 
 def _single_spaced(line: str) -> str:
-    return " ".join(word[0] for word in _WORD.finditer(line)) + "\n"
+    words = [word[0] for word in _WORD.finditer(line)]
+    return " ".join(words) + (" \n" if len(words) == 1 else "\n")  # a lone id has an empty label
 
 
-def _layout(lines: list[str], delimiter: str) -> _Layout:
+def _layout(lines: list[str], delimiter: str, header: bool = True) -> _Layout:
     """Read the first lines with one delimiter, and say how well that works."""
-    text = "".join(map(_single_spaced, lines) if delimiter == " " else lines).removeprefix("\ufeff")
+    text = "".join(lines).removeprefix("\ufeff")
     # The csv module limits the size of a cell, and only the start of a long one matters here.
     text = re.sub(
         rf'([^"\r\n{re.escape(delimiter)}]{{2000}})[^"\r\n{re.escape(delimiter)}]+', r"\1", text
@@ -137,14 +141,14 @@ def _layout(lines: list[str], delimiter: str) -> _Layout:
     except csv.Error:
         pass  # a stray quote: the rows before it decide, and DuckDB reports the line
     if not records:
-        return _Layout((False, 0), delimiter, 0, [])
+        return _Layout(0, delimiter, 0, [])
     counts = Counter(len(cells) for _, cells in records)
     width = max(counts, key=lambda count: (counts[count], count))
     filled = max(sum(map(bool, cells)) for _, cells in records)
 
     def is_title(cells: list[str]) -> bool:
         if len(cells) == width:  # a spreadsheet pads its title with empty cells
-            return filled > 1 and not any(cells[1:])
+            return header and filled > 1 and not any(cells[1:])
         return len(cells) == 1 or delimiter == " " or cells[0][:1] in "#%" or len(cells) < width - 1
 
     first = 0
@@ -152,9 +156,11 @@ def _layout(lines: list[str], delimiter: str) -> _Layout:
         first += 1
     rows = [cells for _, cells in records[first:]]
     share = sum(len(cells) == len(rows[0]) for cells in rows) / len(rows)
-    if len(rows[0]) == 1:
-        return _Layout((False, 0.25 * share), delimiter, records[first][0], rows)
-    return _Layout((share == 1, share), delimiter, records[first][0], rows)
+    titles = sum(not cells[0].startswith(("#", "%")) for _, cells in records[:first])
+    share *= len(rows) / (len(rows) + titles / 2)
+    if len(rows[0]) == 1 or (delimiter == " " and not all(rows[0][: None if header else 1])):
+        return _Layout(0.25 * share, delimiter, records[first][0], rows)
+    return _Layout(share, delimiter, records[first][0], rows)
 
 
 def _table(
@@ -163,7 +169,7 @@ def _table(
     names, rejects = layout.rows[0], space.new_name()
     cells = [f"c{index}" for index in range(len(names))]
     types = ", ".join(f"{cell}: 'varchar'" for cell in cells)
-    keep = [f"(c0 >= '!' or trim(concat({', '.join(cells)})) <> '')"]
+    keep = [f"if(c0 >= '!', true, trim(concat({', '.join(cells)})) <> '')"]
     if comments:
         line = "c0" if layout.delimiter == " " else "c0 || 'x'"
         keep.append(f"not coalesce(regexp_matches({line}, {literal(_COMMENT)}), false)")

@@ -1,12 +1,10 @@
-"""Reads an edge table into a `Graph` over the roster's rows."""
+"""Reads an edge table as pairs of the roster's rows."""
 
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 from nodelabel.errors import InputError
-from nodelabel.graph import Graph
-from nodelabel.tables.nodes import NodeRows, add_nodes
+from nodelabel.tables.edge_list import EdgeList
+from nodelabel.tables.nodes import add_nodes
 from nodelabel.tables.numbers import looks_plain, marks_in, number_sql
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.table import Table, plain, shortlist
@@ -20,7 +18,6 @@ _PAIRS = (
     ("source", "destination"),
 )
 _SUFFIXES = ("", "id", "node", "nodeid")
-_LEAST_MATCH = 0.05
 
 
 class EdgeColumns(NamedTuple):
@@ -109,20 +106,10 @@ def _starts_with_an_edge(
 
 def load_edges(
     space: Workspace, columns: EdgeColumns, directed: bool, options: ReadOptions
-) -> tuple[Graph, dict[str, Any]]:
-    """The graph, and facts for the summary. Ids that the roster lacks are added to it."""
+) -> EdgeList:
+    """Ids that the roster lacks are added to it."""
     table, source, target, weight = columns
-    weights = "" if weight is None else f", {table.raw(weight)} as weight"
-    # Most ids match as they stand, so only the others are cleaned and looked up again.
-    exact = "(select key, row from roster where not starts_with(key, ''''))"
-    space.db.execute("set preserve_insertion_order = false")
-    joined = table.load(space, f"""
-        select a.row as s, b.row as t, if(a.row is null, source, null) as s_id,
-            if(b.row is null, target, null) as t_id {weights and ", weight"}
-        from (select {table.raw(source)} as source, {table.raw(target)} as target {weights} from {table.sql})
-        left join {exact} a on a.key = source left join {exact} b on b.key = target""")  # fmt: skip
-    space.db.execute("set preserve_insertion_order = true")
-
+    joined = _join_quickly(space, columns)
     loose, empty = space.one(f"""select count(*), count(*) filter (
         s is null and tidy(s_id) is null or t is null and tidy(t_id) is null)
         from {joined} where s is null or t is null""")
@@ -150,10 +137,36 @@ def load_edges(
     value = "" if weight is None else f", {_weight_sql(space, columns, joined, options)}"
     sources, targets, *rest = space.arrays(f"select s, t {value} from {joined}")
     space.db.execute(f"drop table {joined}")
-    values = rest[0] if rest else None
     facts = {"name": table.name, "rows": len(sources), "source": table.columns[source],
              "target": table.columns[target], "weight": None if weight is None else table.columns[weight]}  # fmt: skip
-    return _graph(space, table.name, sources, targets, values, size, directed), facts
+    return EdgeList(sources, targets, rest[0] if rest else None, size, directed, facts)
+
+
+def _join_quickly(space: Workspace, columns: EdgeColumns) -> str:
+    """A table of the rows `s` and `t` of each edge's ends, or else their text, `s_id` and `t_id`.
+
+    Most ids match as they stand, so only the others need be cleaned and looked up by their text.
+    Here two 64-bit hashes stand in for it, which spares a cache miss for each id.
+    """
+    table, source, target, weight = columns
+    hashed = space.new_name()
+    space.db.execute(f"""create table {hashed} as
+        select hash(key) as h, min(hash('salt' || key)) as g, min(row) as row
+        from roster where not starts_with(key, chr(39)) group by h having count(*) = 1""")  # fmt: skip
+    weights = "null::bool" if weight is None else table.raw(weight)
+    # The planner cannot see how long a file is, and would build its hash table from the edges.
+    space.db.execute("set disabled_optimizers = 'build_side_probe_side,join_order'")
+    space.db.execute("set preserve_insertion_order = false")
+    joined = table.load(space, f"""
+        select s, t, if(s is null, source, null) as s_id, if(t is null, target, null) as t_id, weight
+        from (select source, target, weight, if(a.g = hash('salt' || source), a.row, null) as s,
+                if(b.g = hash('salt' || target), b.row, null) as t
+            from (select {table.raw(source)} as source, {table.raw(target)} as target,
+                {weights} as weight from {table.sql})
+            left join {hashed} a on a.h = hash(source) left join {hashed} b on b.h = hash(target))
+        """)  # fmt: skip
+    space.db.execute("reset preserve_insertion_order; reset disabled_optimizers")
+    return joined
 
 
 def _weight_sql(space: Workspace, columns: EdgeColumns, joined: str, options: ReadOptions) -> str:
@@ -175,71 +188,3 @@ def _weight_sql(space: Workspace, columns: EdgeColumns, joined: str, options: Re
             "Mend it, or leave weights out with --weight none."
         )
     return sql
-
-
-def _graph(
-    space: Workspace, name: str, sources: np.ndarray, targets: np.ndarray,
-    weights: np.ndarray | None, size: int, directed: bool,
-) -> Graph:  # fmt: skip
-    def note(count: int, what: str) -> None:
-        if count:
-            space.notes.append(f"{name}: {what.format(f'{count:,}')}.")
-
-    keep = sources != targets
-    note(len(keep) - int(keep.sum()), "left out {} self-loops, as every node already sees itself")
-    if weights is not None:
-        note(int((weights == 0).sum()), "left out {} edges of weight 0")
-        keep &= weights > 0
-        weights = weights[keep]
-        # A node's own weight is 1, so the edges' unit would otherwise decide how much they count.
-        same = not len(weights) or weights.min() == weights.max()
-        weights = None if same else (weights / np.median(np.unique(weights))).clip(1e-30, 1e30)
-    if not keep.all():
-        sources, targets = sources[keep], targets[keep]
-    if not directed:
-        sources, targets = np.concatenate([sources, targets]), np.concatenate([targets, sources])
-        weights = None if weights is None else np.tile(weights, 2)
-    graph = Graph.from_edges(sources, targets, weights, size=size)
-    repeats = (len(sources) - graph.adjacency.nnz) // (1 if directed else 2)
-    note(
-        repeats,
-        "merged {} repeated edges" + ("" if weights is None else ", keeping the greatest weight"),
-    )
-    return graph
-
-
-def check_match(
-    space: Workspace, graph: Graph, rows: np.ndarray, nodes: NodeRows, listed: int, name: str
-) -> None:
-    """Refuse edges that touch almost none of `rows` and mostly name ids past the `listed` ones."""
-    touched = np.diff(graph.adjacency.indptr) > 0
-    touched[graph.adjacency.indices] = True
-    strangers = graph.size - listed
-    if not len(rows) or touched[rows].mean() > _LEAST_MATCH or strangers <= touched[:listed].sum():
-        return
-    table, others = nodes.table, f"(select key from roster where row >= {listed})"
-    ours = [
-        row[0]
-        for row in space.rows(
-            f"select id from roster where row in ({', '.join(map(str, rows[:3]))})"
-        )
-    ]
-    theirs = [row[0] for row in space.rows(f"from {others} limit 3")]
-    advice = "Name the right columns with --id, --source and --target."
-    (recased,) = space.one(f"""select count(*) from roster where row < {listed}
-        and lower(key) in (select lower(key) from {others})""")
-    candidates = [i for i in range(len(table.columns)) if i != nodes.id_column][:50]
-    counts = ", ".join(
-        f"count(distinct {table.text(i)}) filter ({table.text(i)} in {others})" for i in candidates
-    )
-    found = space.one(f"select {counts} from {table.sql}") if candidates else (0,)
-    enough = min(listed, strangers) / 2
-    if max(found) >= enough:
-        best = table.columns[candidates[found.index(max(found))]]
-        advice = f"The column {best!r} does match: pass --id {best!r}."
-    elif recased >= enough:
-        advice = "They differ in letter case, and ids are matched exactly."
-    raise InputError(
-        f"The edges in {name} match almost no node of {table.name}. They name {shortlist(theirs)}, "
-        f"while its column {table.columns[nodes.id_column]!r} holds {shortlist(ours)}. {advice}"
-    )

@@ -1,6 +1,7 @@
 """Reads all of a run's input: the ids, known labels, feature columns and graph."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,8 @@ import numpy as np
 from nodelabel.errors import InputError
 from nodelabel.graph import Graph
 from nodelabel.tables.columns import Column, read_columns, selections
-from nodelabel.tables.edges import check_match, find_edge_columns, load_edges
+from nodelabel.tables.edge_list import EdgeList, build_graph, check_match
+from nodelabel.tables.edges import find_edge_columns, load_edges
 from nodelabel.tables.graphs import Sources, open_sources
 from nodelabel.tables.labels import KnownLabels, check_learnable, read_labels
 from nodelabel.tables.nodes import NodeRows, add_nodes, find_id_column, load_nodes, start_roster
@@ -76,25 +78,31 @@ def read_input(
     known = read_labels(space, query, options.unknown, expected.classes if expected else ())
     (listed,) = space.one("select count(*) from roster")
 
-    graph, edge_facts = Graph.of(None, listed), None
+    edge_list = EdgeList(np.empty(0), np.empty(0), None, listed, True, {"name": table.name})
     if sources.edges is not None:
         found = find_edge_columns(space, sources.edges, table.columns[id_column], options)
-        graph, edge_facts = load_edges(space, found, sources.directed, options)
-        anchors = np.arange(rows.count) if expected else known.rows
-        check_match(space, graph, anchors, rows, listed, sources.edges.name)
+        edge_list = load_edges(space, found, sources.directed, options)
+        check_match(
+            space, edge_list, np.arange(rows.count) if expected else known.rows, rows, listed
+        )
+    if not expected:
+        where = f"The column {label_name!r} of {(label_table or table).name}"
+        check_learnable(known, edge_list.size, where)
+
+    with ThreadPoolExecutor(1) as pool:  # each of these two jobs can use one core only
+        building = pool.submit(build_graph, edge_list)
+        columns = read_columns(space, rows, roles, selected, options)
+        ids, hashes = space.arrays(
+            "select id, (md5_number(key) & 4294967295)::uinteger from roster"
+        )
+    graph, notes = building.result()
+    space.notes += notes
     if not graph.adjacency.nnz:
         space.notes.append("There are no edges, so the labels come from the features alone.")
-    if not expected:
-        check_learnable(
-            known, graph.size, f"The column {label_name!r} of {(label_table or table).name}"
-        )
-
-    columns = read_columns(space, rows, roles, selected, options)
     if rows.matrix is not None and MATRIX not in options.ignore:
         columns.append(Column(MATRIX, "list", rows.matrix))
     if options.id_as_text:
         columns.append(Column(ID_TEXT, "text", text="id"))
-    ids, hashes = space.arrays("select id, (md5_number(key) & 4294967295)::uinteger from roster")
     facts = {
         "nodes": {
             "name": table.name,
@@ -102,7 +110,7 @@ def read_input(
             "id": table.columns[id_column],
             "label": label_name,
         },
-        "edges": edge_facts,
+        "edges": sources.edges and edge_list.facts,
     }
     return Input(ids, hashes, graph, known, columns, rows.relation, rows.count, facts)
 

@@ -28,7 +28,8 @@ def literal(text: object) -> str:
 
 _MACROS = f"""
 create macro tidy(x) as nullif(
-    case when x < '!' or x[-1] < '!' then trim(x, ' \t\r\n\u00a0') else trim(x) end, '');
+    case when x < '!' or '\t' in x or '\n' in x or '\r' in x then trim(x, ' \t\r\n\u00a0')
+    else trim(x) end, '');
 create macro escaped(x) as
     case when regexp_matches(x, {literal("(?s)^" + _FORMULA)}) then '''' || x else x end;
 create macro unescaped(x) as case when starts_with(x, '''')
@@ -53,11 +54,11 @@ class Workspace:
         return self.db.execute(query, parameters).fetchall()
 
     def one(self, query: str, *parameters: Any) -> tuple[Any, ...]:
-        """The first row, or an empty tuple."""
-        return self.db.execute(query, parameters).fetchone() or ()
+        """The only row, or an empty tuple."""
+        return next(iter(self.rows(query, *parameters)), ())
 
     def arrays(self, query: str) -> list[np.ndarray]:
-        return list(self.db.execute(query).fetchnumpy().values())
+        return list(self.db.sql(query).fetchnumpy().values())
 
     def listed(self, words: Sequence[str]) -> str:
         """A table of `word` and its `place` in the list."""

@@ -1,0 +1,42 @@
+"""Seeded graphs and dense reference formulas that the tests share."""
+
+import numpy as np
+import scipy.sparse as sp
+
+
+def planted(nodes=300, classes=3, columns=60, degree=6, known=0.2, seed=0, purity=0.85):
+    """Word counts, a directed graph whose neighbours tend to agree, known labels and the truth."""
+    random = np.random.default_rng(seed)
+    truth = np.arange(nodes) % classes
+    sources, targets = random.integers(nodes, size=(2, nodes * degree // 2))
+    alike = (targets - targets % classes + truth[sources]) % (nodes - nodes % classes)
+    targets = np.where(random.random(len(sources)) < purity, alike, targets)
+    graph = sp.csr_array((np.ones(len(sources), bool), (sources, targets)), (nodes, nodes))
+    rates = np.where(np.arange(columns) % classes == truth[:, None], 0.25, 0.08)
+    features = sp.csr_array(random.poisson(rates).astype(np.float32))
+    given = (random.random(nodes) < known) | (np.arange(nodes) < classes)
+    return features, graph.astype(np.float32), np.where(given, truth, -1), truth
+
+
+def renormalised(graph):
+    adjacency = np.maximum(graph.toarray(), graph.toarray().T).astype(float)
+    np.fill_diagonal(adjacency, 1)
+    scale = adjacency.sum(1) ** -0.5
+    return scale[:, None] * adjacency * scale
+
+
+def row_scaled(features):
+    dense = features.toarray().astype(float)
+    return dense / np.maximum(dense.sum(1, keepdims=True), 1e-30)
+
+
+def softmax(scores):
+    powers = np.exp(scores - scores.max(1, keepdims=True))
+    return powers / powers.sum(1, keepdims=True)
+
+
+def kept(keys, columns, dropout):
+    """The dropout mask, transcribed from the rule in `nodelabel.hashing`."""
+    row = (keys.astype(np.uint64) ^ dropout.salt) * 0x7FEB352D
+    x = (row[:, None] + np.arange(columns, dtype=np.uint64) * 0x9E3779B1) % 2**32
+    return (x ^ (x >> 15)) * 0x846CA68B % 2**32 >= dropout.threshold

@@ -1,0 +1,115 @@
+"""Every operation of the seam against a dense formula, over widths that take different kernels."""
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from graphs import kept, softmax
+
+from nodelabel.engines import cpu, create_engine
+from nodelabel.hashing import Dropout, scramble
+
+SHAPES = [(1, 2), (5, 7), (333, 16), (2500, 3), (1200, 50), (700, 20)]
+
+
+@pytest.fixture
+def engine():
+    return create_engine("numba")
+
+
+def normal(*shape, seed=0):
+    return np.random.default_rng([seed, *shape]).standard_normal(shape).astype(np.float32)
+
+
+def sparse(rows, columns):
+    values = normal(rows, columns, seed=9)
+    values[1::7] = 0
+    return sp.csr_array(values * (normal(rows, columns, seed=8) > 0.5))
+
+
+def same(engine, handle, expected):
+    np.testing.assert_allclose(engine.collect(handle), expected, atol=2e-5 * np.abs(expected).max())
+
+
+@pytest.mark.parametrize("far", [False, True])
+@pytest.mark.parametrize(("count", "width"), SHAPES)
+def test_propagate(engine, count, width, far, monkeypatch):
+    if far:
+        monkeypatch.setattr(cpu, "_CACHE_BYTES", 0)
+    matrix, rows, plus = sparse(count, 90), normal(90, width), normal(count, width, seed=1)
+    operator = engine.operator(matrix)
+    same(engine, engine.propagate(operator, engine.rows(rows)), matrix @ rows)
+    both = engine.propagate(operator, engine.rows(rows), 0.3, engine.rows(plus), -2)
+    same(engine, both, 0.3 * (matrix @ rows) - 2 * plus)
+
+
+@pytest.mark.parametrize("rate", [0, 0.3])
+@pytest.mark.parametrize("dense", [False, True])
+@pytest.mark.parametrize(("count", "width"), SHAPES)
+def test_products_with_dropout(engine, count, width, dense, rate):
+    matrix, weights, rows = sparse(count, 131), normal(131, width), normal(count, width, seed=1)
+    keys, features = (
+        scramble(np.arange(count)),
+        engine.features(matrix.toarray() if dense else matrix),
+    )
+    same(engine, engine.densify(features), matrix.toarray())
+    for salt in (5, 2**32 - 1):
+        dropout = Dropout.at(rate, salt)
+        expected = matrix.toarray() * kept(keys, 131, dropout) / (1 - rate)
+        dropped = engine.drop(features, engine.vector(keys), dropout)
+        same(engine, engine.project(dropped, engine.weights(weights)), expected @ weights)
+        same(engine, engine.inner(dropped, engine.rows(rows)), expected.T @ rows)
+
+
+@pytest.mark.parametrize(("count", "width"), SHAPES)
+def test_mixing(engine, count, width):
+    history, others = normal(5, count, width), normal(3, count, width)
+    factors, shares = normal(5, width, width), normal(5, 3)
+    held = list(map(engine.rows, history))
+    expected = np.einsum("jm,jnc->mnc", shares, history @ factors)
+    for found, wanted in zip(engine.mix(held, factors, shares), expected, strict=True):
+        same(engine, found, wanted)
+    expected = history.transpose(0, 2, 1) @ np.einsum("jm,mnc->jnc", shares, others)
+    found = engine.unmix(held, list(map(engine.rows, others)), shares)
+    np.testing.assert_allclose(found, expected, atol=2e-5 * np.abs(expected).max())
+
+
+@pytest.mark.parametrize(("count", "width"), SHAPES)
+def test_row_operations(engine, count, width):
+    x, y, index = normal(count, width) - 3, normal(count, width, seed=1), np.arange(count)[::-2]
+    rows, other, chosen = engine.rows(x), engine.rows(y), engine.vector(index)
+    same(engine, engine.combine(2, rows, -1, other), 2 * x - y)
+    same(engine, engine.take(rows, chosen), x[index])
+    same(engine, engine.inner(rows, other), x.T @ y)
+    same(engine, engine.softmax(rows, 30), softmax(30 * x.astype(float)))
+    assert engine.squared_norm(rows) == pytest.approx((x.astype(float) ** 2).sum(), rel=1e-5)
+    assert engine.agreement(engine.argmax(rows), engine.vector(x.argmax(1))) == 1
+
+    truth, weights = y.argmax(1), np.abs(y[:, 0])
+    slope = engine.loss_gradient(rows, engine.vector(truth), engine.vector(weights))
+    same(engine, slope, weights[:, None] * (softmax(x) - np.eye(width)[truth]))
+
+    keys, dropout = scramble(np.arange(count)), Dropout.at(0.5, 77)
+    active = 2 * np.maximum(y, 0) * kept(keys, width, dropout)
+    handle = engine.activate(engine.rows(y), engine.vector(keys), dropout)
+    same(engine, handle, active)
+    same(engine, engine.gate(engine.rows(x), handle, 2.0), 2 * x * (active > 0))
+
+    x[index] += y[index]
+    same(engine, engine.add_at(rows, chosen, engine.take(other, chosen)), x)
+
+
+def test_adam(engine):
+    w, m, v, g = normal(4, 900, 7)
+    v = v * v
+    state = engine.adam([engine.weights(a) for a in (w, m, v)], engine.weights(g), 0.1, 1e-3, 0.5)
+    g = g + 0.5 * w
+    m, v = 0.9 * m + 0.1 * g, 0.999 * v + 0.001 * g * g
+    for found, expected in zip(state, (w - 0.1 * m / (np.sqrt(v) + 1e-3), m, v), strict=True):
+        same(engine, found, expected)
+
+
+def test_dropout_is_even_and_independent():
+    keys = scramble(np.arange(20_000))
+    first, second = (kept(keys, 64, Dropout.at(0.5, int(salt))) for salt in scramble([1, 2]))
+    assert np.abs(first.mean(0) - 0.5).max() < 0.02
+    assert np.abs(np.corrcoef(np.hstack([first, second]).T) - np.eye(128)).max() < 0.05

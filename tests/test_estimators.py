@@ -1,0 +1,179 @@
+"""One contract for all estimators."""
+
+import pickle
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse as sp
+from graphs import planted, renormalised
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from nodelabel import GCN, MLP, OGC, InputError
+from nodelabel.graph import Graph
+
+ALL = [OGC, GCN, MLP]
+ON_GRAPHS = [OGC, GCN]
+
+
+def exceptions(estimator):
+    return {
+        "check_classifiers_classes": "it uses -1 as a class, which here means unknown",
+        "check_class_weight_classifiers": "it passes a dictionary; class_weight is None or 'balanced'",
+    }
+
+
+@parametrize_with_checks([kind() for kind in ALL], expected_failed_checks=exceptions)
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("kind", ALL)
+def test_learns_and_leaves_its_input_alone(kind):
+    features, graph, y, truth = planted()
+    before = pickle.dumps([features.data, features.indices, graph.data, graph.indices, y])
+    model = kind().fit(features, y, graph=graph)
+    assert (model.transduction_ == truth).mean() > (0.7 if kind is MLP else 0.9)
+    np.testing.assert_allclose(model.label_distributions_.sum(1), 1, atol=1e-6)
+    np.testing.assert_array_equal(model.predict(features, graph=graph, y=y), model.transduction_)
+    assert before == pickle.dumps([features.data, features.indices, graph.data, graph.indices, y])
+
+
+@pytest.mark.parametrize("kind", ALL)
+@pytest.mark.parametrize("shift", [0, -0.3])
+def test_scale_and_storage_of_features_do_not_matter(kind, shift):
+    features, graph, y, _ = planted()
+    dense = features.toarray() + shift
+    expected = kind().fit(dense, y, graph).transduction_
+    for form in (
+        dense * 1000,
+        dense * 0.001,
+        sp.coo_matrix(dense),
+        np.asfortranarray(dense, float),
+    ):
+        assert (kind().fit(form, y, graph).transduction_ != expected).mean() < 0.005
+
+
+@pytest.mark.parametrize("kind", ALL)
+def test_a_huge_column_does_not_drown_sparse_ones(kind):
+    features, graph, y, truth = planted()
+    stamps = 1e9 + np.random.default_rng(0).random((300, 1))
+    mixed = sp.hstack([features, stamps])
+    plain = (kind().fit(features, y, graph).transduction_ == truth).mean()
+    assert (kind().fit(mixed, y, graph).transduction_ == truth).mean() > plain - 0.07
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_every_form_of_a_graph_normalises_alike(seed):
+    random = np.random.default_rng(seed)
+    edges, weights = random.integers(30, size=(80, 2)), random.uniform(0.1, 5, 80)
+    dense = np.zeros((30, 30))
+    np.maximum.at(dense, tuple(edges.T), weights)
+    network = nx.MultiDiGraph()
+    network.add_nodes_from(range(30))
+    network.add_weighted_edges_from(zip(*edges.T.tolist(), weights, strict=True))
+    wide = sp.csr_array(dense)
+    wide.indices, wide.indptr = wide.indices.astype(np.int64), wide.indptr.astype(np.int64)
+    forms = [
+        sp.csc_matrix(dense),
+        sp.lil_array(np.maximum(dense, dense.T)),
+        wide,
+        network,
+        np.c_[edges, weights],
+    ]
+    for form in forms:
+        np.testing.assert_allclose(
+            Graph.of(form, 30).normalised.toarray(), renormalised(wide), atol=1e-6
+        )
+    for form in (edges, edges.T, edges.tolist(), np.vstack([edges, edges[:, ::-1]])):
+        np.testing.assert_allclose(
+            Graph.of(form, 30).normalised.toarray(), renormalised(wide > 0), atol=1e-6
+        )
+
+
+@pytest.mark.parametrize("kind", ON_GRAPHS)
+def test_without_features_and_without_evidence(kind):
+    graph = nx.disjoint_union(nx.barbell_graph(6, 0), nx.path_graph(3))
+    graph.add_node(15)
+    y = np.full(16, -1)
+    y[[0, 1, 11]] = 4, 4, 9
+    model = kind().fit(None, y, graph)
+    assert model.transduction_[:12].tolist() == [4] * 6 + [9] * 6
+    np.testing.assert_allclose(model.label_distributions_[12:], [[2 / 3, 1 / 3]] * 4)
+    graph.add_edges_from([(16, 10), (16, 11)])
+    assert model.predict(None, graph)[16] == 9
+
+
+@pytest.mark.parametrize("kind", ALL)
+def test_ways_to_say_unknown(kind):
+    features, graph, y, _ = planted()
+    expected, words = kind().fit(features, y, graph).transduction_, np.array(["a", "b", "c", None])
+    for form in (np.where(y < 0, np.nan, y), pd.Series(y).where(y >= 0).astype("Int64")):
+        np.testing.assert_array_equal(kind().fit(features, form, graph).transduction_, expected)
+    for form in (words[y], pd.Series(words[y], dtype="string"), [word or -1 for word in words[y]]):
+        np.testing.assert_array_equal(
+            kind().fit(features, form, graph).transduction_, words[expected]
+        )
+
+
+@pytest.mark.parametrize("kind", ALL)
+def test_callback_watches_and_stops(kind):
+    features, graph, y, _ = planted()
+    seen = []
+    watched = kind().fit(features, y, graph, callback=lambda step: seen.append(step.scores()))
+    np.testing.assert_array_equal(
+        watched.label_distributions_, kind().fit(features, y, graph).label_distributions_
+    )
+    np.testing.assert_array_equal(seen[-1], watched.decision_function(features, graph, y))
+    assert len(seen) == watched.n_iter_
+    assert kind().fit(features, y, graph, callback=lambda step: step.iteration == 3).n_iter_ == 3
+
+
+def broken(matrix, part, value):
+    matrix = matrix.copy()
+    getattr(matrix, part)[3] = value
+    return matrix
+
+
+FEATURES, GRAPH, Y, _ = planted()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"X": FEATURES[:10]}, "X has 10 rows, but y has 300"),
+        ({"X": broken(FEATURES, "indices", 60)}, "X is a malformed sparse matrix"),
+        ({"X": broken(FEATURES.tocsc(), "indices", -1)}, "X is a malformed sparse matrix"),
+        ({"X": broken(FEATURES, "indptr", 10**6)}, "X is a malformed sparse matrix"),
+        ({"X": broken(FEATURES, "data", np.nan)}, "NaN or infinity, first at row 0"),
+        ({"X": np.full((300, 2), "a")}, "numbers only"),
+        ({"graph": GRAPH[:, :299]}, "must be square"),
+        ({"graph": GRAPH[:299, :299]}, "graph has 299 nodes"),
+        ({"graph": broken(GRAPH, "indices", 300)}, "graph is a malformed"),
+        ({"graph": broken(GRAPH.tocoo(), "row", 300)}, "graph is a malformed"),
+        ({"graph": broken(GRAPH, "data", -1)}, "negative"),
+        ({"graph": broken(GRAPH, "data", np.inf)}, "NaN or infinity"),
+        ({"graph": [(0, 1), (1, 2), (2, 300)]}, "edge 2 names node 300"),
+        ({"graph": [(0, 1), (1, 2), (2, 0.5)]}, "edge 2 names node 0.5"),
+        ({"graph": [(0, 1), (2, 3)]}, "rows or its columns"),
+        ({"graph": GRAPH.toarray()}, "Pass a SciPy sparse matrix"),
+        ({"y": np.full(300, -1)}, "no labels"),
+        ({"y": np.minimum(Y, 0)}, "only one class"),
+        ({"validation_mask": [0, 1]}, "one boolean for each"),
+        ({"validation_mask": Y < 0}, "no label"),
+    ],
+)
+@pytest.mark.parametrize("kind", ALL)
+def test_malformed_input_is_refused(kind, change, message):
+    with pytest.raises(InputError, match=message):
+        kind().fit(**{"X": FEATURES, "y": Y, "graph": GRAPH} | change)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [GCN(hidden=0), GCN(dropout=1), OGC(beta=np.nan), OGC(engine="abacus"), MLP(epochs="9")],
+)
+def test_bad_settings_are_named(model):
+    with pytest.raises(InputError, match=r"(hidden|dropout|beta|engine|epochs)="):
+        model.fit(FEATURES, Y, GRAPH)

@@ -1,0 +1,131 @@
+"""The output table, and what happens when writing goes wrong."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from nodelabel import classify, memory
+from nodelabel.models.base import Model
+
+PREDICT = ["predict", "--nodes", "n.csv", "--edges", "e.csv", "--label", "team"]
+
+
+@pytest.fixture
+def files(here, people):
+    people[0].to_csv("n.csv", index=False)
+    people[1].to_csv("e.csv", index=False)
+
+
+def test_formats_probabilities_and_json(cli, files, people):
+    tables = []
+    for name, read in (
+        ("o.csv.gz", pd.read_csv),
+        ("o.parquet", pd.read_parquet),
+        ("o.xlsx", pd.read_excel),
+    ):
+        status, text, words = cli(*PREDICT, "--out", name, "--probabilities", "--json")
+        assert (status, json.loads(text)["nodes"], words[:8]) == (0, 120, "Labelled")
+        tables.append(read(name))
+        pd.testing.assert_frame_equal(tables[-1], tables[0], check_dtype=False)
+    found, given = tables[0], people[0]["team"]
+    assert found.columns.tolist() == [
+        "id",
+        "label",
+        "confidence",
+        "known",
+        "p_blue",
+        "p_green",
+        "p_red",
+    ]
+    assert found["label"][found["known"]].tolist() == given.dropna().tolist()
+    np.testing.assert_allclose(found.filter(like="p_").max(axis=1), found["confidence"], atol=1e-4)
+
+
+def test_another_process_hash_seed_and_thread_count(files):
+    for run in "12":
+        environment = os.environ | {"PYTHONHASHSEED": run, "NUMBA_NUM_THREADS": run}
+        subprocess.run(
+            [sys.executable, "-m", "nodelabel", *PREDICT, "--out", f"{run}.csv"],
+            env=environment,
+            check=True,
+        )
+    assert Path("1.csv").read_bytes() == Path("2.csv").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("failure", "status"), [(KeyboardInterrupt(), 130), (OSError(28, "No space left"), 2)]
+)
+def test_a_failed_write_leaves_the_earlier_files(cli, files, write, monkeypatch, failure, status):
+    def fail(_):
+        raise failure
+
+    result = classify("n.csv", "e.csv", "team")
+    write("o.csv", "earlier")
+    write("m.model", "earlier")
+    monkeypatch.setattr(os, "fsync", fail)
+    assert cli(*PREDICT, "--out", "o.csv")[0] == status
+    with pytest.raises((KeyboardInterrupt, ValueError)):
+        result.save("m.model")
+    assert Path("o.csv").read_text() == Path("m.model").read_text() == "earlier"
+    assert sorted(path.name for path in Path().iterdir()) == ["e.csv", "m.model", "n.csv", "o.csv"]
+
+
+@pytest.mark.parametrize(
+    ("outputs", "message"),
+    [
+        (["--out", "nowhere/o.csv"], "cannot be written"),
+        (["--out", "o.csv", "--save", "."], "cannot be written"),
+        (["--out", "o.doc"], "must end in"),
+        (["--out", "./e.csv"], "is an input"),
+        (["--out", "link.csv"], "is an input"),
+        (["--out", "o.csv", "--save", "n.csv"], "is an input"),
+        (["--out", "o.csv", "--save", "o.csv"], "two outputs"),
+    ],
+)
+def test_bad_paths_are_refused_before_training(cli, files, monkeypatch, outputs, message):
+    Path("link.csv").symlink_to("n.csv")
+    monkeypatch.delattr(Model, "fit_nodes")
+    status, _, found = cli(*PREDICT, *outputs)
+    assert status == 2
+    assert message in found
+
+
+@pytest.mark.parametrize("out", ["o.csv", "o.xlsx", "o.parquet"])
+def test_formulas_stay_text_and_read_back(here, out):
+    ids = ["=1+1", "+SUM(A1)", "-cmd|x!A1", "@f(x)", "'=quoted", "@alice", "-1", "'tis"]
+    labels = ['=HYPERLINK("x")', "-1"] * 4
+    classify({"id": ids, "team": labels}, None, "team", out=out, probabilities=True)
+    if out == "o.csv":
+        found = pd.read_csv(out, dtype=str)
+        assert found["id"].tolist() == ["'" + it for it in ids[:5]] + ids[5:]
+        assert found["label"].tolist()[:2] == ["'" + labels[0], "-1"]
+    elif out == "o.xlsx":
+        cells = [row[0] for row in openpyxl.load_workbook(out).active.iter_rows(min_row=2)]
+        assert [(cell.value, cell.data_type) for cell in cells] == [(it, "s") for it in ids]
+    else:
+        assert pd.read_parquet(out)["id"].tolist() == ids
+    again = classify(out, None, "label").table
+    assert (again["id"].tolist(), again["label"].tolist()) == (ids, labels)
+
+
+def test_names_that_look_like_sql_are_names(people):
+    nodes, edges, _ = people
+    odd = {"team": "x\"; drop table roster; --'", "city": "it's", "id": "select"}
+    found = classify(nodes.rename(columns=odd), edges, odd["team"]).table
+    pd.testing.assert_frame_equal(found, classify(nodes, edges, "team").table)
+
+
+def test_a_job_too_large_for_memory(cli, files, monkeypatch):
+    monkeypatch.setattr(memory, "available", lambda: 10**9)
+    status, _, message = cli(
+        *PREDICT, "--out", "o.csv", "--method", "gcn", "--set", "hidden=8000", "--set", "layers=4"
+    )
+    assert status == 2
+    assert "needs about 3.6 GB of memory, but 1.0 GB is available. Use a smaller" in message

@@ -1,0 +1,83 @@
+"""Threads, forks, imports and the kernel cache, each in a process of its own."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+PRELUDE = """
+import hashlib
+from graphs import planted
+from nodelabel import GCN, OGC
+features, graph, y, _ = planted(12_000, columns=120, known=0.5)
+def digest(_=None):
+    models = GCN(epochs=15), OGC(representation="factored"), OGC(representation="direct", max_iter=5)
+    scores = [model.fit(features, y, graph).label_distributions_ for model in models]
+    return hashlib.sha256(b"".join(array.tobytes() for array in scores)).hexdigest()
+"""
+
+
+def python(code, **environment):
+    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent)} | environment
+    done = subprocess.run(
+        [sys.executable, "-c", code], env=environment, capture_output=True, text=True, timeout=600
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout.split()
+
+
+def test_results_are_bit_identical_for_any_thread_count():
+    runs = [python(PRELUDE + "print(digest())", NUMBA_NUM_THREADS=count) for count in "125"]
+    assert runs[0] == runs[1] == runs[2]
+
+
+def test_fits_work_from_threads_and_after_a_fork():
+    digests = python(PRELUDE + """
+import multiprocessing
+from concurrent.futures import ThreadPoolExecutor
+print(digest())
+with multiprocessing.get_context("fork").Pool(2) as pool:
+    print(*pool.map(digest, range(2)))
+with ThreadPoolExecutor(4) as pool:
+    print(*pool.map(digest, range(4)))
+""", NUMBA_NUM_THREADS="2")  # fmt: skip
+    assert len(digests) == 7
+    assert len(set(digests)) == 1
+
+
+def test_help_imports_no_numeric_library():
+    modules = python("""
+import atexit, sys
+atexit.register(lambda: print(*(f"[{name}]" for name in sys.modules)))
+from nodelabel.cli import main
+main(["predict", "--help"])
+""")
+    assert {"--nodes", "[argparse]"} <= set(modules)
+    assert not {"[numpy]", "[scipy]", "[numba]", "[sklearn]", "[duckdb]", "[pandas]"} & set(modules)
+
+
+def test_the_default_path_imports_no_optional_engine():
+    modules = python("import sys, nodelabel.pipeline, nodelabel.evaluation; print(*sys.modules)")
+    assert not {"torch", "jax", "tensorflow", "keras", "pyspark", "sklearn"} & set(modules)
+
+
+def test_kernels_run_where_no_cache_can_be_written():
+    assert python("""
+from numba.core import caching
+caching.CacheImpl._locator_classes = []
+import numpy as np
+from nodelabel.engines import create_engine
+engine = create_engine("numba")
+print(engine.squared_norm(engine.rows(np.full((2, 2), 3.0))))
+""") == ["36.0"]
+
+
+def test_kernels_release_their_arguments():
+    assert python("""
+import sys, numpy as np
+from nodelabel.kernels import rowwise
+counters, x = np.zeros(4, np.int64), np.zeros((4, 4), np.float32)
+for _ in range(50):
+    rowwise.combine((counters, True), 1.0, x, 1.0, x, x)
+print(sys.getrefcount(counters) < 9, sys.getrefcount(x) < 9)
+""") == ["True", "True"]

@@ -1,0 +1,114 @@
+import json
+import pickle
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import nodelabel
+from nodelabel import InputError, classify
+from nodelabel.methods import METHODS
+
+FIXTURES = Path(__file__).parent / "fixtures"
+
+
+@pytest.mark.parametrize("ignore", [[], ["height", "city"], ["city"]])
+@pytest.mark.parametrize("method", METHODS)
+def test_apply_reproduces_predict_and_labels_a_grown_graph(here, people, method, ignore):
+    nodes, edges, _ = people
+    first = classify(nodes, edges, "team", method=method, ignore=ignore, probabilities=True)
+    first.save("m.model")
+    model = nodelabel.load("m.model")
+    pd.testing.assert_frame_equal(
+        model.apply(nodes, edges, probabilities=True).table, first.table, check_exact=True
+    )
+
+    new = pd.DataFrame(
+        {"id": ["alone", "abroad"], "height": [1.7, None], "city": ["Oslo", "Atlantis"]}
+    )
+    grown = pd.concat([nodes, new])[::-1][["team", "city", "id", "height"]].rename(
+        columns=str.upper
+    )
+    more = pd.concat([edges, pd.DataFrame({"source": ["abroad"], "target": ["p0"]})])[::-1]
+    found = model.apply(grown, more).table
+    assert found["id"].tolist() == grown["ID"].tolist()
+    assert found["confidence"].between(0.33, 1).all()
+    assert (found["label"][:1:-1].to_numpy() == first.table["label"].to_numpy()).mean() > 0.95
+    assert not model.apply(nodes.drop(columns="team"), edges).table["known"].any()
+
+
+def test_apply_in_a_new_process(cli, people):
+    people[0].to_csv("n.csv", index=False)
+    people[1].to_csv("e.csv", index=False)
+    files = ["--nodes", "n.csv", "--edges", "e.csv"]
+    cli("predict", *files, "--label", "team", "--out", "a.csv", "--save", "m.model")
+    subprocess.run(
+        [sys.executable, "-m", "nodelabel", "apply", "m.model", *files, "--out", "b.csv"],
+        check=True,
+    )
+    assert Path("a.csv").read_bytes() == Path("b.csv").read_bytes()
+
+    people[0].drop(columns="city").to_csv("n.csv", index=False)
+    status, _, message = cli("apply", "m.model", *files, "--out", "b.csv")
+    assert (status, "n.csv has no column 'city' (the model was trained on it)" in message) == (
+        2,
+        True,
+    )
+
+
+def test_a_label_the_model_never_saw_is_kept(people):
+    nodes, edges, _ = people
+    model = classify(nodes, edges, "team", method="ogc").labeller
+    result = model.apply(nodes.assign(team=["pink", *nodes["team"][1:]]), edges)
+    assert result.table["label"][0] == "pink"
+    assert "never saw" in str(result.summary)
+
+
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("*.nodelabel")), ids=lambda path: path.stem)
+def test_models_saved_in_format_1_still_apply(path):
+    found = nodelabel.load(path).apply(FIXTURES / "nodes.csv", FIXTURES / "edges.csv").table
+    pd.testing.assert_frame_equal(found, pd.read_csv(path.with_suffix(".csv")), atol=2e-3)
+
+
+def rewritten(change):
+    with zipfile.ZipFile("m.model") as old, zipfile.ZipFile("bad.model", "w") as new:
+        members = {name: old.read(name) for name in old.namelist()}
+        index = json.loads(members["model.json"])
+        change(index, members)
+        for name, data in (members | {"model.json": json.dumps(index)}).items():
+            new.writestr(name, data)
+    return "bad.model"
+
+
+class Trap:
+    def __reduce__(self):
+        return Path.touch, (Path("sprung"),)
+
+
+def test_bad_files_are_refused(write, people):
+    classify(*people[:2], "team", method="gcn", save="m.model")
+    whole = Path("m.model").read_bytes()
+    np.savez("foreign.npz", x=[1])
+    np.save("trap.npy", np.array([Trap()]))
+    trapped = rewritten(lambda _, members: members.update({"0.npy": Path("trap.npy").read_bytes()}))
+    flipped = whole[:-400] + bytes([whole[-400] ^ 1]) + whole[-399:]
+    for path in (
+        write("cut", whole[:-30]),
+        write("flipped", flipped),
+        "foreign.npz",
+        write("p", pickle.dumps(Trap())),
+        trapped,
+    ):
+        with pytest.raises(InputError, match="not a nodelabel model, or is cut short or damaged"):
+            nodelabel.load(path)
+    assert not Path("sprung").exists()
+    with pytest.raises(InputError, match="version 99, which is newer"):
+        nodelabel.load(rewritten(lambda index, _: index.update(version=99)))
+    with pytest.raises(InputError, match="weights do not match"):
+        nodelabel.load(rewritten(lambda index, _: index["state"]["weights_"].reverse())).apply(
+            *people[:2]
+        )
