@@ -89,7 +89,8 @@ def suite(path, options):
     print()
     for (method, split), found in ratios.items():
         print(
-            f"{method.upper()}, {split} labels: geometric mean {statistics.geometric_mean(found):.1f}×, least {min(found):.1f}×"
+            f"{method.upper()}, {split} labels: geometric mean "
+            f"{statistics.geometric_mean(found):.1f}×, least {min(found):.1f}×"
         )
 
 

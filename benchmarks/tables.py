@@ -14,7 +14,8 @@ def generate(folder, nodes):
         return f"'user_' || (hash({number}::bigint) % 1000000000000)"
 
     columns = ", ".join(f"round(hash(i, {j}) % 100000 / 1e4, 4) as x{j}" for j in range(20))
-    duckdb.execute(f"""copy (select {name("i")} as id, {columns}, if(i % 100 = 0, 'class' || i // 100 % 8, null) as label
+    duckdb.execute(f"""copy (select {name("i")} as id, {columns}, if(i % 100 = 0, 'class' || i
+        // 100 % 8, null) as label
         from range({nodes}) t(i)) to '{folder}/nodes.csv'""")
     duckdb.execute(f"""copy (select {name(f"(hash(i, 1) % {nodes})")} as source,
         {name(f"floor((hash(i, 2) % 1e9::bigint / 1e9) ** 2 * {nodes})")} as target

@@ -20,7 +20,9 @@ ON_GRAPHS = [OGC, GCN]
 def exceptions(estimator):
     return {
         "check_classifiers_classes": "it uses -1 as a class, which here means unknown",
-        "check_class_weight_classifiers": "it passes a dictionary; class_weight is None or 'balanced'",
+        "check_class_weight_classifiers": (
+            "it passes a dictionary; class_weight is None or 'balanced'"
+        ),
     }
 
 

@@ -128,6 +128,13 @@ HABITS = {
     "upper-case names": lambda t: t.split("\n")[0].upper() + t[t.index("\n") :],
     "all quoted": lambda t: re.sub(r"[^,\n]+", r'"\g<0>"', t),
     "trailing separator": lambda t: t.replace("\n", ",\n"),
+    "hint for Excel": lambda t: "sep=,\n" + t,
+    "no-break spaces": lambda t: t.replace("New York", "New\u00a0York", 3),
+    "wide letters and full stops": lambda t: t.replace("Oslo", "\uff2fslo.", 2),
+    "columns reversed": lambda t: (
+        t if "source" in t else "\n".join(",".join(line.split(",")[::-1]) for line in t.split("\n"))
+    ),
+    "total row": lambda t: t if "source" in t else t + "Total,300.5,,\n",
     "no final line end": str.rstrip,
 }
 
@@ -157,20 +164,20 @@ def test_a_hash_within_a_row_is_data(write):
 @pytest.mark.parametrize("padding", [0, 3000])
 def test_other_encodings_need_their_name(write, encoding, padding):
     text = "id,team\n" + "".join(f"n{i},\n" for i in range(padding)) + "a,x\nZoë,y\n"
-    with pytest.raises(InputError, match="not UTF-8.*--encoding"):
+    with pytest.raises(InputError, match=r"not UTF-8.*--encoding"):
         table(write("n.csv", text.encode(encoding)))
     assert table("n.csv", encoding=encoding)["id"].iloc[-1] == "Zoë"
 
 
 def test_doubtful_numbers_and_dates_ask_for_an_option(write):
     write("n.csv", 'id,pay,team\na,"1,200",x\nb,"3,400",y\nc,900,\n')
-    with pytest.raises(InputError, match="'pay'.*'1,200'.*--decimal"):
+    with pytest.raises(InputError, match=r"'pay'.*'1,200'.*--decimal"):
         table("n.csv")
     for mark, pay in ((".", [1200, 3400, 900]), (",", [1.2, 3.4, 900])):
         clean = {"id": list("abc"), "pay": pay, "team": ["x", "y", None]}
         same(table("n.csv", decimal=mark), table(clean))
     write("n.csv", "id,day,team\na,01/12/2024,x\nb,12/01/2024,y\nc,02/11/2024,\n")
-    with pytest.raises(InputError, match="'day'.*--date-format"):
+    with pytest.raises(InputError, match=r"'day'.*--date-format"):
         table("n.csv")
     assert table("n.csv", date_format="%d/%m/%Y")["label"][2] == "x"
 
@@ -188,7 +195,8 @@ def test_labels_in_their_own_file(write, people, header):
 @pytest.mark.parametrize(
     "text",
     [
-        "a,b\nc,d\n", "a\tb\nc\td\n", "  a   b\n c\td \n", "# From To\n# Nodes: 4\na b\nc d\n", "u,v\na,b\nc,d\n",
+        "a,b\nc,d\n", "a\tb\nc\td\n", "  a   b\n c\td \n", ("# From To\n# Nodes: 4\na b\nc "
+        "d\n"), "u,v\na,b\nc,d\n",
         "kind,To,From\nk,b,a\nk,d,c\n", "dst,when,src\nb,1,a\nd,2,c\n", "a b 2.5\nc d 1\n",
     ],
 )  # fmt: skip

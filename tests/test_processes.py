@@ -11,7 +11,8 @@ from graphs import planted
 from nodelabel import GCN, OGC
 features, graph, y, _ = planted(12_000, columns=120, known=0.5)
 def digest(_=None):
-    models = GCN(epochs=15), OGC(representation="factored"), OGC(representation="direct", max_iter=5)
+    models = GCN(epochs=15), OGC(representation="factored"), OGC(representation="direct",
+    max_iter=5)
     scores = [model.fit(features, y, graph).label_distributions_ for model in models]
     return hashlib.sha256(b"".join(array.tobytes() for array in scores)).hexdigest()
 """

@@ -32,7 +32,7 @@ def synthetic_papers(
         "id": ids,
         "title": list(titles),
         "pages": random.poisson(10 + topics),
-        "topic": np.where(random.random(count) < 0.05, names[topics], None),
+        "topic": np.where(random.random(count) < 0.05, names[topics], ""),
     })  # fmt: skip
 
     citing, cited = random.integers(count, size=(2, 15 * count))

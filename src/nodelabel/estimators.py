@@ -33,12 +33,12 @@ class _Estimator(ClassifierMixin, Model, BaseEstimator):
     ) -> Self:  # fmt: skip
         if getattr(y, "shape", ())[1:] == (1,):
             y = column_or_1d(y, warn=True)
-        vars(self).pop("transduction_", None)  # a fit that fails must not pass for the last one
+        self.__dict__.pop("transduction_", None)  # a fit that fails must not pass for the last one
         super().fit(X, y, graph, validation_mask, callback)
         if hasattr(X, "columns"):
             validate_data(self, X, skip_check_array=True)
         else:
-            vars(self).pop("feature_names_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
         return self
 
     fit.__doc__ = Model.fit.__doc__

@@ -1,13 +1,13 @@
 """Checks and small operations on the matrices that users hand in."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
 
 from nodelabel.errors import InputError
 
-Matrix = np.ndarray | sp.csr_array
+Matrix: TypeAlias = np.ndarray | sp.csr_array
 MOST_ROWS = 2**31 - 1  # kernels index nodes and columns with 32 bits
 
 

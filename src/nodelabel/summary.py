@@ -81,7 +81,8 @@ class Summary(dict[str, Any]):
 
     def _answer(self) -> list[str]:
         return [
-            f"Labelled {self['predicted']:,} of {self['nodes']:,} nodes with {self['method'].upper()}, "
+            f"Labelled {self['predicted']:,} of {self['nodes']:,} nodes with "
+            f"{self['method'].upper()}, "
             f"fitted on {self['labels_fitted']:,} labels."
         ]
 
@@ -93,7 +94,8 @@ class Summary(dict[str, Any]):
         if edges:
             weights = "" if edges["weight"] is None else f", weighted by {edges['weight']!r}"
             lines.append(
-                f"  {edges['name']}: {edges['rows']:,} edges from {edges['source']!r} to {edges['target']!r}{weights}"
+                f"  {edges['name']}: {edges['rows']:,} edges from {edges['source']!r} to "
+                f"{edges['target']!r}{weights}"
             )
         by_role = defaultdict(list)
         for column in self["columns"]:

@@ -1,4 +1,4 @@
-"""The commands' options. An option that is not given is left out, so defaults live in the library."""
+"""The commands' options. One that is not given is left out, so defaults live in the library."""
 
 import argparse
 import ast
@@ -130,7 +130,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("--data-dir", metavar="DIR", help="look for data sets here, and download nothing")
     add("--split", metavar="NAME", help="public, few, many or first:N (default: public, else few)")
     add("--validation", choices=("aside", "train", "none"),
-        help="a split's validation labels are set aside (default), trained on, or hidden")  # fmt: skip
+        help="validation labels are set aside (default), trained on or hidden")  # fmt: skip
     add("--seeds", metavar="N", type=_count, help="how many runs (default: 1)")
     add("--curve", action="store_true", help="show accuracy after each iteration or epoch")
     _add_json(add)

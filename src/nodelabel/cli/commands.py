@@ -59,7 +59,7 @@ def demo(out: str | None = None) -> None:
     nodes, edges, truth = synthetic_papers()
     nodes.to_csv(paths[0], index=False)
     edges.to_csv(paths[1], index=False)
-    command = f"nodelabel predict --nodes {{}} --edges {{}} --label topic --out {{}}"
+    command = "nodelabel predict --nodes {} --edges {} --label topic --out {}"
     print(f"Made a synthetic graph of {len(nodes):,} papers, and now running:", file=sys.stderr)
     print(f"  {command.format(*(shlex.quote(str(path)) for path in paths))}\n", file=sys.stderr)
 

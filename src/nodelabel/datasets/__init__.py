@@ -30,7 +30,8 @@ def load_dataset(name: str | Path, data_dir: str | Path | None = None) -> Datase
             raise InputError(f"{folder} does not hold {key}. {planetoid.instructions(key, folder)}")
     if not Path(name).exists():
         raise InputError(
-            f"There is no data set or file called {str(name)!r}. Give {', '.join(planetoid.NAMES)}, "
+            f"There is no data set or file called {str(name)!r}. Give "
+            f"{', '.join(planetoid.NAMES)}, "
             "the path of an .npz file or of a LINQS folder or zip, or a name inside --data-dir."
         )
     return _read(Path(name))

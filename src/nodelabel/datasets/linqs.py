@@ -1,4 +1,4 @@
-"""The LINQS layout (Sen et al. 2008): ``*.content`` with id, features and class, and ``*.cites``."""
+"""The LINQS layout (Sen et al. 2008): ``*.content`` (id, features, class) and ``*.cites``."""
 
 import re
 from pathlib import Path

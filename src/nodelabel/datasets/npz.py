@@ -18,7 +18,8 @@ def read(path: Path) -> Dataset:
             return _dataset(path.stem, np.lib.npyio.NpzFile(file, allow_pickle=False))
     except KeyError as error:
         raise InputError(
-            f"{path}: {error.args[0]}. It needs adj_data, adj_indices, adj_indptr, adj_shape and labels."
+            f"{path}: {error.args[0]}. It needs adj_data, adj_indices, adj_indptr, adj_shape and "
+            f"labels."
         ) from error
     except (ValueError, BadZipFile) as error:
         raise InputError(f"{path} is not a readable .npz graph: {error}") from error

@@ -1,5 +1,6 @@
 """Joins the encodings of all columns into the features of a model."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,12 +12,17 @@ from nodelabel.features.terms import TermEncoding
 from nodelabel.matrices import Matrix, finite_range
 from nodelabel.problem import Nodes
 from nodelabel.scaling import Scaler
+from nodelabel.tables.columns import Column
 from nodelabel.tables.reader import Input
 from nodelabel.tables.table import plain, shortlist
 from nodelabel.tables.workspace import Workspace
 
 # A category says one thing about a node where a text or a block of numbers says many.
 _CATEGORY_WEIGHT = 0.5
+
+
+def _by_name(column: Column) -> str:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), column.name.casefold())
 
 
 @dataclass
@@ -35,12 +41,11 @@ class Encoder:
 
     @classmethod
     def fit(cls, space: Workspace, data: Input) -> "Encoder":
-        numeric = [
-            NumericEncoding.fit(column) for column in data.columns if column.values is not None
-        ]
+        columns = sorted(data.columns, key=_by_name)  # so that their order affects no result
+        numeric = [NumericEncoding.fit(column) for column in columns if column.values is not None]
         terms = [
             TermEncoding.fit(space, column, data.relation, data.listed)
-            for column in data.columns
+            for column in columns
             if column.text
         ]
         encodings: list[NumericEncoding | TermEncoding] = [*numeric, *terms]
@@ -71,11 +76,12 @@ class Encoder:
         count = data.graph.size
         if self.ids is not None:
             rows, places = space.arrays(
-                f"select row, place from roster join {space.listed(self.ids)} on key = nfc_normalize(word)"
+                f"select row, place from roster join {space.listed(self.ids)} on key = keyed(word)"
             )
             if len(rows) < count:
                 space.notes.append(
-                    f"{count - len(rows):,} nodes are new to the model, which knows them by their edges alone."
+                    f"{count - len(rows):,} nodes are new to the model, which knows them by "
+                    f"their edges alone."
                 )
             identity = sp.csr_array(
                 (np.ones(len(rows), np.float32), (rows, places)), (count, len(self.ids))
@@ -95,7 +101,8 @@ class Encoder:
                 blocks.append(block)
             if empty := [name for name, cells in gaps.items() if cells]:
                 space.notes.append(
-                    f"Filled {sum(gaps.values()):,} empty cells with their column's median, in {shortlist(empty, 8)}."
+                    f"Filled {sum(gaps.values()):,} empty cells with their column's median, in "
+                    f"{shortlist(empty, 8)}."
                 )
             numbers = side_by_side(blocks)
             signed = finite_range(numbers, "The feature matrix")[0] < 0

@@ -1,5 +1,7 @@
 """Finds columns that give the label away on their own."""
 
+from typing import Any
+
 import numpy as np
 import scipy.sparse as sp
 
@@ -19,13 +21,15 @@ def giveaways(space: Workspace, data: Input, labels: Labels) -> list[str]:
     for column in data.columns:
         if column.role in ("category", "text"):
             texts = space.rows(
-                f"select folded({column.text}) from {data.relation} where rowid in ({chosen}) order by rowid"
+                f"select folded({column.text}) from {data.relation} where rowid in ({chosen}) "
+                f"order by rowid"
             )
             values = np.unique([text or "" for (text,) in texts], return_inverse=True)[1]
         elif column.values is not None and column.values.shape[1] == 1:
-            if sp.issparse(column.values) and labels.count > 2 and (column.values.data == 1).all():
+            matrix: Any = column.values
+            if sp.issparse(matrix) and labels.count > 2 and (matrix.data == 1).all():
                 continue  # two values cannot tell three classes apart
-            dense = column.values.toarray() if sp.issparse(column.values) else column.values
+            dense = matrix.toarray() if sp.issparse(matrix) else matrix
             values = dense[labels.nodes, 0]
         else:
             continue

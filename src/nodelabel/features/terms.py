@@ -17,15 +17,19 @@ _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}
 def _terms(column: Column) -> str:
     """SQL for the list of terms in a cell."""
     if column.role == "category":
-        return f"[folded({column.text})]"
+        return rf"[regexp_replace(folded({column.text}), '(\pL)\.$', '\1')]"
     if column.role == "tags":
-        items = f"coalesce(try_cast({column.text} as varchar[]), regexp_split_to_array({column.text}::varchar, '[,;|]'))"
+        items = (
+            f"coalesce(try_cast({column.text} as varchar[]), "
+            f"regexp_split_to_array({column.text}::varchar, '[,;|]'))"
+        )
         return f"[folded(tidy(item)) for item in {items}]"
     text = f"folded({column.text})"
     words = (
         rf"regexp_extract_all(regexp_replace({text}, '[{_UNSPACED}]', ' ', 'g'), '[\pL\pM]+|\pN+')"
     )
-    pieces = f"""flatten([[run[i:i] for i in range(1, length(run) + 1)] || [run[i:i + 1] for i in range(1, length(run))]
+    pieces = f"""flatten([[run[i:i] for i in range(1, length(run) + 1)] || [run[i:i + 1] for i
+        in range(1, length(run))]
         for run in regexp_extract_all({text}, '[{_UNSPACED}]+')])"""
     ends = f"['^' || {text}[:3], {text}[-3:] || '$']" if column.name == ID_TEXT else "[]"
     return f"{words} || {pieces} || {ends}"  # ids glue on their prefixes, as in "libfoo"
@@ -50,11 +54,10 @@ class TermEncoding:
 
     @classmethod
     def fit(cls, space: Workspace, column: Column, relation: str, count: int) -> "TermEncoding":
-        words, nodes = (
-            space.arrays(f"""select word, count(distinct row) as nodes from {_pairs(column, relation)}
+        words, nodes = space.arrays(f"""select word, count(distinct row) as nodes from
+                {_pairs(column, relation)}
             where word is not null group by word having nodes > 1 and nodes <> {count}
             order by nodes desc, word limit {MOST_TERMS}""")
-        )
         return cls(column.name, column.role, words.tolist(), 1 + np.log((1 + count) / (1 + nodes)))
 
     @property
@@ -65,7 +68,8 @@ class TermEncoding:
         self, space: Workspace, column: Column, relation: str, count: int
     ) -> sp.csr_array:
         rows, places = space.arrays(
-            f"select row::int, place from {_pairs(column, relation)} join {space.listed(self.words)} using (word)"
+            f"select row::int, place from {_pairs(column, relation)} join "
+            f"{space.listed(self.words)} using (word)"
         )
         matrix = sp.csr_array((np.ones(len(rows), np.float32), (rows, places)), (count, self.size))
         values = (1 + np.log(matrix.data)) * self.idf[matrix.indices]

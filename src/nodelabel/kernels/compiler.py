@@ -27,4 +27,4 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def helper(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that only kernels call."""
-    return njit(function, no_cpython_wrapper=True, **_OPTIONS)
+    return njit(function, no_cpython_wrapper=True, **_OPTIONS)  # type: ignore[call-overload]

@@ -105,7 +105,8 @@ def multiply_transposed(
             rows = min(_TILE, last - row)
             tile = _tile(matrix, row, rows, keys, salt, threshold, scale, scratch)
             _product(tile, np.int64(1), step, pointer(dense, row * width),
-                     pointer(sums, begin * width), end - begin, rows, width, row > first, lanes)  # fmt: skip
+                     pointer(sums, begin * width), end - begin, rows, width, row > first,
+                     lanes)  # fmt: skip
 
 
 @kernel
@@ -155,5 +156,6 @@ def unmix(
                      pointer(mixed, 0), depth, terms, size, np.bool_(False), _SIXTEEN)  # fmt: skip
             for j in range(depth):
                 _product(pointer(floats_at(history[j]), row * width), np.int64(1), width,
-                         pointer(mixed, j * size), pointer(sums, (part * depth + j) * inner * width),
+                         pointer(mixed, j * size),
+                         pointer(sums, (part * depth + j) * inner * width),
                          inner, rows, width, np.bool_(True), lanes)  # fmt: skip

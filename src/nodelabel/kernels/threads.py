@@ -77,7 +77,7 @@ class _Job:
 
 class _Team:
     def __init__(self) -> None:
-        self.size = numba.config.NUMBA_NUM_THREADS
+        self.size = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
         self.in_use = threading.Lock()
         self.helpers: set[threading.Thread] = set()
         self.upcoming = _Job()
@@ -125,7 +125,7 @@ if hasattr(os, "register_at_fork"):
 
 
 def parts_for(work: int, most: int = _MOST_PARTS) -> int:
-    """How many parts a job of about `work` vector operations is split into: one, or an even count."""
+    """The parts for a job of about `work` vector operations: one, or an even count."""
     return min(work // PART_WORK, most) & ~1 or 1
 
 

@@ -119,7 +119,8 @@ class GCNModel(Model):
             return [self.hidden] * ((self.layers or 2) - 1)
         if self.layers not in (None, len(self.hidden) + 1):
             raise InputError(
-                f"hidden={self.hidden} makes {len(self.hidden) + 1} layers, but layers={self.layers}."
+                f"hidden={self.hidden} makes {len(self.hidden) + 1} layers, but "
+                f"layers={self.layers}."
             )
         return list(self.hidden)
 

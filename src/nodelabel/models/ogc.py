@@ -152,7 +152,8 @@ class OGCModel(Model):
         self.steps_: list[tuple[float, float]] = []
         curvature, previous, calm = first_curvature(engine, embedding, run.residual), None, 0
         hops = 2 * self.featureless_  # without features, nothing else reaches a node
-        for self.n_iter_ in range(1, self.max_iter + 1):
+        for iteration in range(1, self.max_iter + 1):
+            self.n_iter_ = iteration
             gradient = embedding.pull(run.residual)
             response = embedding.push(gradient)
             # A step under 1 / (curvature along the gradient) always lowers the loss.
@@ -257,7 +258,7 @@ class Run:
 
 
 def first_curvature(engine: Engine, embedding: Embedding, start: Rows) -> float:
-    """The largest eigenvalue of ``Xᵀ M X``, approached from below by two rounds of power iteration."""
+    """The largest eigenvalue of ``Xᵀ M X``, from below, by two rounds of power iteration."""
     for _ in range(2):
         direction = embedding.pull(start)
         size = math.sqrt(engine.squared_norm(direction)) or 1

@@ -77,7 +77,8 @@ def selections(
             role in (None, "number") and plain and not (commas and any("." in it for it in sample))
         ):
             selected[f"n{index}"] = (
-                f"coalesce(try_cast({cell} as double), if({cell} is null, 'nan'::double, 'inf'::double))"
+                f"coalesce(try_cast({cell} as double), if({cell} is null, 'nan'::double, "
+                f"'inf'::double))"
             )
         elif kind.endswith("]") and role in (None, "list", "tags"):
             selected[f"v{index}"] = cell
@@ -104,8 +105,10 @@ def read_columns(
                 )
     if again := [index for index in quick if index not in found]:
         cells = ", ".join(f"{table.text(index)} as v{index}" for index in again)
-        texts = table.load(space, f"""select v.* from {nodes.relation} n join (select distinct on (key)
-            nfc_normalize({table.text(nodes.id_column)}) as key, {cells} from {table.sql}) v using (key)
+        texts = table.load(space, f"""select v.* from {nodes.relation} n join (select distinct
+            on (key)
+            nfc_normalize({table.text(nodes.id_column)}) as key, {cells} from {table.sql}) v
+            using (key)
             order by n.rowid""")  # fmt: skip
     for index in roles:
         if index not in found:
@@ -155,8 +158,10 @@ class _Reader:
             f"select key, {self.cell}::varchar from {self.relation} where {condition} limit 1"
         )
         return InputError(
-            f"{self.table.name}, column {self.name!r}, id {node!r}: {value[:60]!r} is not {expected}. "
-            f"Mend or empty that cell, or pass --role {self.name + '=category'!r} or --ignore {self.name!r}."
+            f"{self.table.name}, column {self.name!r}, id {node!r}: {value[:60]!r} is not "
+            f"{expected}. "
+            f"Mend or empty that cell, or pass --role {self.name + '=category'!r} or --ignore "
+            f"{self.name!r}."
         )
 
     def _role(self) -> str:
@@ -165,19 +170,27 @@ class _Reader:
         words = ", ".join(map(literal, _BOOLEANS))
         # The sample is picked by id, so that the order of rows does not matter.
         boolean, number, date, listed, numeric_list, length = self.space.one(rf"""
-            select avg((lower(cell) in ({words}))::int), avg(({numbers.could_be_number("cell")})::int),
-                avg((coalesce({self._dates("cell", "day")}, {self._dates("cell", "month")}) is not null)::int),
-                avg(regexp_matches(cell, '(?s)^\[.*\]$')::int), avg(({_as_list("cell")} is not null)::int),
+            select avg((lower(cell) in ({words}))::int),
+            avg(({numbers.could_be_number("cell")})::int),
+                avg((coalesce({self._dates("cell", "day")}, {self._dates("cell", "month")}) is
+                not null)::int),
+                avg(regexp_matches(cell, '(?s)^\[.*\]$')::int), avg(({_as_list("cell")} is not
+                null)::int),
                 avg(len(regexp_split_to_array(cell, '\s+')))
-            from (select {self.cell} as cell from {self.relation} where {self.present} order by hash(key) limit 500)""")  # fmt: skip
+            from (select {self.cell} as cell from {self.relation} where {self.present} order by
+            hash(key) limit 500)""")  # fmt: skip
         if boolean is None:
             return "category"
-        other = f"from {self.relation} where {self.present} and lower({self.cell}) not in ({words}) limit 1"
+        other = (
+            f"from {self.relation} where {self.present} and lower({self.cell}) not in "
+            f"({words}) limit 1"
+        )
         if boolean == 1 and not self.space.one(other):
             return "boolean"
         # In a small table, one mistake is a large share.
         count, distinct = self.space.one(
-            f"select count(*), count(distinct lower({self.cell})) from {self.relation} where {self.present}"
+            f"select count(*), count(distinct lower({self.cell})) from {self.relation} where "
+            f"{self.present}"
         )
         enough = max(min(_MOSTLY, 1 - 1.5 / count), 0.6)
         for share, role in (
@@ -213,8 +226,9 @@ class _Reader:
         )
         formats = [day + time for day, time in product([*days, *_SPELLED], _TIMES)]
         formats = [self.options.date_format] if self.options.date_format else formats
-        return rf"""epoch(case when regexp_matches({cell}, '^\d{{4}}[-/]\d\d?[-/]\d') and not {bool(self.options.date_format) and self.table.types[self.index] == "VARCHAR"}
-            then try_cast({cell} as timestamptz)::timestamp
+        told = bool(self.options.date_format) and self.table.types[self.index] == "VARCHAR"
+        iso = "false" if told else rf"regexp_matches({cell}, '^\d{{4}}[-/]\d\d?[-/]\d')"
+        return f"""epoch(case when {iso} then try_cast({cell} as timestamptz)::timestamp
             else try_strptime({cell}, [{", ".join(map(literal, formats))}])::timestamp end)"""
 
     def _date(self) -> str:
@@ -226,7 +240,8 @@ class _Reader:
         )
         if by_day == by_month and doubtful:
             raise InputError(
-                f"{self.table.name}, column {self.name!r}: in {doubtful!r} the day or the month could "
+                f"{self.table.name}, column {self.name!r}: in {doubtful!r} the day or the month "
+                f"could "
                 "come first. Say which, as in --date-format %d/%m/%Y or --date-format %m/%d/%Y."
             )
         return day if by_day >= by_month else month
@@ -234,7 +249,8 @@ class _Reader:
     def _lists(self) -> Matrix:
         try:
             lists = self.table.load(self.space, f"""select if({self.present},
-                {f"{self.cell}::float[]" if self.is_list else _as_list(self.cell)}, null) as items from {self.relation}""")  # fmt: skip
+                {f"{self.cell}::float[]" if self.is_list else _as_list(self.cell)}, null) as
+                items from {self.relation}""")  # fmt: skip
         except duckdb.Error as error:
             raise self._misfit(self.present, "a list of numbers") from error
         lengths, present = self.space.arrays(f"""select coalesce(len(items), -1), {self.present}
@@ -263,4 +279,5 @@ def _as_list(cell: str) -> str:
     """SQL for text such as ``[0.1, 0.2]``, or NumPy's ``[0.1 0.2]``, as a list of numbers."""
     inner = rf"regexp_split_to_array(trim({cell}[2:-2], ' ' || chr(10)), '[\s,]+')"
     return rf"""case when regexp_matches({cell}, '^\[\s*\]$') then []::float[]
-        when regexp_matches({cell}, '^\[([-+.,\seE\d]|nan|NaN)*\]$') then try_cast({inner} as float[]) end"""
+        when regexp_matches({cell}, '^\[([-+.,\seE\d]|nan|NaN)*\]$') then try_cast({inner} as
+        float[]) end"""

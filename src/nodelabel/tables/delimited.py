@@ -39,7 +39,7 @@ def read_text(space: Workspace, path: Path, name: str, options: ReadOptions) -> 
     with _opened(path, name, options.encoding) as file:
         lines = list(islice(iter(lambda: file.readline(LONGEST_LINE), ""), _HEAD_LINES))
     if any("\0" in line for line in lines):
-        raise _not_text(name, options.encoding)
+        raise _not_text(f"{name}, which holds NUL bytes,", options.encoding)
     if any(len(line) == LONGEST_LINE for line in lines):
         raise InputError(
             f"{name} has a line of over {LONGEST_LINE:,} characters, which is the limit."
@@ -147,6 +147,8 @@ def _layout(lines: list[str], delimiter: str, header: bool = True) -> _Layout:
     filled = max(sum(map(bool, cells)) for _, cells in records)
 
     def is_title(cells: list[str]) -> bool:
+        if cells[0].startswith("sep="):  # a hint for Excel
+            return True
         if len(cells) == width:  # a spreadsheet pads its title with empty cells
             return header and filled > 1 and not any(cells[1:])
         return len(cells) == 1 or delimiter == " " or cells[0][:1] in "#%" or len(cells) < width - 1

@@ -82,6 +82,7 @@ def check_match(
     elif recased >= enough:
         advice = "They differ in letter case, and ids are matched exactly."
     raise InputError(
-        f"The edges in {edges.facts['name']} match almost no node of {table.name}. They name {shortlist(theirs)}, "
+        f"The edges in {edges.facts['name']} match almost no node of {table.name}. They name "
+        f"{shortlist(theirs)}, "
         f"while its column {table.columns[nodes.id_column]!r} holds {shortlist(ours)}. {advice}"
     )

@@ -38,7 +38,11 @@ def find_edge_columns(
     if table.head and table.has_header and _starts_with_an_edge(space, table, id_name, options):
         table = table.without_header()
         space.notes.append(f"{table.name} has no header: its first row was read as an edge.")
-    source, target = _named_ends(table) or (None, None)
+    if table.sample and _named_ends(table.sample[0]) and not _named_ends(table.columns):
+        raise InputError(
+            f"{table.name} has a row above its header: {shortlist(table.columns)}. Remove it."
+        )
+    source, target = _named_ends(table.columns) or (None, None)
     if options.source is not None:
         source = table.require(options.source, "the edges' sources")
     if options.target is not None:
@@ -53,6 +57,7 @@ def find_edge_columns(
     elif (
         not table.has_header
         and len(table.columns) == 3
+        and not (options.source or options.target)
         and looks_plain(table.head[0][2].replace(",", "."))
     ):
         weight = 2 if table.head[0][2] else None
@@ -61,7 +66,11 @@ def find_edge_columns(
     rest.sort(key=lambda i: (i == weight, not table.columns[i]))
     source = rest.pop(0) if source is None else source
     target = rest.pop(0) if target is None else target
-    weight = None if weight in (source, target) else weight
+    if weight in (source, target):
+        raise InputError(
+            f"{table.name} needs two ends for each edge beside its weights, but its columns are "
+            f"{shortlist(table.columns)}."
+        )
     if unused := [table.columns[i] for i in rest if i != weight and table.columns[i]]:
         space.notes.append(
             f"{table.name}: columns not used: {shortlist(unused, 5)} (see --weight)."
@@ -69,8 +78,8 @@ def find_edge_columns(
     return EdgeColumns(table, source, target, weight)
 
 
-def _named_ends(table: Table) -> tuple[int, int] | None:
-    names = [plain(name) for name in table.columns]
+def _named_ends(header: list[str]) -> tuple[int, int] | None:
+    names = [plain(name) for name in header]
     for suffix in _SUFFIXES:
         for first, second in _PAIRS:
             if first + suffix in names and second + suffix in names:
@@ -82,7 +91,7 @@ def _starts_with_an_edge(
     space: Workspace, table: Table, id_name: str, options: ReadOptions
 ) -> bool:
     def known(cells: list[str]) -> int:
-        keys = f"select nfc_normalize({table.cleaned('word')}) as key from {space.listed(cells)}"
+        keys = f"select keyed({table.cleaned('word')}) as key from {space.listed(cells)}"
         return int(space.one(f"select count(*) from ({keys}) semi join roster using (key)")[0])
 
     first, later = table.head[0][:2], [cell for row in table.head[1:] for cell in row[:2]]
@@ -92,7 +101,7 @@ def _starts_with_an_edge(
     matches = known(first)
     if matches == 2:
         return True
-    if _named_ends(table) or "" in first or plain(id_name) in map(plain, first):
+    if _named_ends(table.columns) or "" in first or plain(id_name) in map(plain, first):
         return False
     if matches or all(map(looks_plain, first)) or set(first) & set(later):
         return True
@@ -122,11 +131,13 @@ def load_edges(
         s_id, t_id = table.cleaned("s_id"), table.cleaned("t_id")
         added = add_nodes(
             space,
-            f"select {s_id} from {joined} where s is null union select {t_id} from {joined} where t is null",
+            f"select {s_id} from {joined} where s is null union select {t_id} from {joined} "
+            f"where t is null",
         )
         for end, cell in (("s", s_id), ("t", t_id)):
             space.db.execute(
-                f"update {joined} set {end} = row from roster where {end} is null and key = nfc_normalize({cell})"
+                f"update {joined} set {end} = row from roster where {end} is null and key = "
+                f"keyed({cell})"
             )
         if added:
             space.notes.append(
@@ -158,7 +169,8 @@ def _join_quickly(space: Workspace, columns: EdgeColumns) -> str:
     space.db.execute("set disabled_optimizers = 'build_side_probe_side,join_order'")
     space.db.execute("set preserve_insertion_order = false")
     joined = table.load(space, f"""
-        select s, t, if(s is null, source, null) as s_id, if(t is null, target, null) as t_id, weight
+        select s, t, if(s is null, source, null) as s_id, if(t is null, target, null) as t_id,
+        weight
         from (select source, target, weight, if(a.g = hash('salt' || source), a.row, null) as s,
                 if(b.g = hash('salt' || target), b.row, null) as t
             from (select {table.raw(source)} as source, {table.raw(target)} as target,

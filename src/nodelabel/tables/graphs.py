@@ -86,10 +86,10 @@ def _from_arrays(
 
 
 def _from_geometric(space: Workspace, data: Any) -> Sources:
-    """PyTorch Geometric's `Data`. As there, `y` is known only within `train_mask` and `val_mask`."""
+    """PyTorch Geometric's `Data`. `y` is known only within `train_mask` and `val_mask`."""
 
     def array(name: str) -> Any:
-        tensor = getattr(data, name, None)
+        tensor: Any = getattr(data, name, None)
         if getattr(tensor, "is_sparse", False) or getattr(tensor, "is_sparse_csr", False):
             entries = tensor.detach().cpu().to_sparse_coo().coalesce()
             return sp.coo_array(

@@ -1,5 +1,6 @@
 """Turns a column of label text into classes."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,7 +18,8 @@ _MARKS = ("na", "n/a", "#n/a", "nan", "null", "?")
 
 
 def _key(label: str) -> str:
-    return " ".join(normalize("NFC", label).casefold().split())
+    words = " ".join(normalize("NFKC", label).casefold().split())
+    return re.sub(r"(?<=[^\W\d])\.$", "", words)
 
 
 @dataclass(frozen=True)
@@ -91,8 +93,10 @@ def check_learnable(labels: KnownLabels, nodes: int, where: str) -> None:
         )
     if len(labels.rows) > nodes / 2 and (counts == 1).sum() > max(len(labels.rows) / 2, 2):
         raise InputError(
-            f"{where} does not look like classes: most nodes are labelled and most labels are unique "
-            f"({len(counts):,} different ones in {len(labels.rows):,}). Name another column with --label."
+            f"{where} does not look like classes: most nodes are labelled and most labels are "
+            f"unique "
+            f"({len(counts):,} different ones in {len(labels.rows):,}). Name another column with "
+            f"--label."
         )
     if len(counts) > MOST_CLASSES:
         raise InputError(f"{where} holds {len(counts):,} classes; the limit is {MOST_CLASSES:,}.")

@@ -49,8 +49,17 @@ def load_nodes(
     ids = table.text(id_column)
     relation = table.load(
         space,
-        f"select nfc_normalize(id) as key, * from (select {ids} as id {selected} from {table.sql})",
+        f"select keyed(id) as key, * from (select {ids} as id {selected} from {table.sql})",
     )
+    footer = (
+        space.one(f"""delete from {relation} where rowid = (select max(rowid) from {relation})
+        and label is null and id in ('Total', 'TOTAL', 'Totals', 'Grand Total', 'Sum') returning
+        id""")
+        if table.head
+        else ()
+    )
+    if footer:
+        space.notes.append(f"{table.name}: left out the last row, {footer[0]!r}, as a footer.")
     count, named, distinct = space.one(
         f"select count(*), count(key), count(distinct key) from {relation}"
     )
@@ -82,11 +91,13 @@ def load_nodes(
         matrix = matrix[np.unique(first)]
     if clash:
         raise InputError(
-            f"{table.name}: the id {clash[0]!r} is on several rows that differ. Keep one of them or, "
+            f"{table.name}: the id {clash[0]!r} is on several rows that differ. Keep one of them "
+            f"or, "
             f"if {table.columns[id_column]!r} is not the id column, name that with --id."
         )
     space.db.execute(
-        f"create or replace table {relation} as from {relation} where rowid in {firsts} order by rowid"
+        f"create or replace table {relation} as from {relation} where rowid in {firsts} order by "
+        f"rowid"
     )
     space.notes.append(f"{table.name}: merged {len(repeats):,} rows that repeat an earlier row.")
     return NodeRows(table, id_column, relation, distinct, matrix)
@@ -96,7 +107,7 @@ def add_nodes(space: Workspace, ids: str) -> int:
     """Append to `roster` the ids of a query that it lacks, in sorted order. Returns how many."""
     (added,) = space.one(f"""insert into roster
         select min(id), key, (select count(*) from roster) + row_number() over (order by key) - 1
-        from (select id, nfc_normalize(id) as key from ({ids}) as given(id) where id is not null)
+        from (select id, keyed(id) as key from ({ids}) as given(id) where id is not null)
         anti join roster using (key) group by key order by key""")
     return int(added)
 

@@ -70,6 +70,7 @@ def read_input(
     rows = load_nodes(space, table, id_column, {"label": label_sql, **selected}, sources.matrix)
     start_roster(space, rows)
 
+    label_name: str | None
     query = f"select rowid as row, key, label from {rows.relation}"
     if label_table:
         query, label_name = _join_labels(space, rows, label_table, options)

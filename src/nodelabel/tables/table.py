@@ -70,7 +70,7 @@ class Table:
         return index
 
     def raw(self, index: int) -> str:
-        """SQL for a column as text. Whole numbers read alike whether stored as integers or floats."""
+        """SQL for a column as text. Whole numbers read alike as integers and as floats."""
         cell = f"c{index}"
         if self.types[index] in ("FLOAT", "DOUBLE") or self.types[index].startswith("DECIMAL"):
             return f"""case when isnan({cell}) then null when {cell} = trunc({cell})
@@ -104,7 +104,8 @@ class Table:
         """Words for the first row that meets a condition, for an error."""
         cells = ", ".join(f"c{index}::varchar" for index in range(min(len(self.columns), 5)))
         number, *values = space.one(
-            f"select number, {cells} from (select row_number() over () as number, * from {self.sql})"
+            f"select number, {cells} from (select row_number() over () as number, * from "
+            f"{self.sql})"
             f" where {condition} limit 1"
         )
         shown = shortlist(value or "" for value in values)

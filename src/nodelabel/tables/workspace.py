@@ -20,6 +20,8 @@ from nodelabel.errors import InputError
 # What a spreadsheet would run. CSV output puts an apostrophe before it and input takes that away;
 # text that already has apostrophes there gains one more, so the two are exact inverses.
 _FORMULA = r"'*(=|[-+@].*[(|!])"
+_NARROW = "".join(map(chr, range(0x21, 0x7F)))
+_WIDE = "".join(chr(ord(letter) + 0xFEE0) for letter in _NARROW)  # as East Asian keyboards type
 
 
 def literal(text: object) -> str:
@@ -34,7 +36,9 @@ create macro escaped(x) as
     case when regexp_matches(x, {literal("(?s)^" + _FORMULA)}) then '''' || x else x end;
 create macro unescaped(x) as case when starts_with(x, '''')
     and regexp_matches(x, {literal("(?s)^'" + _FORMULA)}) then x[2:] else x end;
-create macro folded(x) as lower(nfc_normalize(x));
+create macro keyed(x) as nfc_normalize(replace(x, chr(160), ' '));
+create macro folded(x) as
+    lower(keyed(if(strlen(x) = length(x), x, translate(x, {literal(_WIDE)}, {literal(_NARROW)}))));
 """
 
 
@@ -65,7 +69,8 @@ class Workspace:
         name = self.new_name()
         self.db.execute(
             f"""create table {name} as select unnest(words) as word,
-            unnest(range(len(words)))::int as place from (select from_json(?, '["varchar"]') words)""",
+            unnest(range(len(words)))::int as place from (select from_json(?, '["varchar"]')
+            words)""",
             [json.dumps(list(words))],
         )
         return name

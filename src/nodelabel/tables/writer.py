@@ -51,7 +51,8 @@ def write_table(frame: pd.DataFrame, path: Path) -> None:
                 cells.append(cell + ' as "' + str(name).replace('"', '""') + '"')
             try:
                 space.db.execute(
-                    f"copy (select {', '.join(cells)} from frame) to {literal(draft)} ({form}, use_tmp_file false)"
+                    f"copy (select {', '.join(cells)} from frame) to {literal(draft)} ({form}, "
+                    f"use_tmp_file false)"
                 )
             except duckdb.IOException as error:
                 raise OSError(str(error).rpartition(": ")[2]) from error
