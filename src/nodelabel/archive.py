@@ -16,7 +16,7 @@ _INDEX = "model.json"
 
 def write_archive(path: Path, content: dict[str, Any]) -> None:
     """Store plain values, among which arrays may stand at any depth."""
-    arrays: list[np.ndarray] = []
+    arrays: dict[int, tuple[int, np.ndarray]] = {}
 
     def refer(value: Any) -> Any:
         if isinstance(value, np.generic):
@@ -26,13 +26,13 @@ def write_archive(path: Path, content: dict[str, Any]) -> None:
         # Wide tables have thousands of one-number arrays, which are not worth a file each.
         if value.ndim == 1 and len(value) <= 8:
             return {"$values": value.tolist(), "$type": value.dtype.name}
-        arrays.append(value)
-        return {"$array": f"{len(arrays) - 1}.npy"}
+        number, _ = arrays.setdefault(id(value), (len(arrays), value))  # models may share one
+        return {"$array": f"{number}.npy"}
 
     index = json.dumps({"format": FORMAT, "version": VERSION, **content}, default=refer)
     with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_INDEX), index)
-        for number, array in enumerate(arrays):
+        for number, array in arrays.values():
             with archive.open(zipfile.ZipInfo(f"{number}.npy"), "w", force_zip64=True) as file:
                 np.save(file, array, allow_pickle=False)
 

@@ -15,6 +15,9 @@ from nodelabel.errors import InputError
 from nodelabel.models.base import Callback, Model
 from nodelabel.models.gcn import GCNModel, MLPModel
 from nodelabel.models.ogc import OGCModel
+from nodelabel.models.auto import AutoModel
+from nodelabel.models.linear import LinearModel
+from nodelabel.models.propagation import PropagationModel
 from nodelabel.problem import Labels, Nodes, known_rows, label_array
 
 
@@ -69,3 +72,15 @@ class GCN(_Estimator, GCNModel):
 
 class MLP(_Estimator, MLPModel):
     __doc__ = MLPModel.__doc__
+
+
+class AutoClassifier(_Estimator, AutoModel):
+    __doc__ = AutoModel.__doc__
+
+
+class SmoothedLinear(_Estimator, LinearModel):
+    __doc__ = LinearModel.__doc__
+
+
+class LabelPropagation(_Estimator, PropagationModel):
+    __doc__ = PropagationModel.__doc__

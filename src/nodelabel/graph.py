@@ -65,12 +65,27 @@ class Graph:
         return cls(_checked_adjacency(sp.csr_array((greatest, ends), (size, size))))
 
     @cached_property
+    def _if_symmetric(self) -> sp.csr_array | None:
+        return _normalised_if_symmetric(self.adjacency)
+
+    @property
+    def directed(self) -> bool:
+        return self._if_symmetric is None
+
+    @cached_property
     def normalised(self) -> sp.csr_array:
-        """``N = D^-1/2 (A + I) D^-1/2``, for A without self-loops and as ``max(A, A.T)``."""
-        normalised = _normalised_if_symmetric(self.adjacency)
-        if normalised is None:
-            normalised = _normalised_if_symmetric(self.adjacency.maximum(self.adjacency.T.tocsr()))
-        return normalised
+        """``N = D^-1/2 (A + I) D^-1/2``, for the `undirected` A."""
+        return _normalised_if_symmetric(self.undirected) if self.directed else self._if_symmetric
+
+    @cached_property
+    def loopless(self) -> sp.csr_array:
+        loops = self.adjacency.diagonal()
+        return self.adjacency - sp.diags_array(loops) if loops.any() else self.adjacency
+
+    @cached_property
+    def undirected(self) -> sp.csr_array:
+        """``max(A, A.T)``, without self-loops."""
+        return self.loopless.maximum(self.loopless.T.tocsr()) if self.directed else self.loopless
 
     def neighbourhood(
         self, nodes: np.ndarray, hops: int

@@ -87,6 +87,13 @@ def with_values(matrix: sp.csr_array, values: np.ndarray) -> sp.csr_array:
     return sp.csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
 
 
+def unit_rows(matrix: sp.csr_array) -> sp.csr_array:
+    """Float32 rows of length 1, apart from those of length 0."""
+    lengths = np.sqrt(with_values(matrix, matrix.data**2).sum(1))
+    values = matrix.data / np.repeat(np.where(lengths > 0, lengths, 1), np.diff(matrix.indptr))
+    return with_values(matrix, values.astype(np.float32))
+
+
 def without_empty_columns(matrix: sp.csr_array) -> tuple[sp.csr_array, np.ndarray]:
     """The columns that hold an entry, and their positions in `matrix`."""
     used = np.zeros(matrix.shape[1], bool)

@@ -11,11 +11,14 @@ if TYPE_CHECKING:
 
 # Module and class in `nodelabel.models`, imported on use so that `--help` stays light.
 METHODS = {
+    "auto": ("auto", "AutoModel"),
     "ogc": ("ogc", "OGCModel"),
     "gcn": ("gcn", "GCNModel"),
     "mlp": ("gcn", "MLPModel"),
+    "linear": ("linear", "LinearModel"),
+    "propagation": ("propagation", "PropagationModel"),
 }
-DEFAULT_METHOD = "gcn"
+DEFAULT_METHOD = "auto"
 
 
 def create_model(method: str, settings: Mapping[str, Any]) -> "Model":

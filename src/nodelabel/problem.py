@@ -1,8 +1,9 @@
 """A user's features, graph and labels, checked once and brought into one form."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import scipy.sparse as sp
@@ -13,6 +14,7 @@ from nodelabel.hashing import scramble
 from nodelabel.matrices import Matrix, checked_csr, checked_dense, finite_range
 
 MOST_CLASSES = 10_000
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Nodes:
     signed: bool = False  # whether any feature is negative
     featureless: bool = False
     id_hashes: np.ndarray | None = None
+    _shared: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of(cls, X: Any, graph: Any, size: int | None = None) -> "Nodes":
@@ -43,6 +46,19 @@ class Nodes:
             raise InputError(f"X has {features.shape[0]:,} rows, but y has {size:,}.")
         low, _ = finite_range(features, "X")
         return cls(features, Graph.of(graph, features.shape[0]), low < 0)
+
+    def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Work that does not depend on the labels, done once for all fits on these nodes."""
+        if key not in self._shared:
+            self._shared[key] = compute()
+        result: T = self._shared[key]
+        return result
+
+    def sample(self, most: int) -> np.ndarray:
+        """The rows of at most so many nodes, picked by their keys."""
+        if self.graph.size <= most:
+            return np.arange(self.graph.size)
+        return np.sort(np.argpartition(self.keys, most)[:most])
 
     @cached_property
     def keys(self) -> np.ndarray:
@@ -91,6 +107,10 @@ class Labels:
 
     def subset(self, chosen: np.ndarray) -> "Labels":
         return Labels(self.nodes[chosen], self.codes[chosen], self.count)
+
+    def sample(self, nodes: Nodes, most: int) -> "Labels":
+        """At most so many labels, picked and ordered by their nodes' keys."""
+        return self.subset(np.argsort(nodes.keys[self.nodes], kind="stable")[:most])
 
     @property
     def shares(self) -> np.ndarray:

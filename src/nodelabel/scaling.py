@@ -9,9 +9,9 @@ from nodelabel.errors import InputError
 from nodelabel.kernels import prepare
 from nodelabel.kernels.memory import allocate
 from nodelabel.kernels.threads import parts_for, run
-from nodelabel.matrices import Matrix, with_values
+from nodelabel.matrices import Matrix, unit_rows, with_values
 
-KINDS = ("auto", "rows", "standard", "none")
+KINDS = ("auto", "unit", "rows", "tfidf", "standard", "none")
 _SAMPLE_ROWS = 256
 
 
@@ -19,7 +19,8 @@ _SAMPLE_ROWS = 256
 class Scaler:
     """A fitted scaling. Its result depends on the values, not on whether they come sparse.
 
-    ``"rows"`` divides each row by its sum. ``"standard"`` gives ``(x - centres) * factors``:
+    ``"rows"`` divides each row by its sum. ``"tfidf"`` gives ``log(1 + x / centres) * factors``, in
+    rows of length 1. ``"standard"`` gives ``(x - centres) * factors``:
     columns that are mostly filled get mean 0, the rest stay sparse, and rows have a mean square
     length of 1. ``"none"`` changes nothing.
     """
@@ -30,11 +31,19 @@ class Scaler:
 
     @classmethod
     def fit(cls, matrix: Matrix, kind: str, signed: bool) -> "Scaler":
+        """For word counts, "auto" means "rows" and "unit" means "tfidf"; else both standardise."""
         if kind in ("rows", "none"):
             return cls(kind)
         shares, sizes = _column_profile(matrix)
-        if kind == "auto" and not signed and _are_counts(shares, sizes):
-            return cls("rows")
+        if kind in ("auto", "unit") and not signed and _are_counts(shares, sizes):
+            kind = "rows" if kind == "auto" else "tfidf"
+        if kind == "rows":
+            return cls(kind)
+        if kind == "tfidf":
+            matrix = sp.csr_array(matrix)
+            counts = np.bincount(matrix.indices, matrix.data != 0, matrix.shape[1])
+            unit = np.median(sizes[shares > 0]) if shares.any() else 1.0
+            return cls(kind, np.full(len(counts), unit), 1 + np.log((1 + matrix.shape[0]) / (1 + counts)))
         full = (shares > 0.5) | (shares.mean() > 0.5)
         centres, spreads, energy = np.zeros(len(full)), np.zeros(len(full)), np.zeros(len(full))
         if full.any():
@@ -62,6 +71,10 @@ class Scaler:
             return with_values(matrix, values)
         if not self.centres.shape == self.factors.shape == matrix.shape[1:]:
             raise InputError("The model's scaling does not match its features. Fit it again.")
+        if self.kind == "tfidf":
+            matrix = sp.csr_array(matrix)
+            damped = np.sign(matrix.data) * np.log1p(np.abs(matrix.data) / self.centres[0])
+            return unit_rows(with_values(matrix, damped * self.factors[matrix.indices]))
         centred = self.centres != 0
         level = max(len(centred) ** -0.5, 0.25)
         if centred.mean() > 0.5 or len(centred) <= 32:

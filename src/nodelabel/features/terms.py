@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 
+from nodelabel.matrices import unit_rows, with_values
 from nodelabel.tables.columns import Column
 from nodelabel.tables.reader import ID_TEXT
 from nodelabel.tables.workspace import Workspace
@@ -72,7 +73,4 @@ class TermEncoding:
             f"{space.listed(self.words)} using (word)"
         )
         matrix = sp.csr_array((np.ones(len(rows), np.float32), (rows, places)), (count, self.size))
-        values = (1 + np.log(matrix.data)) * self.idf[matrix.indices]
-        owners = np.repeat(np.arange(count), np.diff(matrix.indptr))
-        matrix.data[:] = values / np.sqrt(np.bincount(owners, values**2, count))[owners]
-        return matrix
+        return unit_rows(with_values(matrix, (1 + np.log(matrix.data)) * self.idf[matrix.indices]))

@@ -124,6 +124,10 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_replace_team)
 
 
+def thread_count() -> int:
+    return int(_team.size)
+
+
 def parts_for(work: int, most: int = _MOST_PARTS) -> int:
     """The parts for a job of about `work` vector operations: one, or an even count."""
     return min(work // PART_WORK, most) & ~1 or 1

@@ -13,6 +13,7 @@ from nodelabel import scaling
 from nodelabel.engines import create_engine
 from nodelabel.engines.base import Engine, Rows
 from nodelabel.errors import InputError
+from nodelabel.matrices import Matrix
 from nodelabel.models.settings import Rule, one_of, whole
 from nodelabel.problem import Labels, Nodes, classes_of, label_array
 
@@ -51,7 +52,7 @@ class Model(ABC):
     random_state: Any
     n_iter_: int
     n_fitted_: int  # how many labels the weights were fitted on
-    sharpness_: float = 1.0  # probabilities are softmax(sharpness_ * scores)
+    sharpness_: float  # probabilities are softmax(sharpness_ * scores)
 
     @abstractmethod
     def _train(
@@ -110,17 +111,33 @@ class Model(ABC):
 
     def fit_nodes(self, nodes: Nodes, labels: Labels, callback: Callback | None = None) -> Self:
         """`fit` on input that is already checked."""
+        self.label_distributions_ = self._probabilities(*self._fit(nodes, labels, callback))
+        return self
+
+    def fit_scores(self, nodes: Nodes, labels: Labels, callback: Callback | None = None) -> np.ndarray:
+        """Fit, and return the raw scores of all nodes in place of keeping their probabilities."""
+        engine, scores = self._fit(nodes, labels, callback)
+        return engine.collect(scores)
+
+    def _fit(self, nodes: Nodes, labels: Labels, callback: Callback | None) -> tuple[Engine, Rows]:
         engine = create_engine(self.engine)
-        self.seed_ = _seed(self.random_state)
-        self.n_features_in_: int = nodes.features.shape[1]
-        self.featureless_ = nodes.featureless
-        kind = "none" if nodes.featureless else self.scaling
-        self.scaler_ = scaling.Scaler.fit(nodes.features, kind, nodes.signed)
+        self._meet(nodes)
         even = np.full(labels.count, 1 / labels.count)
         self.class_prior_ = even if self.class_weight else labels.shares
-        scores = self._train(engine, nodes, labels, callback)
-        self.label_distributions_ = self._probabilities(engine, scores)
-        return self
+        return engine, self._train(engine, nodes, labels, callback)
+
+    def _meet(self, nodes: Nodes) -> None:
+        """Fit all that does not depend on the labels."""
+        self.seed_ = _seed(self.random_state)
+        self.n_features_in_: int = nodes.features.shape[1]
+        self.featureless_, self.sharpness_ = nodes.featureless, 1.0
+        kind = "none" if nodes.featureless else self.scaling
+        self.scaler_ = nodes.shared(("scaler", kind), lambda: scaling.Scaler.fit(nodes.features, kind, nodes.signed))
+
+    def scores(self, nodes: Nodes, labels: Labels) -> np.ndarray:
+        """The raw scores, on input that is already checked."""
+        engine = create_engine(self.engine)
+        return engine.collect(self._score(engine, nodes, labels))
 
     def predict_nodes(self, nodes: Nodes, labels: Labels) -> np.ndarray:
         """`predict_proba` on input that is already checked."""
@@ -131,9 +148,7 @@ class Model(ABC):
         self, X: Any, graph: Any = None, y: Any = None, validation_mask: Any = None
     ) -> np.ndarray:
         """Raw scores, nodes × classes. For two classes, the second's score less the first's."""
-        problem = self._problem(X, graph, y, validation_mask)
-        engine = create_engine(self.engine)
-        scores = engine.collect(self._score(engine, *problem))
+        scores = self.scores(*self._problem(X, graph, y, validation_mask))
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
     def predict_proba(
@@ -172,6 +187,24 @@ class Model(ABC):
         return nodes, Labels.of(
             np.full(size, -1) if y is None else y, self.classes_, validation_mask
         )
+
+    def _scaled(self, nodes: Nodes, constant: bool = False) -> Matrix:
+        """The scaled features. Sparse ones are slow to make and small, so fits share them."""
+        scaler = self.scaler_
+        if not sp.issparse(nodes.features):
+            return scaler.transform(nodes.features, constant)
+        key = ("scaled", id(scaler), constant and scaler.kind == "standard")
+        return nodes.shared(key, lambda: (scaler.transform(nodes.features, constant), scaler))[0]
+
+    def probabilities(self, scores: np.ndarray) -> np.ndarray:
+        engine = create_engine(self.engine)
+        return self._probabilities(engine, engine.rows(scores))
+
+    def label_weights(self, labels: Labels) -> np.ndarray:
+        """How much each known label counts, with a mean of 1."""
+        if not self.class_weight:
+            return np.ones(len(labels.codes))
+        return 1 / (labels.shares[labels.codes] * np.count_nonzero(labels.shares))
 
     def _probabilities(self, engine: Engine, scores: Rows) -> np.ndarray:
         probabilities = engine.collect(engine.softmax(scores, self.sharpness_))

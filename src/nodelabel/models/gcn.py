@@ -51,7 +51,7 @@ class GCNModel(Model):
         With a `validation_mask`, stop after this many epochs without a lower validation loss,
         and keep the best weights. The validation labels are used for nothing else.
     class_weight : None or "balanced", default=None
-    scaling : {"auto", "rows", "standard", "none"}, default="auto"
+    scaling : {"auto", "unit", "rows", "tfidf", "standard", "none"}, default="auto"
         "auto" scales non-negative counts to row sum 1, and standardises other features.
     engine : str, default="numba"
     random_state : int, NumPy generator or None, default=0
@@ -135,7 +135,7 @@ class GCNModel(Model):
     def _train(
         self, engine: Engine, nodes: Nodes, labels: Labels, callback: Callback | None
     ) -> Rows:
-        features = self.scaler_.transform(nodes.features, constant=True)
+        features = self._scaled(nodes, constant=True)
         sizes = self._sizes(features, labels)
         field = partial(self._field, engine, nodes, features, len(sizes) - 1)
         everywhere = cache(lambda: self._everywhere(engine, nodes, features, len(sizes) - 1))
@@ -205,16 +205,13 @@ class GCNModel(Model):
             yield [state[0] for state in states]
 
     def _score(self, engine: Engine, nodes: Nodes, labels: Labels) -> Rows:
-        features = self.scaler_.transform(nodes.features, constant=True)
+        features = self._scaled(nodes, constant=True)
         check_shapes(self.weights_, list(pairwise(self._sizes(features, labels))))
         everywhere = self._everywhere(engine, nodes, features, len(self.weights_))
         return infer(engine, everywhere, self.weights_)
 
     def _loss_shares(self, labels: Labels) -> np.ndarray:
-        weights = (
-            1 / labels.shares[labels.codes] if self.class_weight else np.ones(len(labels.codes))
-        )
-        return weights / weights.sum()
+        return self.label_weights(labels) / len(labels.codes)
 
     def _everywhere(self, engine: Engine, nodes: Nodes, features: Matrix, depth: int) -> "Field":
         operator = engine.operator(nodes.graph.normalised) if self.uses_graph else None

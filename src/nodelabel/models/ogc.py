@@ -62,7 +62,7 @@ class OGCModel(Model):
     representation : {"auto", "factored", "direct"}, default="auto"
         Whether U is held as factors or as a matrix. It affects time and memory only.
     class_weight : None or "balanced", default=None
-    scaling : {"auto", "rows", "standard", "none"}, default="auto"
+    scaling : {"auto", "unit", "rows", "tfidf", "standard", "none"}, default="auto"
         "auto" scales non-negative counts to row sum 1, and standardises other features.
     engine : str, default="numba"
     random_state : int, NumPy generator or None, default=0
@@ -140,7 +140,7 @@ class OGCModel(Model):
                 break
         # Corrected nodes have been pulled towards their labels, so the others are the fairer test.
         fair = labels if corrected.all() else labels.subset(~corrected)
-        fair = fair.subset(np.argsort(nodes.keys[fair.nodes])[:_CALIBRATION_LABELS])
+        fair = fair.sample(nodes, _CALIBRATION_LABELS)
         sample = engine.collect(engine.take(run.scores, engine.vector(fair.nodes)))
         self.sharpness_, self.n_fitted_ = fit_sharpness(sample, fair.codes), len(labels.nodes)
         return run.scores
@@ -198,7 +198,7 @@ class OGCModel(Model):
             corrected = uniform(nodes.keys[labels.nodes], self.seed_) < _CORRECTED_SHARE
         else:
             corrected = ~labels.set_aside
-        features, graph = self.scaler_.transform(nodes.features), nodes.graph.normalised
+        features, graph = self._scaled(nodes), nodes.graph.normalised
         size, columns = features.shape
         kind = {"direct": Direct, "factored": Factored}.get(self.representation)
         kind = kind or cheaper_representation(

@@ -1,0 +1,115 @@
+"""Accuracy of the automatic choice, and the honesty of what it says about itself.
+
+python benchmarks/accuracy.py few|many|uniform|shuffled|public|review --data-dir DIR
+
+DIR holds the suite's .npz graphs. `few` and `many` use their five stored masks, `uniform` draws
+100 labels, `shuffled` permutes the labels of `few`, and `public` is the Planetoid split.
+"""
+
+import argparse
+import time
+from pathlib import Path
+
+import numpy as np
+from measure import header, print_machine, row
+
+from nodelabel.datasets import npz
+from nodelabel.evaluation import evaluate
+from nodelabel.models.auto import AutoModel
+from nodelabel.problem import Labels, Nodes
+from nodelabel.review import Run, all_held_out, suggestions, suspects
+from nodelabel.trust import calibration_error
+
+
+def fit(data, known, truth=None, seed=0):
+    truth, rows = data.labels if truth is None else truth, np.flatnonzero(known)
+    nodes = Nodes.of(data.features, data.adjacency, len(truth))
+    labels = Labels(rows, truth[rows], truth.max() + 1)
+    model = AutoModel(random_state=seed).fit_nodes(nodes, labels)
+    return Run(model, nodes, labels, model.held_out_)
+
+
+def measure(data, kind, seed):
+    random, truth = np.random.default_rng(seed), data.labels
+    if kind == "uniform":
+        known = np.isin(np.arange(len(truth)), random.choice(len(truth), 100, replace=False))
+    else:
+        known = data.split("many" if kind == "many" else "few", seed).train
+    if kind == "shuffled":
+        truth = truth.copy()
+        truth[known] = random.permutation(truth[known])
+    start = time.perf_counter()
+    model = fit(data, known, truth, seed).model
+    seconds, estimate = time.perf_counter() - start, model.estimate_
+    probabilities, truth = model.label_distributions_[~known], truth[~known]
+    right, (low, high) = probabilities.argmax(1) == truth, estimate["interval"]
+    covered = model.held_out_.sets(probabilities, 0.9)[np.arange(len(truth)), truth]
+    return (
+        known.sum(), 100 * right.mean(), 100 * estimate["accuracy"],
+        100 * abs(estimate["accuracy"] - right.mean()), 100 * (low <= right.mean() <= high),
+        100 * estimate["commonest_class"], calibration_error(probabilities.max(1), right),
+        100 * covered.mean(), seconds,
+    )  # fmt: skip
+
+
+def suite(graphs, kind, runs):
+    header("Graph", "Labels", "Accuracy %", "Estimate %", "Its error", "Interval holds %", "Commonest class %", "Calibration error", "90% sets cover", "Seconds")
+    formats, rows = (",.0f", ".1f", ".1f", ".1f", ".0f", ".1f", ".3f", ".1f", ".1f"), []
+    for name, path in graphs.items():
+        data = npz.read(path)
+        rows.append(np.mean([measure(data, kind, seed) for seed in range(runs)], 0))
+        row(name, *map(format, rows[-1], formats))
+    row("mean", *map(format, np.mean(rows, 0), formats))
+
+
+def public(graphs, runs):
+    header("Graph", "Method", "Labels fitted", "Test accuracy %")
+    for name in ("cora", "citeseer", "pubmed"):
+        data = npz.read(graphs[name])
+        for method, validation in (("auto", "train"), ("ogc", "aside"), ("auto", "none"), ("gcn", "none")):
+            result = evaluate(data, method, validation=validation, seeds=runs)
+            row(name, method, result["labels_fitted"], f"{result['accuracy']:.1f} ± {result['spread']:.1f}")
+
+
+def flipped_found(data, seed):
+    random, known, given = np.random.default_rng(seed), data.split("many", seed).train, data.labels.copy()
+    flipped = random.choice(np.flatnonzero(known), round(0.05 * known.sum()), replace=False)
+    given[flipped] = (given[flipped] + random.integers(1, given.max() + 1, len(flipped))) % (given.max() + 1)
+    run = fit(data, known, given, seed)
+    top = run.labels.nodes[suspects(all_held_out(run), run.labels)[: len(flipped)]]
+    return 100 * np.isin(flipped, top).mean()
+
+
+def after_five_rounds(data, seed, suggested):
+    random, known = np.random.default_rng(seed), np.zeros(len(data.labels), bool)
+    for label in np.unique(data.labels):
+        known[random.choice(np.flatnonzero(data.labels == label), 3, replace=False)] = True
+    for _ in range(5):
+        if suggested:
+            known[[node for node, _ in suggestions(fit(data, known, seed=seed), 20)]] = True
+        else:
+            known[random.choice(np.flatnonzero(~known), 20, replace=False)] = True
+    predicted = fit(data, known, seed=seed).model.label_distributions_.argmax(1)
+    return 100 * (predicted == data.labels)[~known].mean()
+
+
+def review(graphs, runs):
+    header("Graph", "Top suspects that are flipped %", "100 suggested labels %", "100 random labels %")
+    for name in ("cora", "photo", "lastfm"):
+        data = npz.read(graphs[name])
+        found = [(flipped_found(data, seed), after_five_rounds(data, seed, True), after_five_rounds(data, seed, False)) for seed in range(runs)]
+        row(name, *(f"{value:.1f}" for value in np.mean(found, 0)))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("kind", choices=("few", "many", "uniform", "shuffled", "public", "review"))
+    parser.add_argument("--data-dir", type=Path, required=True)
+    parser.add_argument("--runs", type=int, default=5)
+    options = parser.parse_args()
+    graphs = {path.stem: path for path in sorted(options.data_dir.rglob("*.npz"))}
+    print_machine()
+    if options.kind in ("public", "review"):
+        {"public": public, "review": review}[options.kind](graphs, options.runs)
+    else:
+        suite(graphs, options.kind, options.runs)

@@ -1,0 +1,89 @@
+"""Pools several models' scores with weights that hidden labels decide."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.optimize import minimize
+
+from nodelabel.calibration import fit_sharpness, softmax
+
+_FLOOR = 0.01  # no one model can rule a class out
+_WEIGHT_PENALTY, _BIAS_PENALTY = 10, 20  # in labels' worth of evidence
+_LEAST_WEIGHT = 0.02  # a model below this is not worth refitting
+
+
+@dataclass(frozen=True)
+class Blend:
+    """``bias + Σ_m weights[m] log(softmax(sharpness[m] * scores[m]) + floor)``."""
+
+    sharpness: np.ndarray
+    weights: np.ndarray
+    bias: np.ndarray
+
+    @classmethod
+    def fit(
+        cls, held: Sequence[np.ndarray], truth: np.ndarray, priors: np.ndarray, shares: np.ndarray,
+        importance: np.ndarray,
+    ) -> "Blend":  # fmt: skip
+        """Non-negative weights by penalised likelihood, drawn towards `priors`.
+
+        With no weight on any model, it gives the class `shares`.
+        """
+        sharpness = np.array([fit_sharpness(scores, truth, importance) for scores in held])
+        base, models, rows = np.log(shares + _FLOOR), len(held), np.arange(len(truth))
+        votes = np.array([(_votes(*pair) - base).ravel() for pair in zip(held, sharpness, strict=True)])
+        penalties = np.repeat([_WEIGHT_PENALTY, _BIAS_PENALTY], [models, len(shares)])
+        centre, guess = np.r_[priors, 0 * shares], np.log(shares + 1e-4)
+
+        def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
+            errors = softmax((point[:models] @ votes).reshape(len(truth), -1) + guess + point[models:])
+            value = penalties @ (point - centre) ** 2 / 2 - importance @ np.log(errors[rows, truth] + 1e-300)
+            errors[rows, truth] -= 1
+            errors *= importance[:, None]
+            slope = np.r_[votes @ errors.ravel(), errors.sum(0)] + penalties * (point - centre)
+            return value / len(truth), slope / len(truth)
+
+        bounds = [(0, None)] * models + [(None, None)] * len(shares)
+        start = np.r_[np.full(models, 1 / models), 0 * shares]
+        found = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 50, "ftol": 1e-6}).x
+        weights = found[:models] * (found[:models] >= _LEAST_WEIGHT)
+        return cls(sharpness, weights, guess + found[models:] - weights.sum() * base)
+
+    @classmethod
+    def even(cls, scores: Sequence[np.ndarray]) -> "Blend":
+        """Equal weights and modest confidence, for when too few labels can be hidden."""
+        spreads = np.array([(it - it.mean(1, keepdims=True)).std() for it in scores], np.float64)
+        return cls(1 / spreads.clip(1e-9), np.full(len(scores), 1 / len(scores)), np.zeros(scores[0].shape[1]))
+
+    def term(self, model: int, scores: np.ndarray) -> np.ndarray:
+        return np.float32(self.weights[model]) * _votes(scores, self.sharpness[model])
+
+    def pool(self, scores: Sequence[np.ndarray]) -> np.ndarray:
+        return self.bias + sum(self.term(*pair) for pair in enumerate(scores))
+
+    def subset(self, kept: np.ndarray) -> "Blend":
+        return replace(self, sharpness=self.sharpness[kept], weights=self.weights[kept])
+
+
+def _votes(scores: np.ndarray, sharpness: float) -> np.ndarray:
+    return np.log(softmax(np.float32(sharpness) * scores) + np.float32(_FLOOR))
+
+
+def is_quota(counts: np.ndarray) -> bool:
+    """Whether labels look picked so many a class, and thus say nothing of how common each is."""
+    return bool(counts.max() > 2 and (counts == counts.max()).sum() >= max(2, len(counts) / 2))
+
+
+def prior_shift(probabilities: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """The change of bias that matches the class shares to unlabelled nodes' own predictions.
+
+    This is the EM of Saerens, Latinne and Decaestecker (2002), held back by a third towards the
+    labels' `shares`, as it runs away when the model is weak.
+    """
+    shares = shares.clip(1e-9)
+    ratios = np.ones(len(shares))
+    for _ in range(50):
+        found = ratios * ((1 / (probabilities @ ratios)) @ probabilities) / len(probabilities)
+        ratios = (2 * found / shares + 1) / 3
+    return np.log(ratios)

@@ -1,0 +1,119 @@
+"""What a person should look at: doubtful known labels, and the nodes most worth labelling next."""
+
+from copy import deepcopy
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from nodelabel import blas
+from nodelabel.calibration import softmax
+from nodelabel.models.auto import AutoModel
+from nodelabel.models.base import Model
+from nodelabel.models.linear import LinearModel
+from nodelabel.problem import Labels, Nodes
+from nodelabel.trust import HeldOut
+
+MOST_SUSPECTS, SUGGESTIONS = 10_000, 100
+_POOL, _MOST_ANCHORS = 2500, 5000
+_FALLOFF = 3.0  # of likeness, with the cosine distance between nodes
+
+
+class Run(NamedTuple):
+    """A finished fit."""
+
+    model: Model
+    nodes: Nodes
+    labels: Labels
+    held: HeldOut | None
+
+
+def all_held_out(run: Run) -> np.ndarray:
+    """Held-out probabilities for every label. On a large job, the estimate left some folds out."""
+    model, nodes, labels, held = run
+    assert held is not None
+    folds, probabilities = held.folds, np.zeros((len(labels.nodes), labels.count))
+    probabilities[folds.hidden] = held.probabilities
+    if folds.used < folds.count:
+        twin = deepcopy(model)
+        fit = partial(twin.refit_scores if isinstance(twin, AutoModel) else twin.fit_scores, nodes)
+        scores = folds.scores(fit, labels, range(folds.used, folds.count))
+        probabilities[~folds.hidden] = softmax(model.sharpness_ * scores)
+    return probabilities
+
+
+def suspects(probabilities: np.ndarray, labels: Labels) -> np.ndarray:
+    """The labels that their held-out prediction contradicts, the least probable first."""
+    doubted = (probabilities.argmax(1) != labels.codes) & (np.bincount(labels.codes)[labels.codes] > 1)
+    rows = np.flatnonzero(doubted)
+    return rows[np.argsort(probabilities[rows, labels.codes[rows]], kind="stable")][:MOST_SUSPECTS]
+
+
+def suggestions(run: Run, count: int = SUGGESTIONS) -> list[tuple[int, int]]:
+    """Unlabelled nodes in order of worth, each with about how many others it stands for.
+
+    A node is worth the uncertainty of the nodes that are more like it than like any labelled
+    node. Each pick counts as labelled for the next, which keeps the picks apart.
+    """
+    model, nodes, labels, _ = run
+    free = np.setdiff1d(np.arange(nodes.graph.size), labels.nodes)
+    pool = free[np.argsort(nodes.keys[free], kind="stable")[:_POOL]]
+    if not len(pool):
+        return []
+    effect = getattr(model, "graph_effect_", None)
+    hops = 0 if effect and not effect["helped"] and effect["without"] > 0.5 else 10
+    linear = LinearModel(hops=hops, scaling="none" if model.scaling == "none" else "unit", random_state=model.seed_)
+    points = linear.smoothed(nodes)
+    top = np.sort(model.label_distributions_[pool], axis=1)
+    doubt = 1 - top[:, -1] + top[:, -2]
+    with blas.one_thread():
+        chosen, anchors = points[pool], points[labels.sample(nodes, _MOST_ANCHORS).nodes]
+        likeness = np.exp(_FALLOFF * (chosen @ chosen.T - 1))
+        cover = np.exp(_FALLOFF * ((chosen @ anchors.T).max(1) - 1))
+        gains, picks = np.maximum(likeness - cover, 0) @ doubt, []
+        for _ in range(min(count, len(pool))):
+            pick = int(gains.argmax())
+            nearer = np.flatnonzero(likeness[pick] > cover)
+            rows = likeness[nearer]
+            lost = np.maximum(rows - cover[nearer, None], 0) - np.maximum(rows - rows[:, [pick]], 0)
+            gains -= doubt[nearer] @ lost
+            gains[pick], cover[nearer] = -np.inf, likeness[pick, nearer]
+            picks.append((int(pool[pick]), round(max(len(nearer) - 1, 0) * len(free) / len(pool))))
+    return picks
+
+
+def review_table(run: Run, ids: np.ndarray, names: list[str]) -> pd.DataFrame:
+    """Rows to ``check``, the likeliest mistake first, then rows to ``label``, the best first."""
+    model, nodes, labels, held = run
+    graph, given = nodes.graph.undirected, np.full(nodes.graph.size, -1)
+    given[labels.nodes] = labels.codes
+
+    def neighbours(node: int, code: int) -> str:
+        around = given[graph.indices[graph.indptr[node] : graph.indptr[node + 1]]]
+        if not (known := int((around >= 0).sum())):
+            return "No neighbour is labelled."
+        return f"Labelled neighbours: {int((around == code).sum())} of {known} are {names[code]}."
+
+    rows = []
+    if held:
+        probabilities = all_held_out(run)
+        for rank, row in enumerate(suspects(probabilities, labels), 1):
+            node, code, chances = labels.nodes[row], labels.codes[row], probabilities[row]
+            best = int(chances.argmax())
+            reason = (
+                f"With its label hidden, {names[code]} gets {chances[code]:.1%} and "
+                f"{names[best]} {chances[best]:.0%}. {neighbours(node, best)}"
+            )
+            rows.append((ids[node], "check", rank, names[code], names[best], chances[best], reason))
+    for rank, (node, similar) in enumerate(suggestions(run), 1):
+        chances = model.label_distributions_[node]
+        best, second = np.argsort(-chances, kind="stable")[:2]
+        reason = (
+            f"About {similar:,} nodes are more like it than like any labelled one. It gets "
+            f"{chances[best]:.0%} for {names[best]} and {chances[second]:.0%} for {names[second]}. "
+            f"{neighbours(node, best)}"
+        )
+        rows.append((ids[node], "label", rank, None, names[best], chances[best], reason))
+    table = pd.DataFrame(rows, columns=["id", "action", "rank", "given", "predicted", "confidence", "reason"])
+    return table.astype({"confidence": float}).round({"confidence": 4})
