@@ -10,11 +10,12 @@ import scipy.sparse as sp
 from graphs import planted, renormalised
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from nodelabel import GCN, MLP, OGC, InputError
+from nodelabel import GCN, MLP, OGC, AutoClassifier, InputError, LabelPropagation, SmoothedLinear
 from nodelabel.graph import Graph
 
-ALL = [OGC, GCN, MLP]
-ON_GRAPHS = [OGC, GCN]
+ITERATIVE = [OGC, GCN, MLP, SmoothedLinear, LabelPropagation]
+ALL = [*ITERATIVE, AutoClassifier]
+ON_GRAPHS = [kind for kind in ALL if kind is not MLP]
 
 
 def exceptions(estimator):
@@ -26,7 +27,9 @@ def exceptions(estimator):
     }
 
 
-@parametrize_with_checks([kind() for kind in ALL], expected_failed_checks=exceptions)
+# The checks pass no graph, without which label propagation has nothing to go by. With no time,
+# the automatic choice runs one candidate, which keeps its hundred fits short.
+@parametrize_with_checks([OGC(), GCN(), MLP(), SmoothedLinear(), AutoClassifier(time_limit=0)], expected_failed_checks=exceptions)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
@@ -119,7 +122,7 @@ def test_ways_to_say_unknown(kind):
         )
 
 
-@pytest.mark.parametrize("kind", ALL)
+@pytest.mark.parametrize("kind", ITERATIVE)
 def test_callback_watches_and_stops(kind):
     features, graph, y, _ = planted()
     seen = []

@@ -87,14 +87,14 @@ def test_ids_as_text():
 
 def test_edges_alone():
     nodes = {"id": range(12), "team": ["x", *[None] * 10, "y"]}
-    for method in ("ogc", "gcn"):
+    for method in ("auto", "ogc", "gcn"):
         found = classify(
             nodes, nx.to_pandas_edgelist(nx.barbell_graph(6, 0)), "team", method=method
         )
         assert "".join(found.table["label"]) == "xxxxxxyyyyyy"
 
 
-@pytest.mark.parametrize("method", ["ogc", "gcn", "mlp"])
+@pytest.mark.parametrize("method", ["auto", "ogc", "gcn", "mlp"])
 def test_scale_does_not_matter(method):
     awkward = {
         "big": 1e9 + 1e6 * OTHER,

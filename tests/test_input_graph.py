@@ -152,7 +152,7 @@ def test_an_edge_with_one_end(write):
         )
 
 
-@pytest.mark.parametrize("method", ["ogc", "gcn"])
+@pytest.mark.parametrize("method", ["auto", "ogc", "gcn", "linear", "propagation"])
 def test_no_evidence_gives_the_class_prior(write, method):
     nodes = {"id": list("abcdefgh"), "team": ["x", "x", "x", "y", None, None, None, None]}
     for edges in ({"from": ["d", "f"], "to": ["e", "g"]}, write("e.csv", "from,to\n"), None):

@@ -86,18 +86,28 @@ def test_every_node_labelled(people):
     result = classify(nodes.assign(team=truth), edges, "team")
     assert result.table["label"].tolist() == truth
     assert "nothing was left to predict" in str(result.summary)
+    assert result.summary["estimate"]["accuracy"] > 0.85
 
 
-@pytest.mark.parametrize("method", ["ogc", "gcn"])
+@pytest.mark.parametrize("method", ["auto", "gcn"])
+def test_one_label_a_class(people, method):
+    nodes, edges, truth = people
+    result = classify(nodes.assign(team=truth[:3] + [None] * 117), edges, "team", method=method, coverage=0.9)
+    assert (result.table["label"] == truth).mean() > 0.5
+    assert "accuracy cannot be estimated" in str(result.summary)
+    assert result.table["plausible"][3:].str.count(r"\|").eq(2).all()
+
+
+@pytest.mark.parametrize("method", ["auto", "ogc", "gcn"])
 def test_balance_finds_a_rare_class(method):
     rare = np.arange(8020) % 401 == 0
     x = np.random.default_rng(0).standard_normal(8020) + 2 * rare
     nodes = {"id": range(8020), "x": x, "team": np.where(np.arange(8020) < 4010, rare, np.nan)}
 
-    def recall(**options):
-        return (classify(nodes, None, "team", method=method, **options).table["label"] == "1")[
-            4010:
-        ][rare[4010:]].mean()
-
-    assert recall() <= 0.2
-    assert recall(balance=True) >= 0.6
+    recalls = []
+    for balance in (False, True):
+        result = classify(nodes, None, "team", method=method, balance=balance)
+        found = (result.table["label"] == "1")[4010:][rare[4010:]].mean()
+        recalls.append((found, result.summary["classes"][1]["recall"]))
+    assert max(recalls[0]) <= 0.2
+    assert min(recalls[1]) >= 0.6

@@ -8,12 +8,14 @@ from pathlib import Path
 PRELUDE = """
 import hashlib
 from graphs import planted
-from nodelabel import GCN, OGC
+from nodelabel import GCN, OGC, AutoClassifier
 features, graph, y, _ = planted(12_000, columns=120, known=0.5)
 def digest(_=None):
-    models = GCN(epochs=15), OGC(representation="factored"), OGC(representation="direct",
-    max_iter=5)
+    models = [GCN(epochs=15), OGC(representation="factored")]
+    models += [OGC(representation="direct", max_iter=5)]
     scores = [model.fit(features, y, graph).label_distributions_ for model in models]
+    part = features[:900], y[:900], graph[:900, :900]
+    scores.append(AutoClassifier().fit(*part).label_distributions_)
     return hashlib.sha256(b"".join(array.tobytes() for array in scores)).hexdigest()
 """
 

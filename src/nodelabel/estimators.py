@@ -12,11 +12,11 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from nodelabel.errors import InputError
+from nodelabel.models.auto import AutoModel
 from nodelabel.models.base import Callback, Model
 from nodelabel.models.gcn import GCNModel, MLPModel
-from nodelabel.models.ogc import OGCModel
-from nodelabel.models.auto import AutoModel
 from nodelabel.models.linear import LinearModel
+from nodelabel.models.ogc import OGCModel
 from nodelabel.models.propagation import PropagationModel
 from nodelabel.problem import Labels, Nodes, known_rows, label_array
 

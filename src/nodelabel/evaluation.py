@@ -8,7 +8,7 @@ import numpy as np
 
 from nodelabel.datasets import Dataset
 from nodelabel.errors import InputError
-from nodelabel.methods import create_model
+from nodelabel.methods import TITLES, create_model
 from nodelabel.models.base import Step
 from nodelabel.progress import progress
 
@@ -90,7 +90,7 @@ def describe(result: Mapping[str, Any]) -> str:
     spread = "" if result["spread"] is None else f" ± {result['spread']:.1f} over {len(runs)} seeds"
     stopping = result["labels_for_stopping"]
     lines += [
-        f"{result['method'].upper()} on {result['dataset']}, split {result['split']}",
+        f"{TITLES[result['method']]} on {result['dataset']}, split {result['split']}",
         f"  accuracy  {result['accuracy']:.1f}%{spread}, on {result['nodes_scored']:,} nodes",
         f"  labels    {result['labels_fitted']:,} fitted"
         + (f", and {stopping:,} used only to stop early" if stopping else ""),

@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from nodelabel import __version__
 from nodelabel.archive import damaged, read_archive, write_archive
 from nodelabel.features.encoder import Encoder
@@ -16,6 +18,7 @@ from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.reader import Expected, read_input
 from nodelabel.tables.table import shortlist
 from nodelabel.tables.workspace import workspace
+from nodelabel.trust import check_coverage
 
 # What the columns mean carries over to other files. How one file is written does not.
 _REMEMBERED = ("label", "id", "id_as_text", "unknown", "source", "target", "weight")
@@ -28,10 +31,12 @@ class Labeller:
     encoder: Encoder
     classes: list[str]
     options: ReadOptions
+    conformity: np.ndarray  # the probabilities that hidden true labels got, in rising order
 
     def apply(
         self, nodes: Any = None, edges: Any = None, *, graph: Any = None, labels: Any = None,
-        out: Any = None, probabilities: bool = False, engine: str = "numba", **reading: Any,
+        out: Any = None, probabilities: bool = False, coverage: float | None = None,
+        engine: str = "numba", **reading: Any,
     ) -> Result:  # fmt: skip
         """Label a grown or different graph without training again.
 
@@ -41,6 +46,7 @@ class Labeller:
         clock, nodes = Stopwatch(), nodes if graph is None else graph
         check_outputs([out], [nodes, edges, labels])
         check_table_paths([out])
+        check_coverage(coverage)
         options = replace(self.options, **reading)
         with workspace() as space:
             data = read_input(
@@ -62,6 +68,7 @@ class Labeller:
             scores,
             summarise(self, data, scores, space.notes, clock),
             probabilities,
+            coverage,
             [nodes, edges, labels],
         )
         if out:
@@ -78,6 +85,7 @@ class Labeller:
             "settings": settings,
             "classes": self.classes,
             "reading": {name: getattr(self.options, name) for name in _REMEMBERED},
+            "conformity": self.conformity,
             "encoder": self.encoder.state(),
             "state": self.model.state(),
         })  # fmt: skip
@@ -91,7 +99,7 @@ def load(path: Any) -> Labeller:
         model = create_model(content["method"], content["settings"])
         model.restore(content["state"])
         encoder, options = Encoder.restore(content["encoder"]), ReadOptions(**content["reading"])
-        return Labeller(content["method"], model, encoder, list(content["classes"]), options)
+        return Labeller(content["method"], model, encoder, list(content["classes"]), options, content["conformity"])
     except (KeyError, TypeError, ValueError) as error:
         raise damaged(path, error) from error
 

@@ -18,6 +18,7 @@ METHODS = {
     "linear": ("linear", "LinearModel"),
     "propagation": ("propagation", "PropagationModel"),
 }
+TITLES = {"auto": "Auto", "ogc": "OGC", "gcn": "GCN", "mlp": "MLP", "linear": "Smoothed linear", "propagation": "Label propagation",}
 DEFAULT_METHOD = "auto"
 
 

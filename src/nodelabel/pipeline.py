@@ -2,19 +2,30 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from nodelabel.features.encoder import Encoder
 from nodelabel.features.leaks import giveaways
+from nodelabel.features.terms import TermEncoding, ids_are_wordy
 from nodelabel.files import check_outputs
 from nodelabel.labeller import Labeller, remembered
 from nodelabel.methods import DEFAULT_METHOD, create_model
+from nodelabel.models.auto import AutoModel
+from nodelabel.models.base import Callback, Model
+from nodelabel.problem import Labels, Nodes
 from nodelabel.progress import progress
 from nodelabel.result import Result, check_table_paths
+from nodelabel.review import Run
 from nodelabel.summary import Stopwatch, summarise
 from nodelabel.tables.options import ReadOptions
-from nodelabel.tables.reader import read_input
+from nodelabel.tables.reader import ID_COLUMN, ID_TEXT, Input, read_input
 from nodelabel.tables.workspace import workspace
+from nodelabel.tables.writer import write_table
+from nodelabel.trust import HeldOut, check_coverage
+from nodelabel.validation import fit_validated
 
 
 def classify(
@@ -29,9 +40,13 @@ def classify(
     engine: str = "numba",
     seed: int = 0,
     balance: bool = False,
+    time_limit: float | None = None,
+    estimate: bool = True,
     probabilities: bool = False,
+    coverage: float | None = None,
     out: Any = None,
     save: Any = None,
+    review: Any = None,
     show_progress: bool = True,
     **reading: Any,
 ) -> Result:
@@ -52,10 +67,16 @@ def classify(
         Parameters of the method's estimator.
     balance : bool
         Weight all classes equally.
+    time_limit : float
+        Seconds for the automatic choice, reading included.
+    estimate : bool
+        For other methods, False skips the fits on hidden labels that estimate and calibrate.
+    coverage : float
+        Add a column `plausible`, of labels among which this share of nodes has its true one.
     probabilities : bool
         Add a column ``p_<class>`` for each class to the table.
-    out, save : path
-        Where to write the table and the model. Both are checked before training.
+    out, save, review : path
+        Where to write the table, the model and the review list. All are checked before training.
     **reading
         How to read the input: `id`, `ignore`, `roles`, `id_as_text`, `unknown`, `source`,
         `target`, `weight`, `header`, `encoding`, `delimiter`, `decimal`, `date_format`, `sheet`.
@@ -69,54 +90,79 @@ def classify(
     """
     clock, nodes = Stopwatch(), nodes if graph is None else graph
     options, inputs = ReadOptions(label=label, **reading), [nodes, edges, labels]
-    chosen = {
-        "engine": engine,
-        "random_state": seed,
-        "class_weight": "balanced" if balance else None,
-        **(settings or {}),
-    }
+    chosen = {"engine": engine, "random_state": seed, "class_weight": "balanced" if balance else None}
+    chosen |= {} if time_limit is None else {"time_limit": time_limit}
+    chosen |= settings or {}
     model = create_model(method, chosen)
-    check_outputs([out, save], inputs)
-    check_table_paths([out])
+    check_coverage(coverage)
+    check_outputs([out, save, review], inputs)
+    check_table_paths([out, review])
 
-    with workspace() as space:
-        data = read_input(space, nodes, edges, labels, options)
-        check_table_paths([out], data.graph.size)
-        clock.lap("read")
-        known = data.labels.among(len(data.labels.names))
-        encoder = Encoder.fit(space, data)
-        problem = encoder.transform(space, data)
-        for name in giveaways(space, data, known):
-            space.notes.append(
-                f"The column {name!r} alone gives the label away. If it was made from the label, "
-                f"leave it out with --ignore {name!r}."
-            )
-        data = replace(data, columns=[])  # they are encoded, and need not be held through the fit
-        clock.lap("encode")
-
-    model.scaling = chosen.get("scaling", encoder.scaling)
+    data, encoder, problem, notes = prepare(inputs, options, isinstance(model, AutoModel), clock)
+    check_table_paths([out], data.graph.size)
+    known = data.labels.among(len(data.labels.names))
+    if encoder.terms and "scaling" not in chosen:  # the encoder has balanced its columns
+        model.scaling = "none"
     with progress(method, show_progress) as callback:
-        model.fit_nodes(problem, known, callback)
+        held = _fit(model, problem, known, estimate or bool(coverage or review), callback, clock)
     clock.lap("fit")
 
     names = data.facts["nodes"]
-    options = replace(options, id=names["id"], label=names["label"], unknown=data.labels.unknown)
-    labeller, scores = (
-        Labeller(method, model, encoder, data.labels.names, remembered(options)),
-        model.label_distributions_,
-    )
-    result = Result(
-        labeller,
-        data,
-        scores,
-        summarise(labeller, data, scores, space.notes, clock),
-        probabilities,
-        inputs,
-    )
+    options = replace(
+        options, id=names["id"], label=names["label"], unknown=data.labels.unknown,
+        id_as_text=ID_TEXT in encoder.roles,
+    )  # fmt: skip
+    conformity = held.conformity if held else np.empty(0)
+    labeller = Labeller(method, model, encoder, data.labels.names, remembered(options), conformity)
+    scores = model.label_distributions_
+    summary = summarise(labeller, data, scores, notes, clock)
+    summary.add_trust(model, held, data.labels.names, asked=estimate)
+    result = Result(labeller, data, scores, summary, probabilities, coverage, inputs, Run(model, problem, known, held))
     if out:
         result.write(out)
     if save:
         result.save(save)
-    if out or save:
+    if review:
+        write_table(result.review, Path(review))
+    if out or save or review:
         clock.lap("write")
     return result
+
+
+def prepare(
+    inputs: list[Any], options: ReadOptions, guess_id_text: bool, clock: Stopwatch
+) -> tuple[Input, Encoder, Nodes, list[str]]:
+    """Read and encode the nodes, edges and labels. The last result is the notes for the summary."""
+    with workspace() as space:
+        data = read_input(space, inputs[0], inputs[1], inputs[2], options)
+        clock.lap("read")
+        encoder = Encoder.fit(space, data)
+        if guess_id_text and options.id_as_text is None and encoder.roles and ids_are_wordy(space):
+            space.notes.append("The ids share words, so they were used as text too (see --no-id-as-text).")
+            data.columns.append(ID_COLUMN)
+            encoder.terms.insert(0, TermEncoding.fit(space, ID_COLUMN, data.relation, data.listed))
+        problem = encoder.transform(space, data)
+        for name in giveaways(space, data, data.labels.among(len(data.labels.names))):
+            space.notes.append(
+                f"The column {name!r} alone gives the label away. If it was made from the label, "
+                f"leave it out with --ignore {name!r}."
+            )
+        clock.lap("encode")
+    # The columns are encoded, and need not be held through the fit.
+    return replace(data, columns=[]), encoder, problem, space.notes
+
+
+def _fit(
+    model: Model, nodes: Nodes, labels: Labels, estimate: bool, callback: Callback | None,
+    clock: Stopwatch,
+) -> HeldOut | None:  # fmt: skip
+    if isinstance(model, AutoModel):
+        if (limit := model.time_limit) is not None:  # reading counts against it
+            model.time_limit = max(limit - sum(clock.seconds.values()), 0)
+        model.fit_nodes(nodes, labels, callback)
+        model.time_limit = limit
+        return model.held_out_
+    if estimate:
+        return fit_validated(model, nodes, labels, callback)
+    model.fit_nodes(nodes, labels, callback)
+    return None

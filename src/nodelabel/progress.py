@@ -18,6 +18,8 @@ def progress(description: str, shown: bool = True) -> Iterator[Callback | None]:
     with tqdm(desc=description, delay=1, leave=False, unit="step") as bar:
 
         def advance(step: Step) -> None:
+            if step.iteration < bar.n:  # the next of several fits
+                bar.n = bar.last_print_n = 0
             bar.total = step.total
             bar.update(step.iteration - bar.n)
 

@@ -8,10 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from nodelabel.errors import InputError
 from nodelabel.files import check_outputs
+from nodelabel.review import Run, review_table
 from nodelabel.summary import Summary
 from nodelabel.tables.reader import Input
 from nodelabel.tables.writer import check_format, write_table
+from nodelabel.trust import plausible_from
 
 if TYPE_CHECKING:
     from nodelabel.labeller import Labeller
@@ -32,17 +35,22 @@ class Result:
         `id`, `label`, `confidence` and `known`, one row a node, in the node table's order.
     summary : dict
         What was read and done. Printing it gives the same in words.
+    review : pandas.DataFrame
+        Labels to check and nodes to label, with reasons. It is computed on first use.
     labeller : Labeller
         The trained model, whose `apply` labels other tables.
     """
 
     def __init__(
         self, labeller: "Labeller", data: Input, scores: np.ndarray, summary: Summary,
-        probabilities: bool, inputs: list[Any],
+        probabilities: bool, coverage: float | None, inputs: list[Any], run: Run | None = None,
     ) -> None:  # fmt: skip
         self.labeller, self.summary = labeller, summary
         self._ids, self._known, self._scores = data.ids, data.labels, scores
-        self._probabilities, self._inputs = probabilities, inputs
+        self._probabilities, self._inputs, self._run = probabilities, inputs, run
+        self._threshold = None if coverage is None else plausible_from(labeller.conformity, coverage)
+        if self._threshold == 0:
+            summary["notes"].append(f"Too few labels could be hidden to promise a coverage of {coverage}, so every class is listed as plausible.")
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -56,11 +64,32 @@ class Result:
             "confidence": confidence,
             "known": given,
         }
+        if self._threshold is not None:
+            columns["plausible"] = np.where(given, columns["label"], self._plausible())
         if self._probabilities:
             for name, code in sorted((name, code) for code, name in enumerate(classes)):
                 exact = np.where(given, codes == code, scores[:, code])
                 columns[f"p_{name}"] = exact.astype(np.float64).round(6)
         return pd.DataFrame(columns)
+
+    def _plausible(self) -> np.ndarray:
+        """Each node's plausible labels as text, the likeliest first."""
+        rows, codes = np.nonzero(self._scores >= self._threshold)
+        codes = codes[np.lexsort((-self._scores[rows, codes], rows))]
+        names = np.array(self.labeller.classes, object)
+        firsts = np.diff(rows, prepend=-1) > 0
+        texts = np.full(len(self._scores), "", object)
+        if len(rows):
+            pieces = np.where(firsts, names[codes], (" | " + names)[codes])
+            texts[rows[firsts]] = np.add.reduceat(pieces, np.flatnonzero(firsts))
+        return texts
+
+    @cached_property
+    def review(self) -> pd.DataFrame:
+        """The known labels most likely to be wrong, and the nodes most worth labelling next."""
+        if self._run is None:
+            raise InputError("A review needs hidden labels, so it comes from classify and not apply.")
+        return review_table(self._run, self._ids, self.labeller.classes)
 
     def write(self, path: Any) -> None:
         """Write `table` as CSV, TSV, Parquet or xlsx, by the extension."""

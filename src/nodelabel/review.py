@@ -1,6 +1,6 @@
 """What a person should look at: doubtful known labels, and the nodes most worth labelling next."""
 
-from copy import deepcopy
+from copy import copy
 from functools import partial
 from typing import NamedTuple
 
@@ -36,7 +36,7 @@ def all_held_out(run: Run) -> np.ndarray:
     folds, probabilities = held.folds, np.zeros((len(labels.nodes), labels.count))
     probabilities[folds.hidden] = held.probabilities
     if folds.used < folds.count:
-        twin = deepcopy(model)
+        twin = copy(model)
         fit = partial(twin.refit_scores if isinstance(twin, AutoModel) else twin.fit_scores, nodes)
         scores = folds.scores(fit, labels, range(folds.used, folds.count))
         probabilities[~folds.hidden] = softmax(model.sharpness_ * scores)

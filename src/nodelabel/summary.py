@@ -6,8 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from nodelabel.methods import TITLES
+from nodelabel.models.base import Model
 from nodelabel.tables.reader import Input
 from nodelabel.tables.table import shortlist
+from nodelabel.trust import HeldOut, assess
 
 if TYPE_CHECKING:
     from nodelabel.labeller import Labeller
@@ -57,6 +60,14 @@ def summarise(
     )
 
 
+def share(value: float | None) -> str:
+    return "-" if value is None else f"{value:.1%}"
+
+
+def span(ends: list[float] | None) -> str:
+    return "-" if ends is None else f"{100 * ends[0]:.1f} to {ends[1]:.1%}"
+
+
 def _printable(text: str) -> str:
     """Text that cannot steer a terminal."""
     return text if text.isprintable() else repr(text)
@@ -75,16 +86,64 @@ def aligned(header: list[str], rows: list[list[str]]) -> list[str]:
 class Summary(dict[str, Any]):
     """A dictionary that is ready for JSON, and prints as words."""
 
-    def __str__(self) -> str:
-        sections = [self._answer(), self._input(), self._classes(), self._notes(), self._time()]
-        return "\n\n".join("\n".join(lines) for lines in sections if lines)
+    def add_trust(self, model: Model, held: HeldOut | None, names: list[str], asked: bool) -> None:
+        """Add what hidden labels told of the model."""
+        estimate = held and assess(held)
+        self.update(
+            estimate=estimate,
+            candidates=getattr(model, "candidates_", None),
+            graph_effect=getattr(model, "graph_effect_", None),
+        )
+        if estimate:
+            by_name = dict(zip(names, estimate.pop("classes"), strict=True))
+            for row in self["classes"]:
+                row.update(by_name[row["label"]])
+        elif asked:
+            self["notes"].append(
+                "With one label a class none can be hidden, so accuracy cannot be estimated and "
+                "the confidence is not calibrated."
+            )
+        if getattr(model, "shifted_", False):
+            self["notes"].append(
+                "Most classes have equally many labels, which says nothing of how common they are, "
+                "so their shares were estimated from the unlabelled nodes."
+            )
 
-    def _answer(self) -> list[str]:
-        return [
-            f"Labelled {self['predicted']:,} of {self['nodes']:,} nodes with "
-            f"{self['method'].upper()}, "
+    def __str__(self) -> str:
+        parts = self.answer, self._input, self._candidates, self._classes, self._notes, self._time
+        return "\n\n".join("\n".join(lines) for part in parts if (lines := part()))
+
+    def answer(self) -> list[str]:
+        method = "the automatic choice" if self["method"] == "auto" else TITLES[self["method"]]
+        lines = [
+            f"Labelled {self['predicted']:,} of {self['nodes']:,} nodes with {method}, "
             f"fitted on {self['labels_fitted']:,} labels."
         ]
+        if estimate := self.get("estimate"):
+            lines += [
+                f"Estimated accuracy: {estimate['accuracy']:.1%} (90% interval {span(estimate['interval'])}), "
+                f"from {estimate['labels_hidden']:,} labels hidden in turn.",
+                f"Macro-F1 is {estimate['macro_f1']:.1%}. Always guessing the commonest class would "
+                f"score {estimate['commonest_class']:.1%}.",
+                "The estimate assumes that the labelled nodes resemble the rest.",
+            ]
+        if effect := self.get("graph_effect"):
+            verdict = "helped" if effect["helped"] else "did not clearly help"
+            lines.append(f"The graph {verdict}: without it, the estimate is {effect['without']:.1%}.")
+        return lines
+
+    def candidate_table(self) -> tuple[list[str], list[list[str]]]:
+        rows = [
+            [it["name"], "skipped", "", ""]
+            if it["seconds"] is None
+            else [it["name"], share(it["accuracy"]), f"{it['weight']:.0%}", f"{it['seconds']:.1f}"]
+            for it in self.get("candidates") or ()
+        ]
+        return ["", "accuracy", "weight", "seconds"], rows
+
+    def _candidates(self) -> list[str]:
+        header, rows = self.candidate_table()
+        return ["Candidates, on hidden labels", *aligned(header, rows)] if rows else []
 
     def _input(self) -> list[str]:
         nodes, edges = self["read"]["nodes"], self["read"]["edges"]
@@ -110,18 +169,22 @@ class Summary(dict[str, Any]):
             )
         return lines
 
+    def class_table(self) -> tuple[list[str], list[list[str]]]:
+        header, rows = ["", "known", "predicted"], []
+        for it in self["classes"]:
+            rows.append([it["label"], f"{it['known']:,}", f"{it['predicted']:,}"])
+            if "recall" in it:
+                rows[-1] += [share(it["recall"]), span(it["recall_interval"]), share(it["precision"])]
+        return header + ["recall", "90% interval", "precision"] * bool(self.get("estimate")), rows
+
     def _classes(self) -> list[str]:
-        classes = self["classes"]
-        rows = [
-            [it["label"], f"{it['known']:,}", f"{it['predicted']:,}"]
-            for it in classes[:_MOST_CLASSES_SHOWN]
-        ]
-        rest = (
-            [f"  and {len(classes) - len(rows):,} more, which --json lists"]
-            if len(classes) > len(rows)
-            else []
-        )
-        return ["Classes", *aligned(["", "known", "predicted"], rows), *rest]
+        header, rows = self.class_table()
+        if (left_out := len(rows) - _MOST_CLASSES_SHOWN) <= 0:
+            return ["Classes", *aligned(header, rows)]
+        half = _MOST_CLASSES_SHOWN // 2  # the commonest and the rarest
+        lines = aligned(header, rows[:half] + rows[-half:])
+        lines.insert(half + 1, f"  ({left_out:,} more, which --json lists)")
+        return ["Classes", *lines]
 
     def _notes(self) -> list[str]:
         return ["Notes", *(f"  {note}" for note in self["notes"])] if self["notes"] else []

@@ -50,7 +50,8 @@ def _add_files(parser: argparse.ArgumentParser, training: bool) -> None:
         add("--ignore", metavar="COLUMN", action="append", help="leave a column out; repeatable")
         add("--role", metavar="COLUMN=ROLE", dest="roles", action=_Pairs, const=str,
             help=f"read a column as one of: {', '.join(ROLES)}; repeatable")  # fmt: skip
-        add("--id-as-text", action="store_true", help="use the words in the ids as features")
+        add("--id-as-text", action=argparse.BooleanOptionalAction,
+            help="use the words in the ids as features (auto does if they share words)")  # fmt: skip
     add("--unknown", metavar="TEXT", action="append", help="a label that means unknown; repeatable")
     add("--source", metavar="COLUMN", help="where an edge starts")
     add("--target", metavar="COLUMN", help="where an edge ends")
@@ -85,6 +86,8 @@ def _add_output(parser: argparse.ArgumentParser) -> Any:
     add = parser.add_argument_group("output").add_argument
     add("--out", metavar="FILE", required=True, help="the labels: .csv, .tsv, .parquet or .xlsx")
     add("--probabilities", action="store_true", help="add a column for each class")
+    add("--coverage", metavar="SHARE", type=float,
+        help="add each node's plausible labels, which hold the true one this often")  # fmt: skip
     _add_json(add)
     return add
 
@@ -111,7 +114,11 @@ def build_parser() -> argparse.ArgumentParser:
     _add_files(predict, training=True)
     add = _add_method(predict)
     add("--balance", action="store_true", help="weight all classes equally")
+    add("--time-limit", metavar="SECONDS", type=float, help="auto skips candidates to keep to it")
+    add("--no-estimate", dest="estimate", action="store_false",
+        help="with a named method, fit once: no estimate and no calibration")  # fmt: skip
     add = _add_output(predict)
+    add("--review", metavar="FILE", help="a table of labels to check and nodes to label next")
     add("--save", metavar="MODEL", help="store the model for 'nodelabel apply'")
 
     apply = command("apply", "label another graph with a saved model")

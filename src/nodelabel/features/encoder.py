@@ -63,11 +63,6 @@ class Encoder:
     def roles(self) -> dict[str, str]:
         return {column["name"]: column["role"] for column in self.describe()}
 
-    @property
-    def scaling(self) -> str:
-        """The scaling that is left to the model."""
-        return "none" if self.terms else "auto"
-
     def describe(self) -> list[dict[str, Any]]:
         encodings: list[NumericEncoding | TermEncoding] = [*self.numeric, *self.terms]
         return [{"name": it.name, "role": it.role, "features": it.size} for it in encodings]

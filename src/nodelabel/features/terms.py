@@ -41,6 +41,17 @@ def _pairs(column: Column, relation: str) -> str:
     return f"(select rowid as row, unnest({_terms(column)}) as word from {rows})"
 
 
+def ids_are_wordy(space: Workspace) -> bool:
+    """Whether many ids share real words, as ``python3-numpy`` does and ``user17`` does not."""
+    words, covered = space.one("""
+        with sample as (select row, id from roster order by hash(key) limit 20000),
+        pairs as (select row, unnest(regexp_extract_all(lower(id), '\\pL{4,}')) as word from sample)
+        select count(distinct word), count(distinct row) / (select count(*) from sample) from pairs
+        where word in (select word from pairs where regexp_matches(word, '[^a-f]')
+            group by word having count(*) >= 3)""")
+    return bool(words >= 20 and covered >= 0.3)
+
+
 @dataclass(frozen=True)
 class TermEncoding:
     """TF-IDF with rows of length 1, which for a category is one-hot.

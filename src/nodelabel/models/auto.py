@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar
@@ -160,14 +161,15 @@ class AutoModel(Model):
         self, nodes: Nodes, labels: Labels, fit: Callable[[Model, Labels], np.ndarray] | None = None
     ) -> np.ndarray:
         """Fit the chosen members on `labels`, without choosing again."""
+        self.members_ = [(kind, copy(model)) for kind, model in self.members_]  # a twin's are its own
         fit = fit or (lambda model, labels: model.fit_scores(nodes, labels))
         fitted: Any = (fit(model, labels) for _, model in self.members_)
         if self.blend_ is None:
             self.blend_ = Blend.even(fitted := list(fitted))
         pooled, counts = self._pool(nodes, fitted), np.bincount(labels.codes, minlength=labels.count)
         free = np.setdiff1d(nodes.sample(_PRIOR_SAMPLE), labels.nodes)
-        self.shifted_ = bool(not self.class_weight and is_quota(counts) and len(free) > 2 * counts.sum())
-        if self.shifted_ and self.held_out_:
+        self.shifted_ = bool(self.held_out_ and not self.class_weight and is_quota(counts) and len(free) > 2 * counts.sum())
+        if self.shifted_:
             sample = softmax(self.sharpness_ * (pooled[free] + self.blend_.bias))
             shift = prior_shift(sample, labels.shares) / self.sharpness_
             self.blend_ = replace(self.blend_, bias=self.blend_.bias + shift)

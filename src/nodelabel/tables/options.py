@@ -16,7 +16,7 @@ class ReadOptions:
     id: str | None = None
     ignore: Sequence[str] = ()
     roles: Mapping[str, str] = field(default_factory=dict)
-    id_as_text: bool = False
+    id_as_text: bool | None = None
     unknown: Sequence[str] | None = None
     source: str | None = None
     target: str | None = None

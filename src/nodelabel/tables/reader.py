@@ -22,6 +22,7 @@ from nodelabel.tables.workspace import Workspace
 
 MATRIX = "(features)"  # the name of a format's unnamed feature columns
 ID_TEXT = "(id)"  # the name of the ids, used as text
+ID_COLUMN = Column(ID_TEXT, "text", text="id")
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,7 @@ def read_input(
     if rows.matrix is not None and MATRIX not in options.ignore:
         columns.append(Column(MATRIX, "list", rows.matrix))
     if options.id_as_text:
-        columns.append(Column(ID_TEXT, "text", text="id"))
+        columns.append(ID_COLUMN)
     facts = {
         "nodes": {
             "name": table.name,
