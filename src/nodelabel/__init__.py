@@ -6,15 +6,16 @@ from typing import TYPE_CHECKING, Any
 from nodelabel.errors import InputError
 
 if TYPE_CHECKING:
+    from nodelabel.comparison import compare
     from nodelabel.estimators import GCN, MLP, OGC, AutoClassifier, LabelPropagation, SmoothedLinear
     from nodelabel.labeller import load
     from nodelabel.pipeline import classify
 
 __version__ = "0.1.0"
-__all__ = ["GCN", "MLP", "OGC", "AutoClassifier", "InputError", "LabelPropagation", "SmoothedLinear", "classify", "load"]
+__all__ = ["GCN", "MLP", "OGC", "AutoClassifier", "InputError", "LabelPropagation", "SmoothedLinear", "classify", "compare", "load"]
 
 # Names load on first use, so that the command line starts without the numeric libraries.
-_HOMES = dict.fromkeys(__all__, "estimators") | {"classify": "pipeline", "load": "labeller"}
+_HOMES = dict.fromkeys(__all__, "estimators") | {"classify": "pipeline", "compare": "comparison", "load": "labeller"}
 
 
 def __getattr__(name: str) -> Any:

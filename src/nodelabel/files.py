@@ -52,3 +52,8 @@ def replacing(path: Path) -> Iterator[Path]:
         raise InputError(f"{path} could not be written: {error.strerror or error}.") from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(content)

@@ -66,7 +66,7 @@ class Labeller:
             self,
             data,
             scores,
-            summarise(self, data, scores, space.notes, clock),
+            summarise(self.method, self.model, self.encoder.describe(), data, scores, space.notes, clock),
             probabilities,
             coverage,
             [nodes, edges, labels],

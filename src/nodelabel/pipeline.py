@@ -12,11 +12,13 @@ from nodelabel.features.leaks import giveaways
 from nodelabel.features.terms import TermEncoding, ids_are_wordy
 from nodelabel.files import check_outputs
 from nodelabel.labeller import Labeller, remembered
-from nodelabel.methods import DEFAULT_METHOD, create_model
+from nodelabel.methods import DEFAULT_METHOD, TITLES, create_model
 from nodelabel.models.auto import AutoModel
-from nodelabel.models.base import Callback, Model
-from nodelabel.problem import Labels, Nodes
+from nodelabel.problem import Nodes
 from nodelabel.progress import progress
+from nodelabel.report import require_plotting
+from nodelabel.report.command import as_command
+from nodelabel.report.snapshots import Recorder, pool_of
 from nodelabel.result import Result, check_table_paths
 from nodelabel.review import Run
 from nodelabel.summary import Stopwatch, summarise
@@ -24,8 +26,10 @@ from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.reader import ID_COLUMN, ID_TEXT, Input, read_input
 from nodelabel.tables.workspace import workspace
 from nodelabel.tables.writer import write_table
-from nodelabel.trust import HeldOut, check_coverage
-from nodelabel.validation import fit_validated
+from nodelabel.trust import check_coverage
+from nodelabel.validation import fit_with_estimate
+
+_FRAMES = 5
 
 
 def classify(
@@ -47,6 +51,7 @@ def classify(
     out: Any = None,
     save: Any = None,
     review: Any = None,
+    report: Any = None,
     show_progress: bool = True,
     **reading: Any,
 ) -> Result:
@@ -75,8 +80,8 @@ def classify(
         Add a column `plausible`, of labels among which this share of nodes has its true one.
     probabilities : bool
         Add a column ``p_<class>`` for each class to the table.
-    out, save, review : path
-        Where to write the table, the model and the review list. All are checked before training.
+    out, save, review, report : path
+        Where to write the table, model, review list and HTML report. All are checked before training.
     **reading
         How to read the input: `id`, `ignore`, `roles`, `id_as_text`, `unknown`, `source`,
         `target`, `weight`, `header`, `encoding`, `delimiter`, `decimal`, `date_format`, `sheet`.
@@ -95,7 +100,9 @@ def classify(
     chosen |= settings or {}
     model = create_model(method, chosen)
     check_coverage(coverage)
-    check_outputs([out, save, review], inputs)
+    check_outputs([out, save, review, report], inputs)
+    if report:
+        require_plotting()
     check_table_paths([out, review])
 
     data, encoder, problem, notes = prepare(inputs, options, isinstance(model, AutoModel), clock)
@@ -103,8 +110,16 @@ def classify(
     known = data.labels.among(len(data.labels.names))
     if encoder.terms and "scaling" not in chosen:  # the encoder has balanced its columns
         model.scaling = "none"
-    with progress(method, show_progress) as callback:
-        held = _fit(model, problem, known, estimate or bool(coverage or review), callback, clock)
+    if isinstance(model, AutoModel) and (limit := model.time_limit):  # reading counts against it
+        model.time_limit = max(limit - sum(clock.seconds.values()), 0)
+    recorder = Recorder(TITLES[method], model, pool_of(problem, known), _FRAMES) if report else None
+    with progress(method, show_progress) as bar:
+        if estimate or coverage or review or report or isinstance(model, AutoModel):
+            watch = recorder and (lambda hidden: recorder.watch(bar, hidden is None, hidden))
+            held = fit_with_estimate(model, problem, known, bar, watch)
+        else:
+            held = None
+            model.fit_nodes(problem, known, bar)
     clock.lap("fit")
 
     names = data.facts["nodes"]
@@ -115,9 +130,10 @@ def classify(
     conformity = held.conformity if held else np.empty(0)
     labeller = Labeller(method, model, encoder, data.labels.names, remembered(options), conformity)
     scores = model.label_distributions_
-    summary = summarise(labeller, data, scores, notes, clock)
+    summary = summarise(method, model, encoder.describe(), data, scores, notes, clock)
     summary.add_trust(model, held, data.labels.names, asked=estimate)
-    result = Result(labeller, data, scores, summary, probabilities, coverage, inputs, Run(model, problem, known, held))
+    run = Run(model, problem, known, held)
+    result = Result(labeller, data, scores, summary, probabilities, coverage, inputs, run)
     if out:
         result.write(out)
     if save:
@@ -126,6 +142,15 @@ def classify(
         write_table(result.review, Path(review))
     if out or save or review:
         clock.lap("write")
+    if recorder:
+        from nodelabel.report.predict import write_report
+
+        given = {"graph" if edges is None else "nodes": nodes, "edges": edges, "labels": labels, "label": label, **reading,
+                 "method": method, "settings": settings, "engine": engine, "seed": seed,
+                 "balance": balance, "time_limit": time_limit, "probabilities": probabilities,
+                 "coverage": coverage, "out": out or "labels.csv", "report": report}  # fmt: skip
+        write_report(Path(report), run, recorder, data, summary, result.review, as_command("predict", given))
+        clock.lap("report")
     return result
 
 
@@ -150,19 +175,3 @@ def prepare(
         clock.lap("encode")
     # The columns are encoded, and need not be held through the fit.
     return replace(data, columns=[]), encoder, problem, space.notes
-
-
-def _fit(
-    model: Model, nodes: Nodes, labels: Labels, estimate: bool, callback: Callback | None,
-    clock: Stopwatch,
-) -> HeldOut | None:  # fmt: skip
-    if isinstance(model, AutoModel):
-        if (limit := model.time_limit) is not None:  # reading counts against it
-            model.time_limit = max(limit - sum(clock.seconds.values()), 0)
-        model.fit_nodes(nodes, labels, callback)
-        model.time_limit = limit
-        return model.held_out_
-    if estimate:
-        return fit_validated(model, nodes, labels, callback)
-    model.fit_nodes(nodes, labels, callback)
-    return None

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -11,9 +11,6 @@ from nodelabel.models.base import Model
 from nodelabel.tables.reader import Input
 from nodelabel.tables.table import shortlist
 from nodelabel.trust import HeldOut, assess
-
-if TYPE_CHECKING:
-    from nodelabel.labeller import Labeller
 
 _MOST_CLASSES_SHOWN = 20
 
@@ -29,9 +26,9 @@ class Stopwatch:
 
 
 def summarise(
-    labeller: "Labeller", data: Input, scores: np.ndarray, notes: list[str], clock: Stopwatch
+    method: str, model: Model, columns: list[dict[str, Any]], data: Input, scores: np.ndarray, notes: list[str], clock: Stopwatch
 ) -> "Summary":
-    known, model = data.labels, labeller.model
+    known = data.labels
     predicted = np.delete(scores.argmax(1), known.rows)
     counts = (
         np.bincount(codes, minlength=len(known.names)).tolist()
@@ -48,12 +45,12 @@ def summarise(
         edges=int(data.graph.adjacency.nnz),
         known=len(known.rows),
         predicted=len(predicted),
-        method=labeller.method,
+        method=method,
         settings=model.settings | {"random_state": model.seed_},
         labels_fitted=model.n_fitted_,
         iterations=model.n_iter_,
         read=data.facts,
-        columns=labeller.encoder.describe(),
+        columns=columns,
         classes=sorted(classes, key=lambda row: (-row["known"], row["label"])),
         notes=notes,
         seconds=clock.seconds,
@@ -127,33 +124,44 @@ class Summary(dict[str, Any]):
                 f"score {estimate['commonest_class']:.1%}.",
                 "The estimate assumes that the labelled nodes resemble the rest.",
             ]
-        if effect := self.get("graph_effect"):
-            verdict = "helped" if effect["helped"] else "did not clearly help"
-            lines.append(f"The graph {verdict}: without it, the estimate is {effect['without']:.1%}.")
-        return lines
+        return lines + self.graph_verdict()
+
+    def graph_verdict(self) -> list[str]:
+        if not (effect := self.get("graph_effect")):
+            return []
+        verdict = "helped" if effect["helped"] else "did not clearly help"
+        return [f"The graph {verdict}: without it, accuracy is {effect['without']:.1%}."]
 
     def candidate_table(self) -> tuple[list[str], list[list[str]]]:
         rows = [
             [it["name"], "skipped", "", ""]
             if it["seconds"] is None
-            else [it["name"], share(it["accuracy"]), f"{it['weight']:.0%}", f"{it['seconds']:.1f}"]
+            else [it["name"], share(it["accuracy"]), share(it["weight"]), f"{it['seconds']:.1f}"]
             for it in self.get("candidates") or ()
         ]
-        return ["", "accuracy", "weight", "seconds"], rows
+        header = ["", "accuracy", "weight", "seconds"]
+        if all(row[2] == "-" for row in rows):  # methods that were compared, and not blended
+            return header[:2] + header[3:], [row[:2] + row[3:] for row in rows]
+        return header, rows
 
     def _candidates(self) -> list[str]:
         header, rows = self.candidate_table()
         return ["Candidates, on hidden labels", *aligned(header, rows)] if rows else []
 
     def _input(self) -> list[str]:
+        return ["Read", *(f"  {line}" for line in self.input_lines())]
+
+    def input_lines(self) -> list[str]:
         nodes, edges = self["read"]["nodes"], self["read"]["edges"]
-        lines = ["Read", f"  {nodes['name']}: {nodes['rows']:,} nodes, with ids in {nodes['id']!r}"]
+        lines = [f"{nodes['name']}: {nodes['rows']:,} nodes"]
+        if nodes["id"] is not None:
+            lines[-1] += f", with ids in {nodes['id']!r}"
         if nodes["label"] is not None:
             lines[-1] += f"; {self['known']:,} labels in {nodes['label']!r}"
         if edges:
             weights = "" if edges["weight"] is None else f", weighted by {edges['weight']!r}"
             lines.append(
-                f"  {edges['name']}: {edges['rows']:,} edges from {edges['source']!r} to "
+                f"{edges['name']}: {edges['rows']:,} edges from {edges['source']!r} to "
                 f"{edges['target']!r}{weights}"
             )
         by_role = defaultdict(list)
@@ -165,7 +173,7 @@ class Summary(dict[str, Any]):
                 sum(it["features"] for it in columns),
             )
             lines.append(
-                f"  {role}: {names}" + (f" ({count:,} features)" if count > len(columns) else "")
+                f"{role}: {names}" + (f" ({count:,} features)" if count > len(columns) else "")
             )
         return lines
 

@@ -66,15 +66,13 @@ def _add_files(parser: argparse.ArgumentParser, training: bool) -> None:
     add("--sheet", metavar="NAME", help="a workbook's sheet, where none is called nodes or edges")
 
 
-def _add_method(parser: argparse.ArgumentParser) -> Any:
+def _add_method(parser: argparse.ArgumentParser, several: bool = False) -> Any:
     add = parser.add_argument_group("method").add_argument
-    add(
-        "--method",
-        choices=METHODS,
-        type=str.lower,
-        default=DEFAULT_METHOD,
-        help=f"default: {DEFAULT_METHOD}",
-    )
+    if several:
+        add("--methods", metavar="NAMES", help="separated by commas (default: mlp,gcn,ogc)")
+    else:
+        add("--method", choices=METHODS, type=str.lower, default=DEFAULT_METHOD,
+            help=f"default: {DEFAULT_METHOD}")  # fmt: skip
     add("--set", metavar="NAME=VALUE", dest="settings", action=_Pairs, const=_value,
         help="a setting of the method, such as hidden=64; repeatable")  # fmt: skip
     add("--engine", metavar="NAME", help="default: numba")
@@ -89,6 +87,18 @@ def _add_output(parser: argparse.ArgumentParser) -> Any:
     add("--coverage", metavar="SHARE", type=float,
         help="add each node's plausible labels, which hold the true one this often")  # fmt: skip
     _add_json(add)
+    return add
+
+
+def _add_dataset(parser: argparse.ArgumentParser, **how: Any) -> Any:
+    add = parser.add_argument
+    add(
+        "dataset",
+        metavar="DATASET", **how,
+        help="cora, citeseer, pubmed, an .npz file, or a LINQS folder or zip",
+    )
+    add("--data-dir", metavar="DIR", help="look for data sets here, and download nothing")
+    add("--split", metavar="NAME", help="public, few, many or first:N (default: public, else few)")
     return add
 
 
@@ -118,6 +128,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("--no-estimate", dest="estimate", action="store_false",
         help="with a named method, fit once: no estimate and no calibration")  # fmt: skip
     add = _add_output(predict)
+    add("--report", metavar="FILE.html", help="a page with the answer, a map and the evidence")
     add("--review", metavar="FILE", help="a table of labels to check and nodes to label next")
     add("--save", metavar="MODEL", help="store the model for 'nodelabel apply'")
 
@@ -128,20 +139,24 @@ def build_parser() -> argparse.ArgumentParser:
     _add_output(apply)
 
     evaluate = command("evaluate", "score a method on a data set with known labels")
-    add = evaluate.add_argument
-    add(
-        "dataset",
-        metavar="DATASET",
-        help="cora, citeseer, pubmed, an .npz file, or a LINQS folder or zip",
-    )
-    add("--data-dir", metavar="DIR", help="look for data sets here, and download nothing")
-    add("--split", metavar="NAME", help="public, few, many or first:N (default: public, else few)")
+    add = _add_dataset(evaluate)
     add("--validation", choices=("aside", "train", "none"),
         help="validation labels are set aside (default), trained on or hidden")  # fmt: skip
     add("--seeds", metavar="N", type=_count, help="how many runs (default: 1)")
     add("--curve", action="store_true", help="show accuracy after each iteration or epoch")
     _add_json(add)
     _add_method(evaluate)
+
+    compare = command("compare", "watch methods learn: t-SNE through training, and a report")
+    _add_dataset(compare, nargs="?")
+    _add_files(compare, training=True)
+    add = _add_method(compare, several=True)
+    add("--epochs", metavar="N", type=_count, help="for GCN and MLP (default: 200)")
+    add = compare.add_argument_group("output").add_argument
+    add("--out", metavar="FOLDER", required=True, help="for the GIF, grid, coordinates and report")
+    add("--frames", metavar="N", type=_count, help="snapshots of each method (default: 5)")
+    add("--report", metavar="FILE.html", help="default: report.html in the folder")
+    _add_json(add)
 
     demo = command("demo", "label a small synthetic graph; needs no network")
     demo.add_argument("--out", metavar="FOLDER", help="default: a new folder, nodelabel-demo")

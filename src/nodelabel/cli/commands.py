@@ -44,13 +44,23 @@ def evaluate(
     print(json.dumps(result, indent=2) if as_json else evaluation.describe(result))
 
 
+def compare(as_json: bool = False, **options: Any) -> None:
+    from nodelabel import comparison
+
+    result = comparison.compare(**options)
+    print(f"{result}\nThe pictures are in {options['out']}.", file=sys.stderr)
+    if as_json:
+        print(json.dumps(result.summary, indent=2))
+
+
 def demo(out: str | None = None) -> None:
     from nodelabel.demo import synthetic_papers
     from nodelabel.pipeline import classify
+    from nodelabel.report import can_plot
 
     names = (Path("nodelabel-demo" + (f"-{n}" if n > 1 else "")) for n in count(1))
     folder = Path(out) if out else next(name for name in names if not name.exists())
-    paths = [folder / name for name in ("nodes.csv", "edges.csv", "labels.csv")]
+    paths = [folder / name for name in ("nodes.csv", "edges.csv", "labels.csv", "report.html")]
     if taken := [path for path in paths if path.exists()]:
         raise InputError(
             f"{taken[0]} exists, and the demo would overwrite it. Choose another folder."
@@ -60,10 +70,12 @@ def demo(out: str | None = None) -> None:
     nodes.to_csv(paths[0], index=False)
     edges.to_csv(paths[1], index=False)
     command = "nodelabel predict --nodes {} --edges {} --label topic --out {}"
+    report = paths[3] if can_plot() else None
+    command += " --report {}" if report else ""
     print(f"Made a synthetic graph of {len(nodes):,} papers, and now running:", file=sys.stderr)
     print(f"  {command.format(*(shlex.quote(str(path)) for path in paths))}\n", file=sys.stderr)
 
-    result = classify(paths[0], paths[1], "topic", out=paths[2])
+    result = classify(paths[0], paths[1], "topic", out=paths[2], report=report)
     _tell(result.summary, as_json=False)
     table = result.table
     right = (table["label"] == truth)[~table["known"]].mean()
@@ -71,3 +83,4 @@ def demo(out: str | None = None) -> None:
         f"\nThe graph is synthetic, so its true topics are known: {right:.1%} of the predictions "
         f"are right, from {result.summary['labels_fitted']} labels fitted. They are in {paths[2]}."
     )
+    print(f"Open {report} in a browser." if report else "With the 'plot' extra, it writes a report too.")

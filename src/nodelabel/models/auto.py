@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator
 from copy import copy
 from dataclasses import replace
 from functools import partial
@@ -15,10 +15,11 @@ from nodelabel import blas
 from nodelabel.calibration import fit_sharpness, softmax
 from nodelabel.engines.base import Engine, Rows
 from nodelabel.folds import FEWEST_HIDDEN, Folds
-from nodelabel.models.base import Callback, Model, Step
+from nodelabel.models.base import Callback, Model
 from nodelabel.models.blend import Blend, is_quota, prior_shift
 from nodelabel.models.candidates import KINDS, Candidate, catalogue, plan
 from nodelabel.models.settings import Rule, number, one_of
+from nodelabel.models.trial import Trial
 from nodelabel.problem import Labels, Nodes
 from nodelabel.trust import HeldOut, assess, graph_effect
 
@@ -92,12 +93,12 @@ class AutoModel(Model):
         chosen, folds = plan(suited, nodes, lambda count: Folds.of(nodes, labels, count, self.seed_))
         if self.time_limit is not None:  # the first always runs, so it had better be affordable
             chosen.sort(key=lambda it: it.seconds(folds) * (it.seconds(folds) > self.time_limit / 2))
-        trial = _Trial(nodes, labels, folds, deadline, callback, len(chosen) * (folds.used + 1))
+        trial = Trial(nodes, labels, folds, deadline, callback, len(chosen) * (folds.used + 1))
         with blas.one_thread():
             for candidate in chosen:
                 trial.run(candidate, self._create(candidate))
             self._choose(trial, suited)
-            scores = self.refit_scores(nodes, labels, trial.fit)
+            scores = self.refit_scores(nodes, labels, trial)
         self.n_iter_, self.n_fitted_ = trial.done, len(labels.nodes)
         return engine.rows(scores)
 
@@ -105,7 +106,7 @@ class AutoModel(Model):
         shared = {"class_weight": self.class_weight, "engine": self.engine, "random_state": self.seed_}
         return KINDS[candidate.kind](**candidate.settings | shared)
 
-    def _choose(self, trial: "_Trial", suited: list[Candidate]) -> None:
+    def _choose(self, trial: Trial, suited: list[Candidate]) -> None:
         """Set the members and their blend, and all that the hidden labels tell."""
         tried, held, folds = trial.tried, trial.held, trial.folds
         hidden = trial.labels.subset(folds.hidden)
@@ -124,28 +125,39 @@ class AutoModel(Model):
             return Blend.fit(scores, truth[rows], priors, self.class_prior_, importance[rows])
 
         def crossed(models: list[int]) -> np.ndarray:
-            scores = np.zeros((len(truth), hidden.count))
-            for rows in (numbers == number for number in np.unique(numbers)):
-                scores[rows] = blend(models, ~rows).pool([held[m][rows] for m in models])
-            return scores
+            """Models × labels × classes: the terms of each fold's blend, with its bias in the first."""
+            terms = np.zeros((len(models), len(truth), hidden.count))
+            for rows in (numbers == fold for fold in np.unique(numbers)):
+                fitted = blend(models, ~rows)
+                terms[:, rows] = [fitted.term(place, held[m][rows]) for place, m in enumerate(models)]
+                terms[0, rows] += fitted.bias
+            return terms
 
-        everyone, weights = list(range(len(tried))), np.full(len(tried), 1 / len(tried))
+        order, weights = list(range(len(tried))), np.full(len(tried), 1 / len(tried))
         self.blend_: Blend | None = None
+        if enough := fair.sum() >= FEWEST_HIDDEN:
+            whole = blend(order, fair)
+            order, weights = np.argsort(-whole.weights, kind="stable").tolist(), whole.weights
+            self.blend_ = whole.subset([m for m in order if weights[m]])
+        members = [tried[m] for m in order if weights[m]]
+        self.members_ = [(it.kind, self._create(it)) for it in members]
+        self._names = [it.name for it in members]
+
         self.held_out_ = self.estimate_ = self.graph_effect_ = None
+        self.curve_: list[float] = []  # the accuracy on hidden labels as members join
         if len(truth):
-            scores = crossed(everyone)
-            if fair.sum() >= FEWEST_HIDDEN:
-                whole = blend(everyone, fair)
-                weights, self.blend_ = whole.weights, whole.subset(whole.weights > 0)
+            sums = crossed(order).cumsum(0)
+            scores = sums[-1]
+            self.curve_ = [float((it.argmax(1) == truth).mean()) for it in (*sums[: max(len(members) - 1, 0)], scores)]
+            if enough:
                 self.sharpness_ = fit_sharpness(scores[fair], truth[fair], importance[fair])
             self.held_out_ = HeldOut(folds, hidden, softmax(self.sharpness_ * scores))
             self.estimate_ = assess(self.held_out_)
-            plain = [m for m in everyone if not tried[m].uses_graph]
+            plain = [m for m in order if not tried[m].uses_graph]
             if len(plain) < len(tried) and (plain or trial.nodes.featureless):
-                without = crossed(plain).argmax(1) if plain else self.class_prior_.argmax()
+                without = crossed(plain).sum(0).argmax(1) if plain else self.class_prior_.argmax()
                 self.graph_effect_ = graph_effect(scores.argmax(1) == truth, without == truth)
 
-        self.members_ = [(it.kind, self._create(it)) for it, weight in zip(tried, weights, strict=True) if weight]
         rows = {
             candidate.name: {
                 "accuracy": float((scores.argmax(1) == truth).mean()) if len(truth) else None,
@@ -158,15 +170,18 @@ class AutoModel(Model):
         self.candidates_ = [{"name": it.name, **rows.get(it.name, skipped)} for it in suited]
 
     def refit_scores(
-        self, nodes: Nodes, labels: Labels, fit: Callable[[Model, Labels], np.ndarray] | None = None
+        self, nodes: Nodes, labels: Labels, trial: Trial | None = None
     ) -> np.ndarray:
         """Fit the chosen members on `labels`, without choosing again."""
         self.members_ = [(kind, copy(model)) for kind, model in self.members_]  # a twin's are its own
-        fit = fit or (lambda model, labels: model.fit_scores(nodes, labels))
-        fitted: Any = (fit(model, labels) for _, model in self.members_)
+        fitted: Iterable[np.ndarray] = (model.fit_scores(nodes, labels) for _, model in self.members_)
         if self.blend_ is None:
             self.blend_ = Blend.even(fitted := list(fitted))
-        pooled, counts = self._pool(nodes, fitted), np.bincount(labels.codes, minlength=labels.count)
+        for member, pooled in enumerate(self._pool(nodes, fitted)):
+            if trial and (member or not self.members_):
+                stage = "+ " * (member > 1) + (self._names[member - 1] if member else "class shares")
+                trial.tell(partial(np.add, pooled, self.blend_.bias), stage)
+        counts = np.bincount(labels.codes, minlength=labels.count)
         free = np.setdiff1d(nodes.sample(_PRIOR_SAMPLE), labels.nodes)
         self.shifted_ = bool(self.held_out_ and not self.class_weight and is_quota(counts) and len(free) > 2 * counts.sum())
         if self.shifted_:
@@ -180,7 +195,7 @@ class AutoModel(Model):
 
     def _score(self, engine: Engine, nodes: Nodes, labels: Labels) -> Rows:
         with blas.one_thread():
-            pooled = self._pool(nodes, (model.scores(nodes, labels) for model in self._running()))
+            *_, pooled = self._pool(nodes, (model.scores(nodes, labels) for model in self._running()))
         return engine.rows(self._finish(pooled, nodes, labels))
 
     def _running(self) -> list[Model]:
@@ -188,12 +203,14 @@ class AutoModel(Model):
             model.engine = self.engine
         return [model for _, model in self.members_]
 
-    def _pool(self, nodes: Nodes, scores: Any) -> np.ndarray:
+    def _pool(self, nodes: Nodes, scores: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+        """The running sum of the members' terms, from zero, in one array."""
         assert self.blend_ is not None
         pooled = np.zeros((nodes.graph.size, len(self.class_prior_)), np.float32)
+        yield pooled
         for member, found in enumerate(scores):
             pooled += self.blend_.term(member, found)
-        return pooled
+            yield pooled
 
     def _finish(self, pooled: np.ndarray, nodes: Nodes, labels: Labels) -> np.ndarray:
         assert self.blend_ is not None
@@ -226,50 +243,3 @@ def _connected_to(nodes: Nodes, anchors: np.ndarray) -> np.ndarray:
 
     found = nodes.shared("components", components)
     return np.isin(found, found[anchors])
-
-
-class _OutOfTime(Exception):
-    pass
-
-
-class _Trial:
-    """Runs candidates over the folds, and keeps back the time that their refits will need."""
-
-    def __init__(
-        self, nodes: Nodes, labels: Labels, folds: Folds, deadline: float,
-        callback: Callback | None, total: int,
-    ) -> None:  # fmt: skip
-        self.nodes, self.labels, self.folds = nodes, labels, folds
-        self.deadline, self.callback, self.total, self.done = deadline, callback, total, 0
-        self.tried: list[Candidate] = []
-        self.held: list[np.ndarray] = []
-        self.seconds: list[float] = []
-
-    def run(self, candidate: Candidate, model: Model) -> None:
-        start = time.monotonic()
-        if self.tried and start + candidate.seconds(self.folds) > self.deadline:
-            return
-
-        def check(_: Any = None) -> None:
-            refit = (time.monotonic() - start) / max(self.folds.used, 1)
-            if self.tried and time.monotonic() + refit > self.deadline:
-                raise _OutOfTime
-
-        def fit(labels: Labels) -> np.ndarray:
-            check()
-            return self.fit(model, labels, check)
-
-        try:
-            self.held.append(self.folds.scores(fit, self.labels))
-        except _OutOfTime:
-            return
-        self.tried.append(candidate)
-        self.seconds.append(time.monotonic() - start)
-        self.deadline -= 1.5 * self.seconds[-1] / max(self.folds.used, 1)
-
-    def fit(self, model: Model, labels: Labels, check: Callback | None = None) -> np.ndarray:
-        scores = model.fit_scores(self.nodes, labels, check)
-        self.done += 1
-        if self.callback and self.callback(Step(self.done, self.total, partial(np.copy, scores))):
-            self.deadline = -math.inf
-        return scores

@@ -25,6 +25,7 @@ class Step:
     iteration: int  # from 1
     total: int  # the most that will run
     scores: Callable[[], np.ndarray]  # raw scores of all nodes; call it during the callback
+    stage: str = ""  # for the automatic choice's last steps, the model that has joined the blend
 
 
 Callback = Callable[[Step], bool | None]

@@ -59,10 +59,7 @@ class Blend:
     def term(self, model: int, scores: np.ndarray) -> np.ndarray:
         return np.float32(self.weights[model]) * _votes(scores, self.sharpness[model])
 
-    def pool(self, scores: Sequence[np.ndarray]) -> np.ndarray:
-        return self.bias + sum(self.term(*pair) for pair in enumerate(scores))
-
-    def subset(self, kept: np.ndarray) -> "Blend":
+    def subset(self, kept: list[int]) -> "Blend":
         return replace(self, sharpness=self.sharpness[kept], weights=self.weights[kept])
 
 

@@ -1,0 +1,96 @@
+"""Watches a fit through its callback, and keeps what the pictures need."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from nodelabel.models.auto import AutoModel
+from nodelabel.models.base import Callback, Model, Step
+from nodelabel.models.gcn import GCNModel
+from nodelabel.problem import Labels, Nodes
+
+MAP_NODES = 3500
+_POOL, _CURVE_POINTS, _LEAST_OF_A_CLASS = 10_000, 20, 10
+
+
+@dataclass
+class Track:
+    """One method's course of training."""
+
+    name: str
+    unit: str  # what a step is called
+    steps: list[int]  # at which the frames were taken
+    titles: list[str]
+    scores: list[np.ndarray]  # for each frame, of the pool's nodes
+    curve: dict[int, float]  # accuracy by step, on labels that the fit did not see
+    places: np.ndarray = field(default_factory=lambda: np.empty(0))  # frames × map nodes × 2
+
+    def caption(self, frame: int) -> str:
+        accuracy = self.curve.get(self.steps[frame])
+        return self.titles[frame] + ("" if accuracy is None else f": {accuracy:.1%}")
+
+
+def pool_of(nodes: Nodes, labels: Labels) -> np.ndarray:
+    """The nodes whose scores are recorded: a fixed sample, with some of every class."""
+    labels = labels.sample(nodes, len(labels.nodes))
+    return np.union1d(nodes.sample(_POOL), labels.nodes[_rank_in_class(labels.codes) < _LEAST_OF_A_CLASS])
+
+
+def stratified(nodes: Nodes, pool: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """Positions in `pool` for the map: each class in its share, and none left out."""
+    order = np.argsort(nodes.keys[pool], kind="stable")
+    codes = classes[pool][order] + 1
+    ranks = _rank_in_class(codes)
+    turn = np.where(ranks < _LEAST_OF_A_CLASS, ranks - _LEAST_OF_A_CLASS, ranks / np.bincount(codes)[codes])
+    return np.sort(order[np.argsort(turn, kind="stable")[:MAP_NODES]])
+
+
+def _rank_in_class(codes: np.ndarray) -> np.ndarray:
+    order, ranks = np.argsort(codes, kind="stable"), np.empty(len(codes), int)
+    ranks[order] = np.arange(len(codes)) - np.searchsorted(codes[order], codes[order])
+    return ranks
+
+
+def _spaced(total: int, count: int) -> list[int]:
+    return sorted({max(round(total * part / count), 1) for part in range(1, count + 1)})
+
+
+class Recorder:
+    """Gives callbacks that record one model. They only read, so the predictions do not change."""
+
+    def __init__(self, name: str, model: Model, pool: np.ndarray, frames: int) -> None:
+        self.name, self.model, self.pool, self.frames = name, model, pool, frames
+        self.shots: dict[int, tuple[str, np.ndarray]] = {}
+        self.curve: dict[int, float] = {}
+        self.unit = "epoch" if isinstance(model, GCNModel) else "iteration"
+        self.unit = "models blended" if isinstance(model, AutoModel) else self.unit
+
+    def watch(self, then: Callback | None, frames: bool, scored: Labels | None = None) -> Callback:
+        """A callback that keeps frames, the accuracy on `scored`, or both."""
+
+        def callback(step: Step) -> bool | None:
+            number, shoot, score = step.iteration, frames, scored is not None
+            if isinstance(self.model, AutoModel):  # its frames are the stages of the blend
+                number, shoot = len(self.shots) + 1, shoot and bool(step.stage)
+                score &= bool(step.stage)
+            elif isinstance(self.model, GCNModel):  # its length is known, and a snapshot is dear
+                due = number in _spaced(step.total, self.frames)
+                shoot, score = shoot and due, score and (due or number in _spaced(step.total, _CURVE_POINTS))
+            if shoot or score:
+                scores = step.scores()
+                if shoot:
+                    self.shots[number] = step.stage or f"{self.unit} {number:,}", scores[self.pool]
+                if scored and score:
+                    self.curve[number] = float((scores[scored.nodes].argmax(1) == scored.codes).mean())
+            return then(step) if then else None
+
+        return callback
+
+    def track(self) -> Track:
+        taken = sorted(self.shots)
+        steps = [taken[place - 1] for place in _spaced(len(taken), self.frames)]
+        if isinstance(self.model, AutoModel):  # its first member is the stage to start from
+            steps = [taken[place] for place in np.unique(np.linspace(0, len(taken) - 1, self.frames).round().astype(int))]
+            self.curve = self.curve or dict(enumerate(self.model.curve_, 1))
+        titles, scores = zip(*(self.shots[step] for step in steps), strict=True)
+        return Track(self.name, self.unit, steps, list(titles), list(scores), self.curve)
