@@ -53,7 +53,18 @@ def measure(data, kind, seed):
 
 
 def suite(graphs, kind, runs):
-    header("Graph", "Labels", "Accuracy %", "Estimate %", "Its error", "Interval holds %", "Commonest class %", "Calibration error", "90% sets cover", "Seconds")
+    header(
+        "Graph",
+        "Labels",
+        "Accuracy %",
+        "Estimate %",
+        "Its error",
+        "Interval holds %",
+        "Commonest class %",
+        "Calibration error",
+        "90% sets cover",
+        "Seconds",
+    )
     formats, rows = (",.0f", ".1f", ".1f", ".1f", ".0f", ".1f", ".3f", ".1f", ".1f"), []
     for name, path in graphs.items():
         data = npz.read(path)
@@ -66,15 +77,31 @@ def public(graphs, runs):
     header("Graph", "Method", "Labels fitted", "Test accuracy %")
     for name in ("cora", "citeseer", "pubmed"):
         data = npz.read(graphs[name])
-        for method, validation in (("auto", "train"), ("ogc", "aside"), ("auto", "none"), ("gcn", "none")):
+        for method, validation in (
+            ("auto", "train"),
+            ("ogc", "aside"),
+            ("auto", "none"),
+            ("gcn", "none"),
+        ):
             result = evaluate(data, method, validation=validation, seeds=runs)
-            row(name, method, result["labels_fitted"], f"{result['accuracy']:.1f} ± {result['spread']:.1f}")
+            row(
+                name,
+                method,
+                result["labels_fitted"],
+                f"{result['accuracy']:.1f} ± {result['spread']:.1f}",
+            )
 
 
 def flipped_found(data, seed):
-    random, known, given = np.random.default_rng(seed), data.split("many", seed).train, data.labels.copy()
+    random, known, given = (
+        np.random.default_rng(seed),
+        data.split("many", seed).train,
+        data.labels.copy(),
+    )
     flipped = random.choice(np.flatnonzero(known), round(0.05 * known.sum()), replace=False)
-    given[flipped] = (given[flipped] + random.integers(1, given.max() + 1, len(flipped))) % (given.max() + 1)
+    given[flipped] = (given[flipped] + random.integers(1, given.max() + 1, len(flipped))) % (
+        given.max() + 1
+    )
     run = fit(data, known, given, seed)
     top = run.labels.nodes[suspects(all_held_out(run), run.labels)[: len(flipped)]]
     return 100 * np.isin(flipped, top).mean()
@@ -94,15 +121,26 @@ def after_five_rounds(data, seed, suggested):
 
 
 def review(graphs, runs):
-    header("Graph", "Top suspects that are flipped %", "100 suggested labels %", "100 random labels %")
+    header(
+        "Graph", "Top suspects that are flipped %", "100 suggested labels %", "100 random labels %"
+    )
     for name in ("cora", "photo", "lastfm"):
         data = npz.read(graphs[name])
-        found = [(flipped_found(data, seed), after_five_rounds(data, seed, True), after_five_rounds(data, seed, False)) for seed in range(runs)]
+        found = [
+            (
+                flipped_found(data, seed),
+                after_five_rounds(data, seed, True),
+                after_five_rounds(data, seed, False),
+            )
+            for seed in range(runs)
+        ]
         row(name, *(f"{value:.1f}" for value in np.mean(found, 0)))
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("kind", choices=("few", "many", "uniform", "shuffled", "public", "review"))
     parser.add_argument("--data-dir", type=Path, required=True)
     parser.add_argument("--runs", type=int, default=5)

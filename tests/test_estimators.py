@@ -29,7 +29,10 @@ def exceptions(estimator):
 
 # The checks pass no graph, without which label propagation has nothing to go by. With no time,
 # the automatic choice runs one candidate, which keeps its hundred fits short.
-@parametrize_with_checks([OGC(), GCN(), MLP(), SmoothedLinear(), AutoClassifier(time_limit=0)], expected_failed_checks=exceptions)
+@parametrize_with_checks(
+    [OGC(), GCN(), MLP(), SmoothedLinear(), AutoClassifier(time_limit=0)],
+    expected_failed_checks=exceptions,
+)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 

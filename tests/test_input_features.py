@@ -22,7 +22,7 @@ def run(columns, **options):
     nodes = pd.DataFrame(
         {"id": range(200), **columns, "team": np.where(np.arange(200) < 60, TRUTH, np.nan)}
     )
-    result = classify(nodes, None, "team", **options)
+    result = classify(nodes, None, "team", **{"method": "mlp", "estimate": False} | options)
     return (result.table["label"].astype(int) == TRUTH).mean(), result
 
 

@@ -17,7 +17,7 @@ from nodelabel import InputError, classify
 
 
 def table(*sources, label="team", **options):
-    return classify(*sources, label=label, method="gcn", **options).table
+    return classify(*sources, label=label, method="gcn", estimate=False, **options).table
 
 
 def same(found, expected):

@@ -92,7 +92,9 @@ def test_every_node_labelled(people):
 @pytest.mark.parametrize("method", ["auto", "gcn"])
 def test_one_label_a_class(people, method):
     nodes, edges, truth = people
-    result = classify(nodes.assign(team=truth[:3] + [None] * 117), edges, "team", method=method, coverage=0.9)
+    result = classify(
+        nodes.assign(team=truth[:3] + [None] * 117), edges, "team", method=method, coverage=0.9
+    )
     assert (result.table["label"] == truth).mean() > 0.5
     assert "accuracy cannot be estimated" in str(result.summary)
     assert result.table["plausible"][3:].str.count(r"\|").eq(2).all()

@@ -14,7 +14,7 @@ import pytest
 from nodelabel import classify, memory
 from nodelabel.models.base import Model
 
-PREDICT = ["predict", "--nodes", "n.csv", "--edges", "e.csv", "--label", "team"]
+PREDICT = ["predict", "--nodes", "n.csv", "--edges", "e.csv", "--label", "team", "--method", "gcn"]
 
 
 @pytest.fixture
@@ -52,7 +52,7 @@ def test_another_process_hash_seed_and_thread_count(files):
     for run in "12":
         environment = os.environ | {"PYTHONHASHSEED": run, "NUMBA_NUM_THREADS": run}
         subprocess.run(
-            [sys.executable, "-m", "nodelabel", *PREDICT, "--out", f"{run}.csv"],
+            [sys.executable, "-m", "nodelabel", *PREDICT[:-2], "--out", f"{run}.csv"],
             env=environment,
             check=True,
         )

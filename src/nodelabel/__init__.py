@@ -12,10 +12,25 @@ if TYPE_CHECKING:
     from nodelabel.pipeline import classify
 
 __version__ = "0.1.0"
-__all__ = ["GCN", "MLP", "OGC", "AutoClassifier", "InputError", "LabelPropagation", "SmoothedLinear", "classify", "compare", "load"]
+__all__ = [
+    "GCN",
+    "MLP",
+    "OGC",
+    "AutoClassifier",
+    "InputError",
+    "LabelPropagation",
+    "SmoothedLinear",
+    "classify",
+    "compare",
+    "load",
+]
 
 # Names load on first use, so that the command line starts without the numeric libraries.
-_HOMES = dict.fromkeys(__all__, "estimators") | {"classify": "pipeline", "compare": "comparison", "load": "labeller"}
+_HOMES = dict.fromkeys(__all__, "estimators") | {
+    "classify": "pipeline",
+    "compare": "comparison",
+    "load": "labeller",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -9,7 +9,9 @@ def softmax(scores: np.ndarray) -> np.ndarray:
     return powers
 
 
-def fit_sharpness(scores: np.ndarray, truth: np.ndarray, weights: np.ndarray | None = None) -> float:
+def fit_sharpness(
+    scores: np.ndarray, truth: np.ndarray, weights: np.ndarray | None = None
+) -> float:
     """The factor `s` under which ``softmax(s * scores)`` best explains the true classes.
 
     As in Platt scaling, the targets are softened by the rule of succession, so that a few labels

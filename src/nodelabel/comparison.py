@@ -78,7 +78,12 @@ def compare(
     """
     require_plotting()
     clock, inputs = Stopwatch(), [nodes if graph is None else graph, edges, labels]
-    methods = list(dict.fromkeys(it.strip().lower() for it in (methods.split(",") if isinstance(methods, str) else methods)))
+    methods = list(
+        dict.fromkeys(
+            it.strip().lower()
+            for it in (methods.split(",") if isinstance(methods, str) else methods)
+        )
+    )
     whole(1, 100).check("frames", frames)
     chosen = {"engine": engine, "random_state": seed, **(settings or {})}
     models = _models(methods, chosen, epochs)
@@ -86,12 +91,18 @@ def compare(
         raise InputError("Give either a data set or your own files (--nodes, --graph or --labels).")
     if out:
         Path(out).mkdir(parents=True, exist_ok=True)
-    check_outputs([*(Path(out, name) for name in _FILES[: 3 if report else 4] if out), report], inputs)
+    check_outputs(
+        [*(Path(out, name) for name in _FILES[: 3 if report else 4] if out), report], inputs
+    )
 
     if dataset is None:
         task = _own_task(inputs, ReadOptions(**reading), seed, clock)
     else:
-        task = _named_task(dataset if isinstance(dataset, Dataset) else load_dataset(dataset, data_dir), split, seed)
+        task = _named_task(
+            dataset if isinstance(dataset, Dataset) else load_dataset(dataset, data_dir),
+            split,
+            seed,
+        )
     pool, tracks, right, seconds = pool_of(task.nodes, task.fitted), [], {}, {}
     for method, model in models.items():
         if task.scaled and "scaling" not in chosen:
@@ -105,26 +116,57 @@ def compare(
         seconds[method] = clock.seconds[method]
 
     best = max(methods, key=lambda method: right[method].mean())
-    run = Run(models[best], task.nodes, task.fitted, fit_with_estimate(models[best], task.nodes, task.fitted))
+    run = Run(
+        models[best],
+        task.nodes,
+        task.fitted,
+        fit_with_estimate(models[best], task.nodes, task.fitted),
+    )
     classes, meaning = task.truth, "true class"
     if classes is None:
-        classes, meaning = run.model.label_distributions_.argmax(1), f"given label, or else {TITLES[best]}'s prediction"
+        classes, meaning = (
+            run.model.label_distributions_.argmax(1),
+            f"given label, or else {TITLES[best]}'s prediction",
+        )
         classes[task.data.labels.rows] = task.data.labels.codes
-    scene = Scene.of(tracks, task.nodes, task.fitted, pool, classes, meaning, task.data.labels.names, seed)
+    scene = Scene.of(
+        tracks, task.nodes, task.fitted, pool, classes, meaning, task.data.labels.names, seed
+    )
     clock.lap("map")
 
-    summary = summarise(best, run.model, task.columns, task.data, run.model.label_distributions_, task.notes, clock)
+    summary = summarise(
+        best, run.model, task.columns, task.data, run.model.label_distributions_, task.notes, clock
+    )
     summary["candidates"] = [
-        {"name": TITLES[it], "accuracy": float(right[it].mean()), "weight": None, "seconds": seconds[it]} for it in methods
+        {
+            "name": TITLES[it],
+            "accuracy": float(right[it].mean()),
+            "weight": None,
+            "seconds": seconds[it],
+        }
+        for it in methods
     ]
     summary["nodes_scored"] = len(task.scored.nodes)
     if "mlp" in methods and len(methods) > 1:
         others = max((right[it] for it in methods if it != "mlp"), key=np.mean)
         summary["graph_effect"] = graph_effect(others, right["mlp"])
-    given = {"dataset": dataset.name if isinstance(dataset, Dataset) else dataset, "data_dir": data_dir, "split": split,
-             "nodes": nodes, "edges": edges, "graph": graph, "labels": labels, **reading,
-             "methods": ",".join(methods), "epochs": epochs, "frames": frames, "settings": settings,
-             "engine": engine, "seed": seed, "out": out or "comparison"}  # fmt: skip
+    given = {
+        "dataset": dataset.name if isinstance(dataset, Dataset) else dataset,
+        "data_dir": data_dir,
+        "split": split,
+        "nodes": nodes,
+        "edges": edges,
+        "graph": graph,
+        "labels": labels,
+        **reading,
+        "methods": ",".join(methods),
+        "epochs": epochs,
+        "frames": frames,
+        "settings": settings,
+        "engine": engine,
+        "seed": seed,
+        "out": out or "comparison",
+    }
     comparison = Comparison(summary, scene, run, task, as_command("compare", given))
     if out:
         comparison.write(out, report)
@@ -138,34 +180,60 @@ def _models(methods: list[str], settings: dict[str, Any], epochs: int | None) ->
     if unused := [name for name in settings if not any(name in it for it in known.values())]:
         raise InputError(f"None of {', '.join(methods)} has a setting {unused[0]!r}.")
     settings = settings if epochs is None else settings | {"epochs": epochs}
-    return {it: create_model(it, {name: settings[name] for name in settings.keys() & known[it]}) for it in methods}
+    return {
+        it: create_model(it, {name: settings[name] for name in settings.keys() & known[it]})
+        for it in methods
+    }
 
 
 def _own_task(inputs: list[Any], options: ReadOptions, seed: int, clock: Stopwatch) -> _Task:
     data, encoder, nodes, notes = prepare(inputs, options, False, clock)
     known = data.labels.among(len(data.labels.names))
-    hidden = (Folds.of(nodes, known, 5, seed).numbers == 0) & (np.bincount(known.codes)[known.codes] > 1)
+    hidden = (Folds.of(nodes, known, 5, seed).numbers == 0) & (
+        np.bincount(known.codes)[known.codes] > 1
+    )
     if not hidden.any():
-        raise InputError("There are too few labels to hide some and score the methods. Label five nodes of a class.")
-    notes.append(f"{hidden.sum():,} of the {len(hidden):,} labels were hidden, to score the methods on.")
-    return _Task(data, nodes, known.subset(~hidden), known.subset(hidden), None, encoder.describe(), bool(encoder.terms), notes)
+        raise InputError(
+            "There are too few labels to hide some and score the methods. Label five nodes of a "
+            "class."
+        )
+    notes.append(
+        f"{hidden.sum():,} of the {len(hidden):,} labels were hidden, to score the methods on."
+    )
+    return _Task(
+        data,
+        nodes,
+        known.subset(~hidden),
+        known.subset(hidden),
+        None,
+        encoder.describe(),
+        bool(encoder.terms),
+        notes,
+    )
 
 
 def _named_task(dataset: Dataset, split: str | None, seed: int) -> _Task:
     truth, split = dataset.labels, split or dataset.default_split
     train, _, test = dataset.split(split, seed)
     if len(np.unique(truth[train])) < 2 or not test.any():
-        raise InputError(f"The split {split!r} of {dataset.name} needs two classes to fit and a node to score.")
+        raise InputError(
+            f"The split {split!r} of {dataset.name} needs two classes to fit and a node to score."
+        )
     nodes, count = Nodes.of(dataset.features, dataset.adjacency, len(truth)), int(truth.max()) + 1
     names, ids = (
         (np.arange(size) if given is None else given).astype(str).astype(object)
         for given, size in ((dataset.class_names, count), (dataset.ids, len(truth)))
     )
     fitted, scored = (Labels(np.flatnonzero(mask), truth[mask], count) for mask in (train, test))
-    facts = {"nodes": {"name": dataset.name, "rows": len(truth), "id": None, "label": None}, "edges": None}
+    facts = {
+        "nodes": {"name": dataset.name, "rows": len(truth), "id": None, "label": None},
+        "edges": None,
+    }
     known = KnownLabels(fitted.nodes, fitted.codes, names.tolist(), [])
     data = Input(ids, nodes.keys, nodes.graph, known, [], "", len(truth), facts)
-    columns = [{"name": MATRIX, "role": "list", "features": nodes.features.shape[1]}] * (not nodes.featureless)
+    columns = [{"name": MATRIX, "role": "list", "features": nodes.features.shape[1]}] * (
+        not nodes.featureless
+    )
     notes = [f"The split {split!r} chose the labels to fit and the nodes to score."]
     if (train & test).any():
         notes.append("The nodes scored include those whose labels were fitted.")
@@ -190,9 +258,15 @@ class Comparison:
     def coordinates(self) -> pd.DataFrame:
         """A row for each method, snapshot and node on the map."""
         scene, names = self._scene, np.array([*self._scene.names, None], object)
-        nodes = {"id": self._task.data.ids[scene.rows], "label": names[scene.classes], "known": scene.fitted}
+        nodes = {
+            "id": self._task.data.ids[scene.rows],
+            "label": names[scene.classes],
+            "known": scene.fitted,
+        }
         parts = [
-            pd.DataFrame({"method": track.name, "step": step, **nodes, "x": places[:, 0], "y": places[:, 1]})
+            pd.DataFrame(
+                {"method": track.name, "step": step, **nodes, "x": places[:, 0], "y": places[:, 1]}
+            )
             for track in scene.tracks
             for step, places in zip(track.steps, track.places.round(5), strict=True)
         ]
@@ -219,9 +293,20 @@ class Comparison:
 
         run, task = self._run, self._task
         source = f"{TITLES[self.summary['method']]} on the {len(task.scored.nodes):,} nodes scored."
-        evidence = Evidence(task.scored, run.model.label_distributions_[task.scored.nodes], source, self._caption())
-        review = review_table(run, task.data.ids, self._scene.names)
-        return render(self._answer(), self.summary, self._scene, run, task.data.ids, review, evidence, self._command)
+        evidence = Evidence(
+            task.scored, run.model.label_distributions_[task.scored.nodes], source, self._caption()
+        )
+        review = review_table(run, task.data.ids, self._scene.names, thorough=False)
+        return render(
+            self._answer(),
+            self.summary,
+            self._scene,
+            run,
+            task.data.ids,
+            review,
+            evidence,
+            self._command,
+        )
 
     def write(self, folder: Any, report: Any = None) -> None:
         """Write animation.gif, grid.png, coordinates.csv and, unless told its path, report.html."""
@@ -238,7 +323,10 @@ class Comparison:
 
     def _answer(self) -> list[str]:
         scores = ", ".join(f"{name} {accuracy:.1%}" for name, accuracy in self.accuracies.items())
-        title = f"Labelled {self.summary['nodes']:,} nodes of {Path(self.summary['read']['nodes']['name']).name} with {', '.join(self.accuracies)}."
+        title = (
+            f"Labelled {self.summary['nodes']:,} nodes of "
+            f"{Path(self.summary['read']['nodes']['name']).name} with {', '.join(self.accuracies)}."
+        )
         return [title, f"{self._caption()[:-1]}: {scores}.", *self.summary.graph_verdict()]
 
     def __repr__(self) -> str:
@@ -247,4 +335,7 @@ class Comparison:
     def _repr_html_(self) -> str:
         lines = "".join(f"<p>{escape(line)}</p>" for line in self._answer())
         picture = base64.b64encode(self.animation).decode()
-        return f'<div class="tex2jax_ignore">{lines}<img alt="t-SNE through training" src="data:image/gif;base64,{picture}"></div>'
+        return (
+            f'<div class="tex2jax_ignore">{lines}<img alt="t-SNE through training" '
+            f'src="data:image/gif;base64,{picture}"></div>'
+        )

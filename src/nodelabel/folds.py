@@ -21,7 +21,9 @@ class Folds:
     used: int
 
     @classmethod
-    def of(cls, nodes: Nodes, labels: Labels, count: int, seed: int, most: int | None = None) -> "Folds":
+    def of(
+        cls, nodes: Nodes, labels: Labels, count: int, seed: int, most: int | None = None
+    ) -> "Folds":
         """Deal each class evenly. With no class to spare a label, none is hidden."""
         order = np.lexsort((uniform(nodes.keys[labels.nodes], seed + 1), labels.codes))
         numbers = np.empty(len(order), int)
@@ -36,7 +38,12 @@ class Folds:
         """Which labels get a held-out score."""
         return (self.numbers >= 0) & (self.numbers < self.used)
 
-    def scores(self, fit: Callable[[Labels], np.ndarray], labels: Labels, folds: Iterable[int] | None = None) -> np.ndarray:
+    def scores(
+        self,
+        fit: Callable[[Labels], np.ndarray],
+        labels: Labels,
+        folds: Iterable[int] | None = None,
+    ) -> np.ndarray:
         """A row for each label of these folds. `fit` gives the scores of all nodes."""
         folds = list(range(self.used) if folds is None else folds)
         held = np.zeros((len(labels.nodes), labels.count), np.float32)

@@ -66,7 +66,9 @@ class Labeller:
             self,
             data,
             scores,
-            summarise(self.method, self.model, self.encoder.describe(), data, scores, space.notes, clock),
+            summarise(
+                self.method, self.model, self.encoder.describe(), data, scores, space.notes, clock
+            ),
             probabilities,
             coverage,
             [nodes, edges, labels],
@@ -99,7 +101,14 @@ def load(path: Any) -> Labeller:
         model = create_model(content["method"], content["settings"])
         model.restore(content["state"])
         encoder, options = Encoder.restore(content["encoder"]), ReadOptions(**content["reading"])
-        return Labeller(content["method"], model, encoder, list(content["classes"]), options, content["conformity"])
+        return Labeller(
+            content["method"],
+            model,
+            encoder,
+            list(content["classes"]),
+            options,
+            content["conformity"],
+        )
     except (KeyError, TypeError, ValueError) as error:
         raise damaged(path, error) from error
 

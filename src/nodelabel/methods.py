@@ -18,7 +18,14 @@ METHODS = {
     "linear": ("linear", "LinearModel"),
     "propagation": ("propagation", "PropagationModel"),
 }
-TITLES = {"auto": "Auto", "ogc": "OGC", "gcn": "GCN", "mlp": "MLP", "linear": "Smoothed linear", "propagation": "Label propagation",}
+TITLES = {
+    "auto": "Auto",
+    "ogc": "OGC",
+    "gcn": "GCN",
+    "mlp": "MLP",
+    "linear": "Smoothed linear",
+    "propagation": "Label propagation",
+}
 DEFAULT_METHOD = "auto"
 
 

@@ -81,7 +81,8 @@ def classify(
     probabilities : bool
         Add a column ``p_<class>`` for each class to the table.
     out, save, review, report : path
-        Where to write the table, model, review list and HTML report. All are checked before training.
+        Where to write the table, model, review list and HTML report. All are checked before
+        training.
     **reading
         How to read the input: `id`, `ignore`, `roles`, `id_as_text`, `unknown`, `source`,
         `target`, `weight`, `header`, `encoding`, `delimiter`, `decimal`, `date_format`, `sheet`.
@@ -95,7 +96,11 @@ def classify(
     """
     clock, nodes = Stopwatch(), nodes if graph is None else graph
     options, inputs = ReadOptions(label=label, **reading), [nodes, edges, labels]
-    chosen = {"engine": engine, "random_state": seed, "class_weight": "balanced" if balance else None}
+    chosen = {
+        "engine": engine,
+        "random_state": seed,
+        "class_weight": "balanced" if balance else None,
+    }
     chosen |= {} if time_limit is None else {"time_limit": time_limit}
     chosen |= settings or {}
     model = create_model(method, chosen)
@@ -115,11 +120,13 @@ def classify(
     recorder = Recorder(TITLES[method], model, pool_of(problem, known), _FRAMES) if report else None
     with progress(method, show_progress) as bar:
         if estimate or coverage or review or report or isinstance(model, AutoModel):
-            watch = recorder and (lambda hidden: recorder.watch(bar, hidden is None, hidden))
+            watch = (lambda held: recorder.watch(bar, held is None, held)) if recorder else None
             held = fit_with_estimate(model, problem, known, bar, watch)
         else:
             held = None
             model.fit_nodes(problem, known, bar)
+    if isinstance(model, AutoModel):
+        model.time_limit = chosen.get("time_limit")
     clock.lap("fit")
 
     names = data.facts["nodes"]
@@ -145,11 +152,24 @@ def classify(
     if recorder:
         from nodelabel.report.predict import write_report
 
-        given = {"graph" if edges is None else "nodes": nodes, "edges": edges, "labels": labels, "label": label, **reading,
-                 "method": method, "settings": settings, "engine": engine, "seed": seed,
-                 "balance": balance, "time_limit": time_limit, "probabilities": probabilities,
-                 "coverage": coverage, "out": out or "labels.csv", "report": report}  # fmt: skip
-        write_report(Path(report), run, recorder, data, summary, result.review, as_command("predict", given))
+        given = {
+            "graph" if edges is None else "nodes": nodes,
+            "edges": edges,
+            "labels": labels,
+            "label": label,
+            **reading,
+            "method": method,
+            "settings": settings,
+            "engine": engine,
+            "seed": seed,
+            "balance": balance,
+            "time_limit": time_limit,
+            "probabilities": probabilities,
+            "coverage": coverage,
+            "out": out or "labels.csv",
+            "report": report,
+        }
+        write_report(Path(report), run, recorder, data, summary, as_command("predict", given))
         clock.lap("report")
     return result
 
@@ -163,7 +183,9 @@ def prepare(
         clock.lap("read")
         encoder = Encoder.fit(space, data)
         if guess_id_text and options.id_as_text is None and encoder.roles and ids_are_wordy(space):
-            space.notes.append("The ids share words, so they were used as text too (see --no-id-as-text).")
+            space.notes.append(
+                "The ids share words, so they were used as text too (see --no-id-as-text)."
+            )
             data.columns.append(ID_COLUMN)
             encoder.terms.insert(0, TermEncoding.fit(space, ID_COLUMN, data.relation, data.listed))
         problem = encoder.transform(space, data)

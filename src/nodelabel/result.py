@@ -48,9 +48,14 @@ class Result:
         self.labeller, self.summary = labeller, summary
         self._ids, self._known, self._scores = data.ids, data.labels, scores
         self._probabilities, self._inputs, self._run = probabilities, inputs, run
-        self._threshold = None if coverage is None else plausible_from(labeller.conformity, coverage)
+        self._threshold = (
+            None if coverage is None else plausible_from(labeller.conformity, coverage)
+        )
         if self._threshold == 0:
-            summary["notes"].append(f"Too few labels could be hidden to promise a coverage of {coverage}, so every class is listed as plausible.")
+            summary["notes"].append(
+                f"Too few labels could be hidden to promise a coverage of {coverage}, so every "
+                f"class is listed as plausible."
+            )
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -88,7 +93,9 @@ class Result:
     def review(self) -> pd.DataFrame:
         """The known labels most likely to be wrong, and the nodes most worth labelling next."""
         if self._run is None:
-            raise InputError("A review needs hidden labels, so it comes from classify and not apply.")
+            raise InputError(
+                "A review needs hidden labels, so it comes from classify and not apply."
+            )
         return review_table(self._run, self._ids, self.labeller.classes)
 
     def write(self, path: Any) -> None:

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from nodelabel import blas
-from nodelabel.calibration import softmax
 from nodelabel.models.auto import AutoModel
 from nodelabel.models.base import Model
 from nodelabel.models.linear import LinearModel
@@ -39,13 +38,15 @@ def all_held_out(run: Run) -> np.ndarray:
         twin = copy(model)
         fit = partial(twin.refit_scores if isinstance(twin, AutoModel) else twin.fit_scores, nodes)
         scores = folds.scores(fit, labels, range(folds.used, folds.count))
-        probabilities[~folds.hidden] = softmax(model.sharpness_ * scores)
+        probabilities[~folds.hidden] = model.probabilities(scores)
     return probabilities
 
 
 def suspects(probabilities: np.ndarray, labels: Labels) -> np.ndarray:
     """The labels that their held-out prediction contradicts, the least probable first."""
-    doubted = (probabilities.argmax(1) != labels.codes) & (np.bincount(labels.codes)[labels.codes] > 1)
+    doubted = (probabilities.argmax(1) != labels.codes) & (
+        np.bincount(labels.codes)[labels.codes] > 1
+    )
     rows = np.flatnonzero(doubted)
     return rows[np.argsort(probabilities[rows, labels.codes[rows]], kind="stable")][:MOST_SUSPECTS]
 
@@ -63,7 +64,9 @@ def suggestions(run: Run, count: int = SUGGESTIONS) -> list[tuple[int, int]]:
         return []
     effect = getattr(model, "graph_effect_", None)
     hops = 0 if effect and not effect["helped"] and effect["without"] > 0.5 else 10
-    linear = LinearModel(hops=hops, scaling="none" if model.scaling == "none" else "unit", random_state=model.seed_)
+    linear = LinearModel(
+        hops=hops, scaling="none" if model.scaling == "none" else "unit", random_state=model.seed_
+    )
     points = linear.smoothed(nodes)
     top = np.sort(model.label_distributions_[pool], axis=1)
     doubt = 1 - top[:, -1] + top[:, -2]
@@ -83,8 +86,13 @@ def suggestions(run: Run, count: int = SUGGESTIONS) -> list[tuple[int, int]]:
     return picks
 
 
-def review_table(run: Run, ids: np.ndarray, names: list[str]) -> pd.DataFrame:
-    """Rows to ``check``, the likeliest mistake first, then rows to ``label``, the best first."""
+def review_table(
+    run: Run, ids: np.ndarray, names: list[str], thorough: bool = True
+) -> pd.DataFrame:
+    """Rows to ``check``, the likeliest mistake first, then rows to ``label``, the best first.
+
+    Unless `thorough`, only the labels that the estimate hid are checked, which needs no more fits.
+    """
     model, nodes, labels, held = run
     graph, given = nodes.graph.undirected, np.full(nodes.graph.size, -1)
     given[labels.nodes] = labels.codes
@@ -97,9 +105,11 @@ def review_table(run: Run, ids: np.ndarray, names: list[str]) -> pd.DataFrame:
 
     rows = []
     if held:
-        probabilities = all_held_out(run)
-        for rank, row in enumerate(suspects(probabilities, labels), 1):
-            node, code, chances = labels.nodes[row], labels.codes[row], probabilities[row]
+        checked, probabilities = (
+            (labels, all_held_out(run)) if thorough else (held.labels, held.probabilities)
+        )
+        for rank, row in enumerate(suspects(probabilities, checked), 1):
+            node, code, chances = checked.nodes[row], checked.codes[row], probabilities[row]
             best = int(chances.argmax())
             reason = (
                 f"With its label hidden, {names[code]} gets {chances[code]:.1%} and "
@@ -108,12 +118,15 @@ def review_table(run: Run, ids: np.ndarray, names: list[str]) -> pd.DataFrame:
             rows.append((ids[node], "check", rank, names[code], names[best], chances[best], reason))
     for rank, (node, similar) in enumerate(suggestions(run), 1):
         chances = model.label_distributions_[node]
+        crowd = f"About {similar:,} nodes are more like it than like any labelled one."
         best, second = np.argsort(-chances, kind="stable")[:2]
         reason = (
-            f"About {similar:,} nodes are more like it than like any labelled one. It gets "
+            f"{crowd if similar > 1 else 'It is unlike the labelled nodes.'} It gets "
             f"{chances[best]:.0%} for {names[best]} and {chances[second]:.0%} for {names[second]}. "
             f"{neighbours(node, best)}"
         )
         rows.append((ids[node], "label", rank, None, names[best], chances[best], reason))
-    table = pd.DataFrame(rows, columns=["id", "action", "rank", "given", "predicted", "confidence", "reason"])
+    table = pd.DataFrame(
+        rows, columns=["id", "action", "rank", "given", "predicted", "confidence", "reason"]
+    )
     return table.astype({"confidence": float}).round({"confidence": 4})

@@ -43,7 +43,9 @@ class Scaler:
             matrix = sp.csr_array(matrix)
             counts = np.bincount(matrix.indices, matrix.data != 0, matrix.shape[1])
             unit = np.median(sizes[shares > 0]) if shares.any() else 1.0
-            return cls(kind, np.full(len(counts), unit), 1 + np.log((1 + matrix.shape[0]) / (1 + counts)))
+            return cls(
+                kind, np.full(len(counts), unit), 1 + np.log((1 + matrix.shape[0]) / (1 + counts))
+            )
         full = (shares > 0.5) | (shares.mean() > 0.5)
         centres, spreads, energy = np.zeros(len(full)), np.zeros(len(full)), np.zeros(len(full))
         if full.any():

@@ -26,7 +26,13 @@ class Stopwatch:
 
 
 def summarise(
-    method: str, model: Model, columns: list[dict[str, Any]], data: Input, scores: np.ndarray, notes: list[str], clock: Stopwatch
+    method: str,
+    model: Model,
+    columns: list[dict[str, Any]],
+    data: Input,
+    scores: np.ndarray,
+    notes: list[str],
+    clock: Stopwatch,
 ) -> "Summary":
     known = data.labels
     predicted = np.delete(scores.argmax(1), known.rows)
@@ -118,9 +124,11 @@ class Summary(dict[str, Any]):
         ]
         if estimate := self.get("estimate"):
             lines += [
-                f"Estimated accuracy: {estimate['accuracy']:.1%} (90% interval {span(estimate['interval'])}), "
+                f"Estimated accuracy: {estimate['accuracy']:.1%} (90% interval "
+                f"{span(estimate['interval'])}), "
                 f"from {estimate['labels_hidden']:,} labels hidden in turn.",
-                f"Macro-F1 is {estimate['macro_f1']:.1%}. Always guessing the commonest class would "
+                f"Macro-F1 is {estimate['macro_f1']:.1%}. Always guessing the commonest class "
+                f"would "
                 f"score {estimate['commonest_class']:.1%}.",
                 "The estimate assumes that the labelled nodes resemble the rest.",
             ]
@@ -182,7 +190,11 @@ class Summary(dict[str, Any]):
         for it in self["classes"]:
             rows.append([it["label"], f"{it['known']:,}", f"{it['predicted']:,}"])
             if "recall" in it:
-                rows[-1] += [share(it["recall"]), span(it["recall_interval"]), share(it["precision"])]
+                rows[-1] += [
+                    share(it["recall"]),
+                    span(it["recall_interval"]),
+                    share(it["precision"]),
+                ]
         return header + ["recall", "90% interval", "precision"] * bool(self.get("estimate")), rows
 
     def _classes(self) -> list[str]:

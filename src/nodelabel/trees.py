@@ -24,7 +24,14 @@ class Trees:
     shares: np.ndarray
 
     @classmethod
-    def grow(cls, matrix: np.ndarray, codes: np.ndarray, weights: np.ndarray | None, count: int, seed: int) -> "Trees":
+    def grow(
+        cls,
+        matrix: np.ndarray,
+        codes: np.ndarray,
+        weights: np.ndarray | None,
+        count: int,
+        seed: int,
+    ) -> "Trees":
         from sklearn.ensemble import ExtraTreesClassifier
 
         forest = ExtraTreesClassifier(
@@ -40,8 +47,12 @@ class Trees:
         roots = np.cumsum([0, *sizes[:-1]])
         children = np.vstack([np.c_[tree.children_left, tree.children_right] for tree in grown])
         leaf = children[:, :1] < 0
-        children = np.where(leaf, np.arange(len(leaf))[:, None], children + np.repeat(roots, sizes)[:, None])
-        shares = sp.vstack([sp.csr_array(it.value[:, 0] * (it.children_left < 0)[:, None]) for it in grown], "csr")
+        children = np.where(
+            leaf, np.arange(len(leaf))[:, None], children + np.repeat(roots, sizes)[:, None]
+        )
+        shares = sp.vstack(
+            [sp.csr_array(it.value[:, 0] * (it.children_left < 0)[:, None]) for it in grown], "csr"
+        )
         return cls(
             roots.astype(np.int32),
             children.astype(np.int32),
@@ -56,13 +67,26 @@ class Trees:
         """The mean class shares, for a C-ordered float32 matrix."""
         self._check(matrix.shape[1], classes)
         out, places = np.zeros((len(matrix), classes), np.float32), np.empty(len(matrix), np.int32)
-        run(trees.vote, parts_for(len(matrix) * len(self.roots)), matrix, *vars(self).values(), places, out)
+        run(
+            trees.vote,
+            parts_for(len(matrix) * len(self.roots)),
+            matrix,
+            *vars(self).values(),
+            places,
+            out,
+        )
         return out
 
     def _check(self, columns: int, classes: int) -> None:
         size = len(self.thresholds)
-        checked_csr(sp.csr_array((self.shares, self.classes, self.bounds), (size, classes)), "A tree")
-        limits = [(self.roots, 0, size), (self.children.T, np.arange(size), size), (self.columns, 0, columns)]
+        checked_csr(
+            sp.csr_array((self.shares, self.classes, self.bounds), (size, classes)), "A tree"
+        )
+        limits = [
+            (self.roots, 0, size),
+            (self.children.T, np.arange(size), size),
+            (self.columns, 0, columns),
+        ]
         shaped = self.children.shape == (size, 2) and self.columns.shape == (size,)
         if not (shaped and all(((low <= it) & (it < high)).all() for it, low, high in limits)):
             raise InputError("The model's trees do not match its features. Fit it again.")

@@ -54,13 +54,20 @@ def reliability(confidence: np.ndarray, right: np.ndarray) -> list[dict[str, Any
     """Mean confidence beside accuracy, in ten equal ranges of confidence."""
     bins = np.minimum((confidence * _BINS).astype(int), _BINS - 1)
     return [
-        {"nodes": int(rows.sum()), "confidence": float(confidence[rows].mean()), "accuracy": float(right[rows].mean())}
+        {
+            "nodes": int(rows.sum()),
+            "confidence": float(confidence[rows].mean()),
+            "accuracy": float(right[rows].mean()),
+        }
         for rows in (bins == number for number in np.unique(bins))
     ]
 
 
 def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:
-    gaps = (it["nodes"] * abs(it["confidence"] - it["accuracy"]) for it in reliability(confidence, right))
+    gaps = (
+        it["nodes"] * abs(it["confidence"] - it["accuracy"])
+        for it in reliability(confidence, right)
+    )
     return float(sum(gaps) / len(right))
 
 
@@ -68,14 +75,18 @@ def assess(held: HeldOut) -> dict[str, Any]:
     """Estimated accuracy and its kin, as shares. `classes` is in the order of the class numbers."""
     truth, predicted, count = held.labels.codes, held.probabilities.argmax(1), held.labels.count
     right = predicted == truth
-    members, guesses, hits = (np.bincount(it, minlength=count) for it in (truth, predicted, truth[right]))
+    members, guesses, hits = (
+        np.bincount(it, minlength=count) for it in (truth, predicted, truth[right])
+    )
     classes = [
         {
             "recall": hit / size if size else None,
             "recall_interval": interval(hit, size) if size else None,
             "precision": hit / guessed if guessed else None,
         }
-        for size, guessed, hit in zip(members.tolist(), guesses.tolist(), hits.tolist(), strict=True)
+        for size, guessed, hit in zip(
+            members.tolist(), guesses.tolist(), hits.tolist(), strict=True
+        )
     ]
     return {
         "accuracy": float(right.mean()),
@@ -92,4 +103,7 @@ def assess(held: HeldOut) -> dict[str, Any]:
 def graph_effect(right: np.ndarray, right_without: np.ndarray) -> dict[str, Any]:
     """Compares on the same hidden labels. Only a gain beyond chance counts (McNemar's test)."""
     gained, lost = int((right & ~right_without).sum()), int((right_without & ~right).sum())
-    return {"without": float(right_without.mean()), "helped": gained - lost > _Z * math.sqrt(gained + lost)}
+    return {
+        "without": float(right_without.mean()),
+        "helped": gained - lost > _Z * math.sqrt(gained + lost),
+    }

@@ -5,7 +5,7 @@ from copy import copy
 
 import numpy as np
 
-from nodelabel.calibration import fit_sharpness, softmax
+from nodelabel.calibration import fit_sharpness
 from nodelabel.folds import FEWEST_HIDDEN, Folds
 from nodelabel.models.auto import AutoModel
 from nodelabel.models.base import Callback, Model
@@ -39,4 +39,4 @@ def fit_with_estimate(
         importance = model.label_weights(hidden)[fair]
         model.sharpness_ = fit_sharpness(held[fair], hidden.codes[fair], importance)
     model.label_distributions_ = model.probabilities(scores)
-    return HeldOut(folds, hidden, softmax(model.sharpness_ * held)) if len(held) else None
+    return HeldOut(folds, hidden, model.probabilities(held)) if len(held) else None

@@ -51,7 +51,7 @@ def _add_files(parser: argparse.ArgumentParser, training: bool) -> None:
         add("--role", metavar="COLUMN=ROLE", dest="roles", action=_Pairs, const=str,
             help=f"read a column as one of: {', '.join(ROLES)}; repeatable")  # fmt: skip
         add("--id-as-text", action=argparse.BooleanOptionalAction,
-            help="use the words in the ids as features (auto does if they share words)")  # fmt: skip
+            help="use the words in the ids as features (auto may do so itself)")  # fmt: skip
     add("--unknown", metavar="TEXT", action="append", help="a label that means unknown; repeatable")
     add("--source", metavar="COLUMN", help="where an edge starts")
     add("--target", metavar="COLUMN", help="where an edge ends")
@@ -94,7 +94,8 @@ def _add_dataset(parser: argparse.ArgumentParser, **how: Any) -> Any:
     add = parser.add_argument
     add(
         "dataset",
-        metavar="DATASET", **how,
+        metavar="DATASET",
+        **how,
         help="cora, citeseer, pubmed, an .npz file, or a LINQS folder or zip",
     )
     add("--data-dir", metavar="DIR", help="look for data sets here, and download nothing")

@@ -83,4 +83,8 @@ def demo(out: str | None = None) -> None:
         f"\nThe graph is synthetic, so its true topics are known: {right:.1%} of the predictions "
         f"are right, from {result.summary['labels_fitted']} labels fitted. They are in {paths[2]}."
     )
-    print(f"Open {report} in a browser." if report else "With the 'plot' extra, it writes a report too.")
+    print(
+        f"Open {report} in a browser."
+        if report
+        else "With the 'plot' extra, it writes a report too."
+    )

@@ -34,7 +34,9 @@ def vote(
                     moved = 0
                     for row in range(count):
                         at = place[row]
-                        place[row] = child[2 * at + (value[row * width + column[at]] > threshold[at])]
+                        place[row] = child[
+                            2 * at + (value[row * width + column[at]] > threshold[at])
+                        ]
                         moved += place[row] != at
                 for row in range(count):
                     for entry in range(bounds[place[row]], bounds[place[row] + 1]):

@@ -86,13 +86,17 @@ class AutoModel(Model):
         self.engine = engine
         self.random_state = random_state
 
-    def _train(self, engine: Engine, nodes: Nodes, labels: Labels, callback: Callback | None) -> Rows:
+    def _train(
+        self, engine: Engine, nodes: Nodes, labels: Labels, callback: Callback | None
+    ) -> Rows:
         deadline = time.monotonic() + (math.inf if self.time_limit is None else self.time_limit)
         labels = replace(labels, set_aside=None)
         suited = catalogue(nodes, labels, self.scaling, self.scaler_.kind == "tfidf")
-        chosen, folds = plan(suited, nodes, lambda count: Folds.of(nodes, labels, count, self.seed_))
-        if self.time_limit is not None:  # the first always runs, so it had better be affordable
-            chosen.sort(key=lambda it: it.seconds(folds) * (it.seconds(folds) > self.time_limit / 2))
+        chosen, folds = plan(
+            suited, nodes, lambda count: Folds.of(nodes, labels, count, self.seed_)
+        )
+        if (limit := self.time_limit) is not None:  # the first always runs, so it must be quick
+            chosen.sort(key=lambda it: it.seconds(folds) * (it.seconds(folds) > limit / 2))
         trial = Trial(nodes, labels, folds, deadline, callback, len(chosen) * (folds.used + 1))
         with blas.one_thread():
             for candidate in chosen:
@@ -103,7 +107,11 @@ class AutoModel(Model):
         return engine.rows(scores)
 
     def _create(self, candidate: Candidate) -> Model:
-        shared = {"class_weight": self.class_weight, "engine": self.engine, "random_state": self.seed_}
+        shared = {
+            "class_weight": self.class_weight,
+            "engine": self.engine,
+            "random_state": self.seed_,
+        }
         return KINDS[candidate.kind](**candidate.settings | shared)
 
     def _choose(self, trial: Trial, suited: list[Candidate]) -> None:
@@ -125,11 +133,13 @@ class AutoModel(Model):
             return Blend.fit(scores, truth[rows], priors, self.class_prior_, importance[rows])
 
         def crossed(models: list[int]) -> np.ndarray:
-            """Models × labels × classes: the terms of each fold's blend, with its bias in the first."""
+            """Models × labels × classes: each fold's terms, with its bias in the first."""
             terms = np.zeros((len(models), len(truth), hidden.count))
             for rows in (numbers == fold for fold in np.unique(numbers)):
                 fitted = blend(models, ~rows)
-                terms[:, rows] = [fitted.term(place, held[m][rows]) for place, m in enumerate(models)]
+                terms[:, rows] = [
+                    fitted.term(place, held[m][rows]) for place, m in enumerate(models)
+                ]
                 terms[0, rows] += fitted.bias
             return terms
 
@@ -148,7 +158,10 @@ class AutoModel(Model):
         if len(truth):
             sums = crossed(order).cumsum(0)
             scores = sums[-1]
-            self.curve_ = [float((it.argmax(1) == truth).mean()) for it in (*sums[: max(len(members) - 1, 0)], scores)]
+            self.curve_ = [
+                float((it.argmax(1) == truth).mean())
+                for it in (*sums[: max(len(members) - 1, 0)], scores)
+            ]
             if enough:
                 self.sharpness_ = fit_sharpness(scores[fair], truth[fair], importance[fair])
             self.held_out_ = HeldOut(folds, hidden, softmax(self.sharpness_ * scores))
@@ -164,26 +177,37 @@ class AutoModel(Model):
                 "weight": float(weight / (weights.sum() or 1)),
                 "seconds": round(seconds, 3),
             }
-            for candidate, scores, weight, seconds in zip(tried, held, weights, trial.seconds, strict=True)
+            for candidate, scores, weight, seconds in zip(
+                tried, held, weights, trial.seconds, strict=True
+            )
         }
         skipped = {"accuracy": None, "weight": None, "seconds": None}
         self.candidates_ = [{"name": it.name, **rows.get(it.name, skipped)} for it in suited]
 
-    def refit_scores(
-        self, nodes: Nodes, labels: Labels, trial: Trial | None = None
-    ) -> np.ndarray:
+    def refit_scores(self, nodes: Nodes, labels: Labels, trial: Trial | None = None) -> np.ndarray:
         """Fit the chosen members on `labels`, without choosing again."""
-        self.members_ = [(kind, copy(model)) for kind, model in self.members_]  # a twin's are its own
-        fitted: Iterable[np.ndarray] = (model.fit_scores(nodes, labels) for _, model in self.members_)
+        self.members_ = [
+            (kind, copy(model)) for kind, model in self.members_
+        ]  # a twin's are its own
+        fitted: Iterable[np.ndarray] = (
+            model.fit_scores(nodes, labels) for _, model in self.members_
+        )
         if self.blend_ is None:
             self.blend_ = Blend.even(fitted := list(fitted))
         for member, pooled in enumerate(self._pool(nodes, fitted)):
             if trial and (member or not self.members_):
-                stage = "+ " * (member > 1) + (self._names[member - 1] if member else "class shares")
+                stage = "+ " * (member > 1) + (
+                    self._names[member - 1] if member else "class shares"
+                )
                 trial.tell(partial(np.add, pooled, self.blend_.bias), stage)
         counts = np.bincount(labels.codes, minlength=labels.count)
         free = np.setdiff1d(nodes.sample(_PRIOR_SAMPLE), labels.nodes)
-        self.shifted_ = bool(self.held_out_ and not self.class_weight and is_quota(counts) and len(free) > 2 * counts.sum())
+        self.shifted_ = bool(
+            self.held_out_
+            and not self.class_weight
+            and is_quota(counts)
+            and len(free) > 2 * counts.sum()
+        )
         if self.shifted_:
             sample = softmax(self.sharpness_ * (pooled[free] + self.blend_.bias))
             shift = prior_shift(sample, labels.shares) / self.sharpness_
@@ -195,7 +219,9 @@ class AutoModel(Model):
 
     def _score(self, engine: Engine, nodes: Nodes, labels: Labels) -> Rows:
         with blas.one_thread():
-            *_, pooled = self._pool(nodes, (model.scores(nodes, labels) for model in self._running()))
+            *_, pooled = self._pool(
+                nodes, (model.scores(nodes, labels) for model in self._running())
+            )
         return engine.rows(self._finish(pooled, nodes, labels))
 
     def _running(self) -> list[Model]:

@@ -115,7 +115,9 @@ class Model(ABC):
         self.label_distributions_ = self._probabilities(*self._fit(nodes, labels, callback))
         return self
 
-    def fit_scores(self, nodes: Nodes, labels: Labels, callback: Callback | None = None) -> np.ndarray:
+    def fit_scores(
+        self, nodes: Nodes, labels: Labels, callback: Callback | None = None
+    ) -> np.ndarray:
         """Fit, and return the raw scores of all nodes in place of keeping their probabilities."""
         engine, scores = self._fit(nodes, labels, callback)
         return engine.collect(scores)
@@ -133,7 +135,9 @@ class Model(ABC):
         self.n_features_in_: int = nodes.features.shape[1]
         self.featureless_, self.sharpness_ = nodes.featureless, 1.0
         kind = "none" if nodes.featureless else self.scaling
-        self.scaler_ = nodes.shared(("scaler", kind), lambda: scaling.Scaler.fit(nodes.features, kind, nodes.signed))
+        self.scaler_ = nodes.shared(
+            ("scaler", kind), lambda: scaling.Scaler.fit(nodes.features, kind, nodes.signed)
+        )
 
     def scores(self, nodes: Nodes, labels: Labels) -> np.ndarray:
         """The raw scores, on input that is already checked."""

@@ -32,13 +32,19 @@ class Blend:
         """
         sharpness = np.array([fit_sharpness(scores, truth, importance) for scores in held])
         base, models, rows = np.log(shares + _FLOOR), len(held), np.arange(len(truth))
-        votes = np.array([(_votes(*pair) - base).ravel() for pair in zip(held, sharpness, strict=True)])
+        votes = np.array(
+            [(_votes(*pair) - base).ravel() for pair in zip(held, sharpness, strict=True)]
+        )
         penalties = np.repeat([_WEIGHT_PENALTY, _BIAS_PENALTY], [models, len(shares)])
         centre, guess = np.r_[priors, 0 * shares], np.log(shares + 1e-4)
 
         def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
-            errors = softmax((point[:models] @ votes).reshape(len(truth), -1) + guess + point[models:])
-            value = penalties @ (point - centre) ** 2 / 2 - importance @ np.log(errors[rows, truth] + 1e-300)
+            errors = softmax(
+                (point[:models] @ votes).reshape(len(truth), -1) + guess + point[models:]
+            )
+            value = penalties @ (point - centre) ** 2 / 2 - importance @ np.log(
+                errors[rows, truth] + 1e-300
+            )
             errors[rows, truth] -= 1
             errors *= importance[:, None]
             slope = np.r_[votes @ errors.ravel(), errors.sum(0)] + penalties * (point - centre)
@@ -46,7 +52,14 @@ class Blend:
 
         bounds = [(0, None)] * models + [(None, None)] * len(shares)
         start = np.r_[np.full(models, 1 / models), 0 * shares]
-        found = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 50, "ftol": 1e-6}).x
+        found = minimize(
+            loss,
+            start,
+            jac=True,
+            method="L-BFGS-B",
+            bounds=bounds,
+            options={"maxiter": 50, "ftol": 1e-6},
+        ).x
         weights = found[:models] * (found[:models] >= _LEAST_WEIGHT)
         return cls(sharpness, weights, guess + found[models:] - weights.sum() * base)
 
@@ -54,7 +67,11 @@ class Blend:
     def even(cls, scores: Sequence[np.ndarray]) -> "Blend":
         """Equal weights and modest confidence, for when too few labels can be hidden."""
         spreads = np.array([(it - it.mean(1, keepdims=True)).std() for it in scores], np.float64)
-        return cls(1 / spreads.clip(1e-9), np.full(len(scores), 1 / len(scores)), np.zeros(scores[0].shape[1]))
+        return cls(
+            1 / spreads.clip(1e-9),
+            np.full(len(scores), 1 / len(scores)),
+            np.zeros(scores[0].shape[1]),
+        )
 
     def term(self, model: int, scores: np.ndarray) -> np.ndarray:
         return np.float32(self.weights[model]) * _votes(scores, self.sharpness[model])

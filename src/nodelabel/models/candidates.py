@@ -47,7 +47,11 @@ class _Costs:
 
     def __init__(self, nodes: Nodes, labels: Labels) -> None:
         (self.size, self.columns), self.entries = nodes.features.shape, nodes.features.size
-        self.edges, self.known, self.classes = nodes.graph.normalised.nnz, len(labels.nodes), max(labels.count, 8)
+        self.edges, self.known, self.classes = (
+            nodes.graph.normalised.nnz,
+            len(labels.nodes),
+            max(labels.count, 8),
+        )
         self.entry = 6e-11 if sp.issparse(nodes.features) else 3e-11
         self.reduced = min(affordable_columns(nodes, 256), self.columns)
         self.scores = 1e-8 * self.size * self.classes
@@ -66,18 +70,25 @@ class _Costs:
         return setup + 3 * self.entry * self.entries * self.reduced, fit
 
     def context(self, seconds_a_label: float) -> tuple[float, float]:
-        return 4 * self.sweep(16), 0.05 + 1.6e-6 * self.size + seconds_a_label * min(self.known, 30_000) + self.scores
+        return 4 * self.sweep(16), 0.05 + 1.6e-6 * self.size + seconds_a_label * min(
+            self.known, 30_000
+        ) + self.scores
 
     def network(self, width: int, hops: int) -> tuple[float, float]:
         spread = 2 * self.edges / self.size if hops else 1
         near, far = (min(self.known * spread**hop / self.size, 1) for hop in (1, 2))
-        epoch = 2 * far * self.entry * self.entries * width + 1e-9 * min(self.columns, far * self.entries) * width
+        epoch = (
+            2 * far * self.entry * self.entries * width
+            + 1e-9 * min(self.columns, far * self.entries) * width
+        )
         epoch += near * (1e-10 * self.size * width * (self.classes + 10) + hops * self.sweep(width))
         return 0, _EPOCHS * (epoch + 2e-4) + self.entry * self.entries * width + self.scores
 
     def ogc(self) -> tuple[float, float]:
         mixing = 1e-9 * self.classes * self.classes * (self.columns + self.known / 4)
-        factored = 20 * self.sweep(self.classes) + 2 * self.entry * self.entries * self.classes + mixing
+        factored = (
+            20 * self.sweep(self.classes) + 2 * self.entry * self.entries * self.classes + mixing
+        )
         return 0, _ITERATIONS * (min(factored, self.sweep(self.columns) + self.scores) + 5e-4)
 
 
@@ -86,22 +97,80 @@ def catalogue(nodes: Nodes, labels: Labels, scaling: str, counts: bool) -> list[
 
     `counts` says whether the features are word counts, which have a second usual scaling.
     """
-    costs, edges, features = _Costs(nodes, labels), nodes.graph.adjacency.nnz > 0, not nodes.featureless
+    costs, edges, features = (
+        _Costs(nodes, labels),
+        nodes.graph.adjacency.nnz > 0,
+        not nodes.featureless,
+    )
     known, scaled = len(labels.nodes), {"scaling": scaling}
     network = scaled | {"epochs": _EPOCHS, "learning_rate": 0.03}
     decay, width = min(2e-3, 0.3 / known), 32 if known < 1000 else 64
     entries = [
         (edges, Candidate("linear, far", "linear", scaled, True, *costs.linear(10), prior=0.2)),
-        (features, Candidate("linear, no graph", "linear", scaled | {"hops": 0}, False, *costs.linear(0), prior=0.4 * (not edges))),
-        (edges or not features, Candidate("propagation", "propagation", {}, True, *costs.propagation())),
-        (features, Candidate("mlp", "mlp", network | {"hidden": 64, "weight_decay": decay / 2}, False, *costs.network(64, 0))),
-        (edges or features, Candidate("context trees", "context trees", scaled, edges, *costs.context(7e-5))),
-        (edges, Candidate("gcn", "gcn", network | {"hidden": width, "weight_decay": decay}, True, *costs.network(width, 2))),
+        (
+            features,
+            Candidate(
+                "linear, no graph",
+                "linear",
+                scaled | {"hops": 0},
+                False,
+                *costs.linear(0),
+                prior=0.4 * (not edges),
+            ),
+        ),
+        (
+            edges or not features,
+            Candidate("propagation", "propagation", {}, True, *costs.propagation()),
+        ),
+        (
+            features,
+            Candidate(
+                "mlp",
+                "mlp",
+                network | {"hidden": 64, "weight_decay": decay / 2},
+                False,
+                *costs.network(64, 0),
+            ),
+        ),
+        (
+            edges or features,
+            Candidate("context trees", "context trees", scaled, edges, *costs.context(7e-5)),
+        ),
+        (
+            edges,
+            Candidate(
+                "gcn",
+                "gcn",
+                network | {"hidden": width, "weight_decay": decay},
+                True,
+                *costs.network(width, 2),
+            ),
+        ),
         (edges, Candidate("context mlp", "context mlp", scaled, True, *costs.context(8e-5))),
-        (edges, Candidate("linear, near", "linear", scaled | {"restart": 0.3}, True, *costs.linear(10), prior=0.2)),
+        (
+            edges,
+            Candidate(
+                "linear, near",
+                "linear",
+                scaled | {"restart": 0.3, "emphasis": 0.25},
+                True,
+                *costs.linear(10),
+                prior=0.2,
+            ),
+        ),
         (edges, Candidate("ogc", "ogc", scaled | {"max_iter": _ITERATIONS}, True, *costs.ogc())),
-        (counts, Candidate("mlp, row sums", "mlp", {"hidden": 64, "scaling": "rows"}, False, 0, 3 * costs.network(64, 0)[1])),
-    ]  # fmt: skip
+        (
+            counts,
+            Candidate(
+                "mlp, row sums",
+                "mlp",
+                {"hidden": 64, "scaling": "rows"},
+                False,
+                0,
+                3 * costs.network(64, 0)[1],
+            ),
+        ),
+    ]
     return [candidate for suits, candidate in entries if suits]
 
 

@@ -72,9 +72,14 @@ class ContextModel(Model):
         sides = [_Side(engine, matrix) for matrix in matrices]
         degree = sides[0].degrees
         size = np.log1p(degree)
-        mean, square, walks, inverse = sides[0].mean(np.c_[size, size**2, degree, 1 / degree.clip(1e-9)]).T
+        mean, square, walks, inverse = (
+            sides[0].mean(np.c_[size, size**2, degree, 1 / degree.clip(1e-9)]).T
+        )
         spread = np.sqrt((square - mean**2).clip(0))
-        columns = [np.c_[mean, spread, np.log1p(walks * degree), inverse], sides[0].mean(mean[:, None])]
+        columns = [
+            np.c_[mean, spread, np.log1p(walks * degree), inverse],
+            sides[0].mean(mean[:, None]),
+        ]
         columns += [np.log1p(side.degrees)[:, None] for side in sides]
         if not nodes.featureless:
             own = reduced(engine, self._scaled(nodes), self.basis_)

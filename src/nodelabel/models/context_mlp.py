@@ -18,7 +18,9 @@ _SCALE, _MOST_DEVIATIONS = 0.25, 5
 class ContextMLPModel(ContextModel):
     saved = (*ContextModel.saved, "centres_", "factors_", "network_")
 
-    def _train(self, engine: Engine, nodes: Nodes, labels: Labels, callback: Callback | None) -> Rows:
+    def _train(
+        self, engine: Engine, nodes: Nodes, labels: Labels, callback: Callback | None
+    ) -> Rows:
         self._choose_columns(engine, nodes, labels)
         matrix, labels = self._columns(engine, nodes, labels), labels.sample(nodes, _MOST_LABELS)
         sample = matrix[nodes.sample(_SAMPLE)].astype(np.float64)
@@ -26,13 +28,19 @@ class ContextMLPModel(ContextModel):
         self.factors_ = (_SCALE / sample.std(0).clip(1e-4)).astype(np.float32)
         network = self._network(weight_decay=min(2e-3, 2 / len(labels.nodes)))
         scores = network.fit_scores(self._standardised(matrix, nodes), labels, callback)
-        self.network_, self.n_iter_, self.n_fitted_ = network.state(), network.n_iter_, len(labels.nodes)
+        self.network_, self.n_iter_, self.n_fitted_ = (
+            network.state(),
+            network.n_iter_,
+            len(labels.nodes),
+        )
         return engine.rows(scores)
 
     def _score(self, engine: Engine, nodes: Nodes, labels: Labels) -> Rows:
         network = self._network()
         network.restore(self.network_)
-        return engine.rows(network.scores(self._standardised(self._columns(engine, nodes, labels), nodes), labels))
+        return engine.rows(
+            network.scores(self._standardised(self._columns(engine, nodes, labels), nodes), labels)
+        )
 
     def _network(self, **settings: Any) -> MLPModel:
         return MLPModel(

@@ -14,11 +14,15 @@ _TREES, _MOST_LABELS, _FLOOR = 64, 20_000, 0.01
 class ContextTreesModel(ContextModel):
     saved = (*ContextModel.saved, "trees_")
 
-    def _train(self, engine: Engine, nodes: Nodes, labels: Labels, callback: Callback | None) -> Rows:
+    def _train(
+        self, engine: Engine, nodes: Nodes, labels: Labels, callback: Callback | None
+    ) -> Rows:
         self._choose_columns(engine, nodes, labels)
         matrix, sample = self._columns(engine, nodes, labels), labels.sample(nodes, _MOST_LABELS)
         weights = self.label_weights(sample) if self.class_weight else None
-        self.trees_ = vars(Trees.grow(matrix[sample.nodes], sample.codes, weights, _TREES, self.seed_))
+        self.trees_ = vars(
+            Trees.grow(matrix[sample.nodes], sample.codes, weights, _TREES, self.seed_)
+        )
         self.n_iter_, self.n_fitted_ = 1, len(sample.nodes)
         return self._vote(engine, matrix, labels)
 

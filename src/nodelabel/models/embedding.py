@@ -16,7 +16,9 @@ def affordable_columns(nodes: Nodes, wanted: int) -> int:
     return min(wanted, max(_MOST_FLOATS // max(nodes.features.shape) // 16 * 16, 16))
 
 
-def principal_basis(engine: Engine, nodes: Nodes, features: Matrix, columns: int, seed: int) -> np.ndarray:
+def principal_basis(
+    engine: Engine, nodes: Nodes, features: Matrix, columns: int, seed: int
+) -> np.ndarray:
     """About the leading right singular vectors of the features, by subspace iteration.
 
     Without features they are those of the graph, so that each node gets a place near its community.
@@ -26,7 +28,11 @@ def principal_basis(engine: Engine, nodes: Nodes, features: Matrix, columns: int
         graph = engine.operator(nodes.graph.normalised)
     else:
         matrix = engine.features(features)
-    start = np.eye(width) if width <= columns else np.random.default_rng(seed).standard_normal((width, columns), np.float32)
+    start = (
+        np.eye(width)
+        if width <= columns
+        else np.random.default_rng(seed).standard_normal((width, columns), np.float32)
+    )
     basis = engine.weights(start)
     for _ in range(1 if width <= columns and not nodes.featureless else 3):
         if nodes.featureless:
@@ -35,7 +41,9 @@ def principal_basis(engine: Engine, nodes: Nodes, features: Matrix, columns: int
         else:
             basis = engine.inner(matrix, engine.project(matrix, basis))
         with blas.one_thread():
-            energy, turn = np.linalg.eigh(engine.collect(engine.inner(basis, basis)).astype(np.float64))
+            energy, turn = np.linalg.eigh(
+                engine.collect(engine.inner(basis, basis)).astype(np.float64)
+            )
         energy, turn = energy[::-1], turn[:, ::-1]
         # The floor leaves directions that are only rounding error short, where they do no harm.
         lengths = np.sqrt(np.maximum(energy, max(1e-7 * energy[0], 1e-30)))

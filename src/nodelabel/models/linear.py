@@ -28,6 +28,7 @@ class _View:
     matrix: np.ndarray
     held: Features
     offset: np.ndarray  # what was subtracted before smoothing
+    stretch: np.ndarray  # what the smoothed rows were multiplied by, unless it is empty
     reached: np.ndarray  # the nodes whose row is not zero
 
 
@@ -44,6 +45,8 @@ class LinearModel(Model):
     hops : int, default=10
         0 ignores the graph.
     restart : float, default=0.1
+    emphasis : float, default=0
+        Stretches each direction of H by its variance to this power, which mutes the noisy ones.
     ridge : float, default=2.0
     self_training : int, default=3
         The number of rounds.
@@ -63,10 +66,11 @@ class LinearModel(Model):
     array([0, 0, 0, 1, 1, 1])
     """
 
-    saved = (*Model.saved, "basis_", "offset_", "weights_", "intercept_")
+    saved = (*Model.saved, "basis_", "offset_", "stretch_", "weights_", "intercept_")
     rules: ClassVar[dict[str, Rule]] = Model.rules | {
         "hops": whole(0, 1000),
         "restart": number(0, 1),
+        "emphasis": number(0, 1),
         "ridge": number(1e-6),
         "self_training": whole(0, 1000),
         "columns": whole(1, 4096),
@@ -77,6 +81,7 @@ class LinearModel(Model):
         *,
         hops: int = 10,
         restart: float = 0.1,
+        emphasis: float = 0,
         ridge: float = 2.0,
         self_training: int = 3,
         columns: int = 256,
@@ -87,6 +92,7 @@ class LinearModel(Model):
     ) -> None:
         self.hops = hops
         self.restart = restart
+        self.emphasis = emphasis
         self.ridge = ridge
         self.self_training = self_training
         self.columns = columns
@@ -112,13 +118,18 @@ class LinearModel(Model):
 
         key = (self.engine, self.scaling, columns, self.seed_)
         self.basis_ = nodes.shared(("basis", *key), basis)
-        return nodes.shared(("view", *key, self.hops, self.restart), lambda: self._view(engine, nodes, None))
+        return nodes.shared(
+            ("view", *key, self.hops, self.restart, self.emphasis),
+            lambda: self._view(engine, nodes),
+        )
 
-    def _train(self, engine: Engine, nodes: Nodes, labels: Labels, callback: Callback | None) -> Rows:
+    def _train(
+        self, engine: Engine, nodes: Nodes, labels: Labels, callback: Callback | None
+    ) -> Rows:
         job = f"A linear model on {nodes.graph.size:,} nodes and {labels.count:,} classes"
         memory.require(20 * nodes.graph.size * labels.count, job, "Use fewer classes")
         view = self._fitted_view(engine, nodes)
-        self.offset_, self.n_fitted_ = view.offset, len(labels.nodes)
+        self.offset_, self.stretch_, self.n_fitted_ = view.offset, view.stretch, len(labels.nodes)
         known, weights = view.matrix[labels.nodes], self.label_weights(labels).astype(np.float32)
         targets = np.eye(labels.count, dtype=np.float32)[labels.codes]
 
@@ -128,18 +139,32 @@ class LinearModel(Model):
 
         with blas.one_thread():
             weighted = known.T * weights
-            sums = [weights.sum(), weighted.sum(1), weighted @ known, weights @ targets, weighted @ targets]
+            sums = [
+                weights.sum(),
+                weighted.sum(1),
+                weighted @ known,
+                weights @ targets,
+                weighted @ targets,
+            ]
             self._solve(*sums)
             self.sharpness_ = self._held_out_sharpness(known, targets, sums)
             pseudo, total = min(len(known), _MOST_PSEUDO_LABELS), self.self_training + 1
             for step in range(1, total + 1):
                 self.n_iter_ = step
-                if (callback and callback(Step(step, total, lambda: self._scores(engine, view)))) or step == total:
+                if (
+                    callback and callback(Step(step, total, lambda: self._scores(engine, view)))
+                ) or step == total:
                     break
                 rows, mean, square, _ = nodes.shared(("crowd", id(view)), crowd)
                 scores = rows @ self.weights_ + self.intercept_
                 guess = softmax(scores * np.float32(_PSEUDO_SHARPNESS / max(scores.std(), 1e-9)))
-                means = [1, mean, square, guess.mean(0, np.float64), rows.T @ guess / len(rows)]
+                means: list[Any] = [
+                    1,
+                    mean,
+                    square,
+                    guess.mean(0, np.float64),
+                    rows.T @ guess / len(rows),
+                ]
                 self._solve(*(a + pseudo * b for a, b in zip(sums, means, strict=True)))
         return engine.rows(self._scores(engine, view))
 
@@ -159,18 +184,27 @@ class LinearModel(Model):
         centred, gram = known - x / count, xx - np.outer(x, x) / count + self.ridge * np.eye(len(x))
         leverage = (np.linalg.solve(gram, centred.T).T * centred).sum(1) + 1 / count
         errors = known @ self.weights_ + self.intercept_ + 1 / targets.shape[1] - targets
-        return fit_sharpness(targets + errors / (1 - leverage[:, None]).clip(0.05), targets.argmax(1))
+        return fit_sharpness(
+            targets + errors / (1 - leverage[:, None]).clip(0.05), targets.argmax(1)
+        )
 
     def _scores(self, engine: Engine, view: _View) -> np.ndarray:
         scores = engine.collect(engine.project(view.held, engine.weights(self.weights_)))
         return (scores + self.intercept_) * view.reached[:, None]
 
     def _score(self, engine: Engine, nodes: Nodes, labels: Labels) -> Rows:
-        view = self._view(engine, nodes, self.offset_)
+        view = self._view(engine, nodes, self.offset_, self.stretch_)
         check_shapes([self.weights_], [(view.matrix.shape[1], labels.count)])
         return engine.rows(self._scores(engine, view))
 
-    def _view(self, engine: Engine, nodes: Nodes, offset: np.ndarray | None) -> _View:
+    def _view(
+        self,
+        engine: Engine,
+        nodes: Nodes,
+        offset: np.ndarray | None = None,
+        stretch: np.ndarray | None = None,
+    ) -> _View:
+        """Compute H. Where `offset` and `stretch` are not given, they are fitted."""
         features = self._scaled(nodes)
         start = reduced(engine, features, self.basis_)
         if offset is None:
@@ -186,6 +220,26 @@ class LinearModel(Model):
             for _ in range(self.hops):
                 state = engine.propagate(graph, state, 1 - self.restart, source, self.restart)
             matrix[:, block] = engine.collect(state)
-        lengths = np.sqrt(np.einsum("ij,ij->i", matrix, matrix) + level)
-        matrix /= np.maximum(lengths, 1e-12)[:, None]
-        return _View(matrix, engine.features(matrix), offset, lengths > 0)
+        reached = _to_unit_rows(matrix, level)
+        if stretch is None:
+            stretch = _stretch(matrix[nodes.sample(_CROWD)], 0 if level else self.emphasis)
+        if stretch.size:
+            for block_of_rows in np.array_split(matrix, len(matrix) // _CROWD + 1):
+                block_of_rows[:] = reduced(engine, block_of_rows, stretch)
+            _to_unit_rows(matrix, level)
+        return _View(matrix, engine.features(matrix), offset, stretch, reached)
+
+
+def _to_unit_rows(matrix: np.ndarray, level: np.float32) -> np.ndarray:
+    """Scale in place, and return which rows are not zero."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", matrix, matrix) + level)
+    matrix /= np.maximum(lengths, 1e-12)[:, None]
+    return lengths > 0
+
+
+def _stretch(rows: np.ndarray, power: float) -> np.ndarray:
+    if not power:
+        return np.empty(0, np.float32)
+    with blas.one_thread():
+        variances, directions = np.linalg.eigh((rows.T @ rows).astype(np.float64))
+    return (directions * variances.clip(0) ** power).astype(np.float32)

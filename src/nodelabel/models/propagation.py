@@ -40,7 +40,10 @@ class PropagationModel(Model):
     """
 
     scaling = "none"
-    rules: ClassVar[dict[str, Rule]] = Model.rules | {"steps": whole(1, 100_000), "restart": number(0, 1)}
+    rules: ClassVar[dict[str, Rule]] = Model.rules | {
+        "steps": whole(1, 100_000),
+        "restart": number(0, 1),
+    }
 
     def __init__(
         self,
@@ -57,7 +60,9 @@ class PropagationModel(Model):
         self.engine = engine
         self.random_state = random_state
 
-    def _train(self, engine: Engine, nodes: Nodes, labels: Labels, callback: Callback | None) -> Rows:
+    def _train(
+        self, engine: Engine, nodes: Nodes, labels: Labels, callback: Callback | None
+    ) -> Rows:
         self.n_fitted_ = len(labels.nodes)
         scores, self.n_iter_ = self._spread(engine, nodes, labels, self.steps, callback)
         return scores

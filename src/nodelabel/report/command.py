@@ -20,7 +20,9 @@ def as_command(name: str, arguments: Mapping[str, Any]) -> str:
         elif isinstance(value, bool):
             words += [flag] if value else [f"--no-{flag[2:]}"] * (key in _OFF)
         elif key in _PAIRS:
-            words += [word for pair in value.items() for word in (_PAIRS[key], "{}={}".format(*pair))]
+            words += [
+                word for pair in value.items() for word in (_PAIRS[key], "{}={}".format(*pair))
+            ]
         elif key in ("ignore", "unknown"):
             words += [f"{flag}={item}" for item in ([value] if isinstance(value, str) else value)]
         else:

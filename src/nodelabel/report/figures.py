@@ -18,7 +18,13 @@ from PIL import Image
 from nodelabel.report.scene import OTHER, Scene, short
 
 _MARKERS = {"circle": "o", "triangle-up": "^", "square": "s"}
-_WIDE_FONTS = ("Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic", "Noto Sans")
+_WIDE_FONTS = (
+    "Noto Sans CJK JP",
+    "Arial Unicode MS",
+    "Microsoft YaHei",
+    "Malgun Gothic",
+    "Noto Sans",
+)
 _TWEENS, _TWEEN_MS, _HOLD_MS = 8, 70, 900
 
 
@@ -33,12 +39,16 @@ def _plain_text() -> Iterator[None]:
         yield
 
 
-def _figure(scene: Scene, rows: int, columns: int, inches: float, caption: str) -> tuple[Figure, Any]:
+def _figure(
+    scene: Scene, rows: int, columns: int, inches: float, caption: str
+) -> tuple[Figure, Any]:
     styles, width = scene.styles, max(columns * inches, 6)
     entries = [(short(scene.names[code]), style) for code, style in styles.items()]
     if not np.isin(scene.classes, list(styles)).all():
         entries.append(("other", OTHER))
-    across = max(min(int(width / (0.6 + 0.08 * max(len(name) for name, _ in entries))), len(entries)), 1)
+    across = max(
+        min(int(width / (0.6 + 0.08 * max(len(name) for name, _ in entries))), len(entries)), 1
+    )
     words = textwrap.fill(f"{caption} {scene.note}", int(14 * width))
     extra = 0.3 + 0.24 * -(-len(entries) // across) + 0.18 * (words.count("\n") + 1)
     figure = Figure((width, rows * (inches + 0.25) + extra), dpi=100, layout="constrained")
@@ -47,7 +57,15 @@ def _figure(scene: Scene, rows: int, columns: int, inches: float, caption: str) 
         panel.set(xlim=(-1.05, 1.05), ylim=(-1.05, 1.05), xticks=[], yticks=[], aspect="equal")
         panel.spines[:].set_color("#DDDDDD")
     marks = [Line2D([], [], ls="", marker=_MARKERS[it.shape], color=it.colour) for _, it in entries]
-    figure.legend(marks, [name for name, _ in entries], loc="outside lower center", ncols=across, frameon=False, handletextpad=0.1, columnspacing=1)
+    figure.legend(
+        marks,
+        [name for name, _ in entries],
+        loc="outside lower center",
+        ncols=across,
+        frameon=False,
+        handletextpad=0.1,
+        columnspacing=1,
+    )
     figure.suptitle(words, fontsize=9, color="#444444")
     return figure, axes
 
@@ -89,7 +107,10 @@ def animation(scene: Scene, caption: str) -> bytes:
     with _plain_text():
         figure, axes = _figure(scene, 1, len(scene.tracks), 3.8, caption)
         canvas = FigureCanvasAgg(figure)
-        layers = [_scatter(scene, panel, it.places[0]) for panel, it in zip(axes[0], scene.tracks, strict=True)]
+        layers = [
+            _scatter(scene, panel, it.places[0])
+            for panel, it in zip(axes[0], scene.tracks, strict=True)
+        ]
         for tick in range((scene.frames - 1) * _TWEENS + 1):
             frame, part = divmod(tick, _TWEENS)
             eased = (1 - np.cos(np.pi * part / _TWEENS)) / 2
@@ -103,8 +124,12 @@ def animation(scene: Scene, caption: str) -> bytes:
             figure.set_layout_engine("none")  # or the panels would shift with their titles
             images.append(Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB"))
             durations.append(_TWEEN_MS if part else _HOLD_MS)
-    palette = images[-1].quantize(128, Image.Quantize.FASTOCTREE)  # one for all, so nothing flickers
+    palette = images[-1].quantize(
+        128, Image.Quantize.FASTOCTREE
+    )  # one for all, so nothing flickers
     first, *rest = (image.quantize(palette=palette, dither=Image.Dither.NONE) for image in images)
     durations[-1] *= 3
-    first.save(file := io.BytesIO(), "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+    first.save(
+        file := io.BytesIO(), "GIF", save_all=True, append_images=rest, duration=durations, loop=0
+    )
     return file.getvalue()

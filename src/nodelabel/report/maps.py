@@ -17,17 +17,22 @@ def embed(snapshots: Sequence[np.ndarray], seed: int, threads: int = 1) -> np.nd
     """Frames × nodes × 2, each frame turned to match the one before and scaled to about ±1."""
     from openTSNE import TSNEEmbedding, affinity, initialization
 
-    random, frames, last = np.random.default_rng(seed), [], None
+    frames: list[np.ndarray] = []
+    random, last = np.random.default_rng(seed), None
     for scores in snapshots:
         # A little noise parts the nodes whose scores are the same.
         points = scores / (scores.std() or 1) + 1e-4 * random.standard_normal(scores.shape)
         if len(points) < 5:
-            last = initialization.pca(points, random_state=seed) if len(points) > 2 else points[:, :2]
+            last = (
+                initialization.pca(points, random_state=seed) if len(points) > 2 else points[:, :2]
+            )
         else:
             likeness = affinity.PerplexityBasedNN(
                 points, min(30, (len(points) - 1) / 3), method="exact", n_jobs=threads
             )
-            start = initialization.pca(points, random_state=seed) if last is None else np.array(last)
+            start = (
+                initialization.pca(points, random_state=seed) if last is None else np.array(last)
+            )
             phases = _FIRST if last is None else _LATER
             last = TSNEEmbedding(start, likeness, negative_gradient_method="bh", n_jobs=threads)
             for iterations, exaggeration in phases:
@@ -42,6 +47,10 @@ def place(tracks: Sequence[Track], shown: np.ndarray, seed: int) -> None:
     """Map every track, and turn each to match the first so that panels compare."""
     threads = max(thread_count() // len(tracks), 1)
     with ThreadPoolExecutor(thread_count()) as pool:
-        maps = list(pool.map(lambda track: embed([it[shown] for it in track.scores], seed, threads), tracks))
+        maps = list(
+            pool.map(lambda track: embed([it[shown] for it in track.scores], seed, threads), tracks)
+        )
     for track, frames in zip(tracks, maps, strict=True):
-        track.places = frames @ orthogonal_procrustes(frames[-1], maps[0][-1])[0]
+        turned = frames @ orthogonal_procrustes(frames[-1], maps[0][-1])[0]
+        turned -= (turned.max((0, 1)) + turned.min((0, 1))) / 2
+        track.places = 0.97 * turned / (np.abs(turned).max() or 1)

@@ -136,7 +136,7 @@ function describeNode(data, row) {
       element("span", { style: `width: ${percent}%; background: ${styleOf(data, code)[0]}` }),
       element("span", {}, `${percent.toFixed(1)}%`));
   });
-  const around = nodes.around[row].map(([code, count]) => element("p", {}, classMark(data, code), `${names[code]}: ${count} `,
+  const around = nodes.around[row].map(([code, count]) => element("p", {}, classMark(data, code), `${names[code]} (${count}) `,
     ...nodes.neighbours[row].filter((other) => nodes.given[other] === code).map((other) => nodeButton(nodes.ids[other]))));
   byId("node").replaceChildren(
     element("h3", {}, nodes.ids[row]),
@@ -192,7 +192,7 @@ function drawConfusion({ names, counts }) {
     type: "heatmap", z: shares, zmin: 0, zmax: 1, colorscale: [[0, "#f7fbff"], [1, "#08519c"]], showscale: false, xgap: 1, ygap: 1,
     text: counts.map((row) => row.map((count) => count || "")), texttemplate: width / names.length > 24 ? "%{text}" : "",
     hovertext: counts.map((row, i) => row.map((count, j) => `${count} ${plain(names[i])}<br>predicted as ${plain(names[j])}`)), hoverinfo: "text",
-  }], { ...ticks, title: { text: "predicted" }, tickangle: -60 }, { ...ticks, title: { text: "true" }, autorange: "reversed" },
+  }], { ...ticks, tickangle: -60 }, { ...ticks, autorange: "reversed" },
   { height: Math.max(340, 130 + 17 * names.length) });
 }
 

@@ -41,7 +41,10 @@ def render(
     data["nodes"] = node_facts(run, ids, rows)
     # As base64, users' text cannot end the script that holds it.
     packed = gzip.compress(json.dumps(data, separators=(",", ":")).encode(), 5, mtime=0)
-    parts = {kind: files(__package__).joinpath(f"page.{kind}").read_text("utf-8") for kind in ("html", "css", "js")}
+    parts = {
+        kind: files(__package__).joinpath(f"page.{kind}").read_text("utf-8")
+        for kind in ("html", "css", "js")
+    }
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     return environment.from_string(parts["html"]).render(
         answer=answer, summary=summary, scene=scene, evidence=evidence, command=command,

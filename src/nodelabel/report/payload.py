@@ -1,5 +1,6 @@
 """The data behind the report's charts and its search, as plain lists."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -30,10 +31,15 @@ def node_facts(run: Run, ids: np.ndarray, rows: np.ndarray) -> dict[str, Any]:
     given = np.full(nodes.graph.size, -1)
     given[labels.nodes] = labels.codes
     probabilities = model.label_distributions_[rows]
-    best = np.argsort(-probabilities, axis=1, kind="stable")[:, : np.clip(_MOST_NUMBERS // len(rows), 3, 10)]
+    best = np.argsort(-probabilities, axis=1, kind="stable")[
+        :, : np.clip(_MOST_NUMBERS // len(rows), 3, 10)
+    ]
     around = nodes.graph.undirected[rows]
     around = with_values(around, np.ones(around.nnz, np.int32))
-    one_hot = sp.csr_array((np.ones(len(labels.nodes), np.int32), (labels.nodes, labels.codes)), (len(given), labels.count))
+    one_hot = sp.csr_array(
+        (np.ones(len(labels.nodes), np.int32), (labels.nodes, labels.codes)),
+        (len(given), labels.count),
+    )
     counts, named = around @ one_hot, np.flatnonzero(given[rows] >= 0)
     listed = around[:, rows[named]]
     most = min(max(_MOST_NUMBERS // len(rows), 2), _MOST_NEIGHBOURS)
@@ -42,19 +48,29 @@ def node_facts(run: Run, ids: np.ndarray, rows: np.ndarray) -> dict[str, Any]:
         "given": given[rows].tolist(),
         "degree": np.diff(around.indptr).tolist(),
         "best": best.tolist(),
-        "permille": (1000 * np.take_along_axis(probabilities, best, 1)).round().astype(int).tolist(),
+        "permille": (1000 * np.take_along_axis(probabilities, best, 1))
+        .round()
+        .astype(int)
+        .tolist(),
         "labelled": counts.sum(1).tolist(),
-        "around": [sorted(zip(*pair, strict=True), key=lambda it: -it[1])[:most] for pair in zip(_split(counts, counts.indices), _split(counts, counts.data), strict=True)],
+        "around": [
+            sorted(zip(*pair, strict=True), key=lambda it: -it[1])[:most]
+            for pair in zip(
+                _split(counts, counts.indices), _split(counts, counts.data), strict=True
+            )
+        ],
         "neighbours": [row[:most] for row in _split(listed, named[listed.indices])],
     }
 
 
 def _split(matrix: sp.csr_array, values: np.ndarray) -> list[list[int]]:
     flat, bounds = values.tolist(), matrix.indptr.tolist()
-    return [flat[start:end] for start, end in zip(bounds, bounds[1:], strict=False)]
+    return [flat[start:end] for start, end in pairwise(bounds)]
 
 
-def chart_data(scene: Scene, rows: np.ndarray, scored: Labels | None, probabilities: np.ndarray) -> dict[str, Any]:
+def chart_data(
+    scene: Scene, rows: np.ndarray, scored: Labels | None, probabilities: np.ndarray
+) -> dict[str, Any]:
     """`probabilities` are those of the `scored` labels, from a fit that did not see them."""
     data = {
         "names": scene.names,
@@ -62,7 +78,10 @@ def chart_data(scene: Scene, rows: np.ndarray, scored: Labels | None, probabilit
         "styles": scene.styles,
         "other": OTHER,
         "colours": COLOURS,
-        "map": {"nodes": np.searchsorted(rows, scene.rows).tolist(), "classes": scene.classes.tolist()},
+        "map": {
+            "nodes": np.searchsorted(rows, scene.rows).tolist(),
+            "classes": scene.classes.tolist(),
+        },
         "tracks": [
             {
                 "name": track.name,

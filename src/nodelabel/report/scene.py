@@ -46,7 +46,10 @@ class Scene:
         shown = stratified(nodes, pool, classes)
         place(tracks, shown, seed)
         rows, size = pool[shown], nodes.graph.size
-        note = f"t-SNE of each node's scores, coloured by {meaning}. Larger marks had their label given."
+        note = (
+            f"t-SNE of each node's scores, coloured by {meaning}. Larger marks had their "
+            f"label given."
+        )
         if len(rows) < size:
             note += f" A fixed sample of {len(rows):,} of {size:,} nodes, stratified by class."
         order = np.argsort(-np.bincount(classes[classes >= 0], minlength=len(names)), kind="stable")

@@ -33,7 +33,9 @@ class Track:
 def pool_of(nodes: Nodes, labels: Labels) -> np.ndarray:
     """The nodes whose scores are recorded: a fixed sample, with some of every class."""
     labels = labels.sample(nodes, len(labels.nodes))
-    return np.union1d(nodes.sample(_POOL), labels.nodes[_rank_in_class(labels.codes) < _LEAST_OF_A_CLASS])
+    return np.union1d(
+        nodes.sample(_POOL), labels.nodes[_rank_in_class(labels.codes) < _LEAST_OF_A_CLASS]
+    )
 
 
 def stratified(nodes: Nodes, pool: np.ndarray, classes: np.ndarray) -> np.ndarray:
@@ -41,7 +43,9 @@ def stratified(nodes: Nodes, pool: np.ndarray, classes: np.ndarray) -> np.ndarra
     order = np.argsort(nodes.keys[pool], kind="stable")
     codes = classes[pool][order] + 1
     ranks = _rank_in_class(codes)
-    turn = np.where(ranks < _LEAST_OF_A_CLASS, ranks - _LEAST_OF_A_CLASS, ranks / np.bincount(codes)[codes])
+    turn = np.where(
+        ranks < _LEAST_OF_A_CLASS, ranks - _LEAST_OF_A_CLASS, ranks / np.bincount(codes)[codes]
+    )
     return np.sort(order[np.argsort(turn, kind="stable")[:MAP_NODES]])
 
 
@@ -75,13 +79,17 @@ class Recorder:
                 score &= bool(step.stage)
             elif isinstance(self.model, GCNModel):  # its length is known, and a snapshot is dear
                 due = number in _spaced(step.total, self.frames)
-                shoot, score = shoot and due, score and (due or number in _spaced(step.total, _CURVE_POINTS))
+                shoot, score = (
+                    shoot and due,
+                    score and (due or number in _spaced(step.total, _CURVE_POINTS)),
+                )
             if shoot or score:
                 scores = step.scores()
                 if shoot:
                     self.shots[number] = step.stage or f"{self.unit} {number:,}", scores[self.pool]
                 if scored and score:
-                    self.curve[number] = float((scores[scored.nodes].argmax(1) == scored.codes).mean())
+                    predicted = self.model.probabilities(scores[scored.nodes]).argmax(1)
+                    self.curve[number] = float((predicted == scored.codes).mean())
             return then(step) if then else None
 
         return callback
@@ -90,7 +98,12 @@ class Recorder:
         taken = sorted(self.shots)
         steps = [taken[place - 1] for place in _spaced(len(taken), self.frames)]
         if isinstance(self.model, AutoModel):  # its first member is the stage to start from
-            steps = [taken[place] for place in np.unique(np.linspace(0, len(taken) - 1, self.frames).round().astype(int))]
+            steps = [
+                taken[place]
+                for place in np.unique(
+                    np.linspace(0, len(taken) - 1, self.frames).round().astype(int)
+                )
+            ]
             self.curve = self.curve or dict(enumerate(self.model.curve_, 1))
         titles, scores = zip(*(self.shots[step] for step in steps), strict=True)
         return Track(self.name, self.unit, steps, list(titles), list(scores), self.curve)

@@ -193,8 +193,11 @@ def _table(
         if bad and bad[1] == "INVALID ENCODING":
             raise _not_text(f"{name}, line {bad[0]:,},", None)
         if bad:
-            cause = {"MISSING COLUMNS": "too few cells", "TOO MANY COLUMNS": "too many cells",
-                     "UNQUOTED VALUE": "a stray or unclosed quote"}.get(bad[1], bad[1].lower())  # fmt: skip
+            cause = {
+                "MISSING COLUMNS": "too few cells",
+                "TOO MANY COLUMNS": "too many cells",
+                "UNQUOTED VALUE": "a stray or unclosed quote",
+            }.get(bad[1], bad[1].lower())
             raise InputError(
                 f"{name}, line {bad[0]:,}: {cause} in {shortlist([bad[2].strip()])}. Split at "
                 f"{layout.delimiter!r} (see --delimiter), the file has {len(names)} columns: "

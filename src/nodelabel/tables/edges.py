@@ -148,8 +148,13 @@ def load_edges(
     value = "" if weight is None else f", {_weight_sql(space, columns, joined, options)}"
     sources, targets, *rest = space.arrays(f"select s, t {value} from {joined}")
     space.db.execute(f"drop table {joined}")
-    facts = {"name": table.name, "rows": len(sources), "source": table.columns[source],
-             "target": table.columns[target], "weight": None if weight is None else table.columns[weight]}  # fmt: skip
+    facts = {
+        "name": table.name,
+        "rows": len(sources),
+        "source": table.columns[source],
+        "target": table.columns[target],
+        "weight": None if weight is None else table.columns[weight],
+    }
     return EdgeList(sources, targets, rest[0] if rest else None, size, directed, facts)
 
 
@@ -163,7 +168,7 @@ def _join_quickly(space: Workspace, columns: EdgeColumns) -> str:
     hashed = space.new_name()
     space.db.execute(f"""create table {hashed} as
         select hash(key) as h, min(hash('salt' || key)) as g, min(row) as row
-        from roster where not starts_with(key, chr(39)) group by h having count(*) = 1""")  # fmt: skip
+        from roster where not starts_with(key, chr(39)) group by h having count(*) = 1""")
     weights = "null::bool" if weight is None else table.raw(weight)
     # The planner cannot see how long a file is, and would build its hash table from the edges.
     space.db.execute("set disabled_optimizers = 'build_side_probe_side,join_order'")
