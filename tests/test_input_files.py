@@ -179,6 +179,8 @@ def test_doubtful_numbers_and_dates_ask_for_an_option(write):
     write("n.csv", "id,day,team\na,01/12/2024,x\nb,12/01/2024,y\nc,02/11/2024,\n")
     with pytest.raises(InputError, match=r"'day'.*--date-format"):
         table("n.csv")
+    with pytest.raises(InputError, match="is not a format"):
+        table("n.csv", date_format="%Q")
     assert table("n.csv", date_format="%d/%m/%Y")["label"][2] == "x"
 
 
@@ -241,7 +243,7 @@ def test_edge_columns_can_be_named():
         ("id,age,age,team\na,1,2,x\nb,1,3,y\n", "several columns called 'age'"),
         (
             "id,age,team\n" + "".join(f"n{i},{i},{i % 2}\n" for i in range(400)) + "z,4O,\n",
-            "'age', id 'z': '4O' is not a number",
+            "'age', id 'z': '4O' is not a usable number",
         ),
         (gzip.compress(b"id,team\n" * 50)[:-12], "n.csv cannot be read"),
         (b"PAR1 and nothing", "n.csv cannot be read"),

@@ -123,6 +123,12 @@ def _checked_adjacency(matrix: Any) -> sp.csr_array:
 
 def _from_networkx(graph: Any) -> Graph:
     rows = {node: row for row, node in enumerate(graph)}
+    if rows.keys() == set(rows.values()) and any(node != row for node, row in rows.items()):
+        raise InputError(
+            "graph's nodes are the numbers 0 to n-1 out of order, so row i could mean node i or "
+            "the i-th node. Pass networkx.to_scipy_sparse_array(graph, nodelist=...) with the "
+            "nodes in the order of the rows."
+        )
     edges = [(rows[a], rows[b], weight) for a, b, weight in graph.edges(data="weight", default=1)]
     table = checked_dense(edges or np.empty((0, 3)), "graph's edge weights")
     if not graph.is_directed():

@@ -96,7 +96,7 @@ def classify(
     """
     clock, nodes = Stopwatch(), nodes if graph is None else graph
     options, inputs = ReadOptions(label=label, **reading), [nodes, edges, labels]
-    chosen = {
+    chosen: dict[str, Any] = {
         "engine": engine,
         "random_state": seed,
         "class_weight": "balanced" if balance else None,

@@ -14,6 +14,7 @@ from nodelabel.hashing import scramble
 from nodelabel.matrices import Matrix, checked_csr, checked_dense, finite_range
 
 MOST_CLASSES = 10_000
+MOST_VALUE = 1e100  # of a feature, so that its square can be summed
 T = TypeVar("T")
 
 
@@ -44,7 +45,11 @@ class Nodes:
                 )
         if size is not None and size != features.shape[0]:
             raise InputError(f"X has {features.shape[0]:,} rows, but y has {size:,}.")
-        low, _ = finite_range(features, "X")
+        low, high = finite_range(features, "X")
+        if max(-low, high) > MOST_VALUE:
+            raise InputError(
+                f"X holds {max(low, high, key=abs):.3g}; the limit is ±{MOST_VALUE:g}."
+            )
         return cls(features, Graph.of(graph, features.shape[0]), low < 0)
 
     def shared(self, key: Hashable, compute: Callable[[], T]) -> T:

@@ -1,6 +1,7 @@
 """What every model shares: the way from a user's arrays to labels and probabilities."""
 
 import inspect
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -212,6 +213,10 @@ class Model(ABC):
         return 1 / (labels.shares[labels.codes] * np.count_nonzero(labels.shares))
 
     def _probabilities(self, engine: Engine, scores: Rows) -> np.ndarray:
+        if math.isnan(engine.squared_norm(scores)):
+            raise InputError(
+                "The scores overflowed. Let `scaling` scale the features, or lower the step."
+            )
         probabilities = engine.collect(engine.softmax(scores, self.sharpness_))
         # Equal scores for all classes mean that no evidence reached the node.
         tied = np.flatnonzero(probabilities[:, 0] == probabilities[:, -1])

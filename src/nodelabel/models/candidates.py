@@ -105,6 +105,7 @@ def catalogue(nodes: Nodes, labels: Labels, scaling: str, counts: bool) -> list[
     known, scaled = len(labels.nodes), {"scaling": scaling}
     network = scaled | {"epochs": _EPOCHS, "learning_rate": 0.03}
     decay, width = min(2e-3, 0.3 / known), 32 if known < 1000 else 64
+    splittable = known >= 3 * labels.count  # trees need a few labels of a class to a leaf
     entries = [
         (edges, Candidate("linear, far", "linear", scaled, True, *costs.linear(10), prior=0.2)),
         (
@@ -133,7 +134,7 @@ def catalogue(nodes: Nodes, labels: Labels, scaling: str, counts: bool) -> list[
             ),
         ),
         (
-            edges or features,
+            (edges or features) and splittable,
             Candidate("context trees", "context trees", scaled, edges, *costs.context(7e-5)),
         ),
         (

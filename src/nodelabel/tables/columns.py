@@ -12,6 +12,7 @@ import scipy.sparse as sp
 from nodelabel import memory
 from nodelabel.errors import InputError
 from nodelabel.matrices import Matrix
+from nodelabel.problem import MOST_VALUE
 from nodelabel.tables import numbers
 from nodelabel.tables.nodes import NodeRows
 from nodelabel.tables.options import ReadOptions
@@ -97,7 +98,7 @@ def read_columns(
         batch = quick[first : first + _BATCH]
         arrays = space.arrays(f"select {', '.join(f'n{i}' for i in batch)} from {nodes.relation}")
         for index, values in zip(batch, arrays, strict=True):
-            if not np.isinf(values).any():
+            if not (np.abs(values) > MOST_VALUE).any():
                 found[index] = Column(
                     table.columns[index],
                     roles[index] or "number",
@@ -149,8 +150,10 @@ class _Reader:
         (values,) = self.space.arrays(
             f"select if({self.present}, coalesce({sql}, 'inf'::double), 'nan') from {self.relation}"
         )
-        if (bad := np.isinf(values)).any():
-            raise self._misfit(f"rowid = {bad.argmax()}", f"a {role}")
+        if (bad := np.abs(values) > MOST_VALUE).any():
+            raise self._misfit(
+                f"rowid = {bad.argmax()}", "a usable number" if role == "number" else f"a {role}"
+            )
         return Column(self.name, role, values[:, None])
 
     def _misfit(self, condition: str, expected: str) -> InputError:
@@ -258,7 +261,9 @@ class _Reader:
         present = present & (lengths != 0)
         width = int(np.bincount(lengths[present].clip(0), minlength=1).argmax())
         if (odd := present & (lengths != width)).any():
-            raise self._misfit(f"rowid = {odd.argmax()}", f"a list of {width} numbers")
+            raise self._misfit(
+                f"rowid = {odd.argmax()}", f"a list of {width} numbers" if width else "a list"
+            )
         memory.require(
             12 * len(lengths) * width, f"The column {self.name!r}", "Leave it out with --ignore"
         )

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
+import duckdb
 import numpy as np
 
 from nodelabel.errors import InputError
@@ -18,7 +19,7 @@ from nodelabel.tables.nodes import NodeRows, add_nodes, find_id_column, load_nod
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.sources import open_table
 from nodelabel.tables.table import Table, plain, shortlist
-from nodelabel.tables.workspace import Workspace
+from nodelabel.tables.workspace import Workspace, literal
 
 MATRIX = "(features)"  # the name of a format's unnamed feature columns
 ID_TEXT = "(id)"  # the name of the ids, used as text
@@ -50,6 +51,13 @@ def read_input(
     expected: Expected | None = None,
 ) -> Input:  # fmt: skip
     """Read for training or, given what a model `expected`, for applying it."""
+    if options.date_format:
+        try:
+            space.one(f"select try_strptime('', {literal(options.date_format)})")
+        except duckdb.Error as error:
+            raise InputError(
+                f"--date-format {options.date_format!r} is not a format such as %d/%m/%Y."
+            ) from error
     sources = open_sources(space, nodes, edges, options)
     label_table = None if labels is None else open_table(space, labels, "labels", options)
     if label_table and not options.header:

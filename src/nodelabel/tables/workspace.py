@@ -87,5 +87,9 @@ def workspace() -> Iterator[Workspace]:
                 f"The tables do not fit in memory ({str(error).splitlines()[0]}). "
                 "Leave out columns with --ignore, or use a larger machine."
             ) from error
+        except RuntimeError as error:
+            if "interrupted" not in str(error):
+                raise
+            raise KeyboardInterrupt from error  # DuckDB's form of Ctrl-C
         finally:
             space.db.close()
