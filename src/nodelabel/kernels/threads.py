@@ -84,7 +84,7 @@ class _Team:
 
     def run(self, function: Callable[..., Any], parts: int, arguments: tuple[Any, ...]) -> None:
         while len(self.helpers) < min(self.size, parts) - 1:
-            thread = threading.Thread(target=self._help, name="nodelabel", daemon=True)
+            thread = threading.Thread(target=self._help, name="nodelabel")
             self.helpers.add(thread)
             thread.start()
         job, self.upcoming = self.upcoming, _Job()

@@ -218,6 +218,7 @@ class AutoModel(Model):
         return self._finish(pooled, nodes, labels)
 
     def _score(self, engine: Engine, nodes: Nodes, labels: Labels) -> Rows:
+        labels = replace(labels, set_aside=None)
         with blas.one_thread():
             *_, pooled = self._pool(
                 nodes, (model.scores(nodes, labels) for model in self._running())
