@@ -80,6 +80,8 @@ def test_graph_formats(here, people, save):
     if save:
         save(graph, path := f"g.{save.__name__.split('_')[1]}")
     same(table(graph=path if save else graph), table(nodes, edges))
+    fewer = nodes.drop(columns="city")
+    same(table(fewer, graph=path if save else graph), table(fewer, edges))
 
 
 def test_matrix_formats(write):

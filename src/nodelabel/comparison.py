@@ -29,7 +29,7 @@ from nodelabel.review import Run, review_table
 from nodelabel.summary import Stopwatch, Summary, summarise
 from nodelabel.tables.labels import KnownLabels
 from nodelabel.tables.options import ReadOptions
-from nodelabel.tables.reader import MATRIX, Input
+from nodelabel.tables.reader import MATRIX, Input, given_sources
 from nodelabel.tables.writer import write_table
 from nodelabel.trust import graph_effect
 from nodelabel.validation import fit_with_estimate
@@ -77,7 +77,7 @@ def compare(
     The result displays in a notebook.
     """
     require_plotting()
-    clock, inputs = Stopwatch(), [nodes if graph is None else graph, edges, labels]
+    clock, inputs = Stopwatch(), given_sources(nodes, edges, graph, labels)
     methods = list(
         dict.fromkeys(
             it.strip().lower()

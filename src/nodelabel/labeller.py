@@ -15,7 +15,7 @@ from nodelabel.models.base import Model
 from nodelabel.result import Result, check_table_paths
 from nodelabel.summary import Stopwatch, summarise
 from nodelabel.tables.options import ReadOptions
-from nodelabel.tables.reader import Expected, read_input
+from nodelabel.tables.reader import Expected, given_sources, read_input
 from nodelabel.tables.table import shortlist
 from nodelabel.tables.workspace import workspace
 from nodelabel.trust import check_coverage
@@ -43,8 +43,9 @@ class Labeller:
         Nodes are matched by id and columns by name. Labels in the input are kept, and methods that
         spread known labels use them. The arguments are those of `classify`.
         """
-        clock, nodes = Stopwatch(), nodes if graph is None else graph
-        check_outputs([out], [nodes, edges, labels])
+        clock, inputs = Stopwatch(), given_sources(nodes, edges, graph, labels)
+        nodes, edges, labels = inputs
+        check_outputs([out], inputs)
         check_table_paths([out])
         check_coverage(coverage)
         options = replace(self.options, **reading)
@@ -71,7 +72,7 @@ class Labeller:
             ),
             probabilities,
             coverage,
-            [nodes, edges, labels],
+            inputs,
         )
         if out:
             result.write(out)

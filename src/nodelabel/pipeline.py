@@ -23,7 +23,7 @@ from nodelabel.result import Result, check_table_paths
 from nodelabel.review import Run
 from nodelabel.summary import Stopwatch, summarise
 from nodelabel.tables.options import ReadOptions
-from nodelabel.tables.reader import ID_COLUMN, ID_TEXT, Input, read_input
+from nodelabel.tables.reader import ID_COLUMN, ID_TEXT, Input, given_sources, read_input
 from nodelabel.tables.workspace import workspace
 from nodelabel.tables.writer import write_table
 from nodelabel.trust import check_coverage
@@ -94,8 +94,8 @@ def classify(
     >>> classify(nodes, edges, label="team").table["label"].tolist()
     ['red', 'red', 'blue', 'blue']
     """
-    clock, nodes = Stopwatch(), nodes if graph is None else graph
-    options, inputs = ReadOptions(label=label, **reading), [nodes, edges, labels]
+    clock, options = Stopwatch(), ReadOptions(label=label, **reading)
+    inputs = given_sources(nodes, edges, graph, labels)
     chosen: dict[str, Any] = {
         "engine": engine,
         "random_state": seed,
@@ -153,7 +153,8 @@ def classify(
         from nodelabel.report.predict import write_report
 
         given = {
-            "graph" if edges is None else "nodes": nodes,
+            "nodes": nodes,
+            "graph": graph,
             "edges": edges,
             "labels": labels,
             "label": label,

@@ -9,19 +9,20 @@ from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
 from nodelabel import blas
-from nodelabel.calibration import fit_sharpness, softmax
+from nodelabel.calibration import softmax
 from nodelabel.engines.base import Engine, Rows
-from nodelabel.folds import FEWEST_HIDDEN, Folds
+from nodelabel.folds import Folds
+from nodelabel.models.anchors import anchors_of, without_strays
 from nodelabel.models.base import Callback, Model
 from nodelabel.models.blend import Blend, is_quota, prior_shift
 from nodelabel.models.candidates import KINDS, Candidate, catalogue, plan
+from nodelabel.models.selection import Selection
 from nodelabel.models.settings import Rule, number, one_of
 from nodelabel.models.trial import Trial
 from nodelabel.problem import Labels, Nodes
-from nodelabel.trust import HeldOut, assess, graph_effect
+from nodelabel.trust import assess
 
 _PRIOR_SAMPLE = 10_000
 
@@ -115,80 +116,19 @@ class AutoModel(Model):
         return KINDS[candidate.kind](**candidate.settings | shared)
 
     def _choose(self, trial: Trial, suited: list[Candidate]) -> None:
-        """Set the members and their blend, and all that the hidden labels tell."""
-        tried, held, folds = trial.tried, trial.held, trial.folds
-        hidden = trial.labels.subset(folds.hidden)
-        numbers, truth = folds.numbers[folds.hidden], hidden.codes
-        # A class's only label cannot be predicted once hidden, and would only teach distrust.
-        fair = np.bincount(trial.labels.codes)[truth] > 1
-        importance = self.label_weights(hidden)
-        # One large fold is split in two, so that neither half is judged by its own weights.
-        numbers = numbers if folds.used > 1 else trial.nodes.keys[hidden.nodes] % 2
-
-        def blend(models: list[int], rows: np.ndarray) -> Blend:
-            if (rows := rows & fair).sum() < FEWEST_HIDDEN / 2:
-                return Blend.even([held[m] for m in models])
-            priors = np.array([tried[m].prior for m in models])
-            scores = [held[m][rows] for m in models]
-            return Blend.fit(scores, truth[rows], priors, self.class_prior_, importance[rows])
-
-        def crossed(models: list[int]) -> np.ndarray:
-            """Models × labels × classes: each fold's terms, with its bias in the first."""
-            terms = np.zeros((len(models), len(truth), hidden.count))
-            for rows in (numbers == fold for fold in np.unique(numbers)):
-                fitted = blend(models, ~rows)
-                terms[:, rows] = [
-                    fitted.term(place, held[m][rows]) for place, m in enumerate(models)
-                ]
-                terms[0, rows] += fitted.bias
-            return terms
-
-        order, weights = list(range(len(tried))), np.full(len(tried), 1 / len(tried))
-        self.blend_: Blend | None = None
-        if enough := fair.sum() >= FEWEST_HIDDEN:
-            whole = blend(order, fair)
-            order, weights = np.argsort(-whole.weights, kind="stable").tolist(), whole.weights
-            self.blend_ = whole.subset([m for m in order if weights[m]])
-        members = [tried[m] for m in order if weights[m]]
-        self.members_ = [(it.kind, self._create(it)) for it in members]
-        self._names = [it.name for it in members]
-
-        self.held_out_ = self.estimate_ = self.graph_effect_ = None
-        self.curve_: list[float] = []  # the accuracy on hidden labels as members join
-        if len(truth):
-            sums = crossed(order).cumsum(0)
-            scores = sums[-1]
-            self.curve_ = [
-                float((it.argmax(1) == truth).mean())
-                for it in (*sums[: max(len(members) - 1, 0)], scores)
-            ]
-            if enough:
-                self.sharpness_ = fit_sharpness(scores[fair], truth[fair], importance[fair])
-            self.held_out_ = HeldOut(folds, hidden, softmax(self.sharpness_ * scores))
-            self.estimate_ = assess(self.held_out_)
-            plain = [m for m in order if not tried[m].uses_graph]
-            if len(plain) < len(tried) and (plain or trial.nodes.featureless):
-                without = crossed(plain).sum(0).argmax(1) if plain else self.class_prior_.argmax()
-                self.graph_effect_ = graph_effect(scores.argmax(1) == truth, without == truth)
-
-        rows = {
-            candidate.name: {
-                "accuracy": float((scores.argmax(1) == truth).mean()) if len(truth) else None,
-                "weight": float(weight / (weights.sum() or 1)),
-                "seconds": round(seconds, 3),
-            }
-            for candidate, scores, weight, seconds in zip(
-                tried, held, weights, trial.seconds, strict=True
-            )
-        }
-        skipped = {"accuracy": None, "weight": None, "seconds": None}
-        self.candidates_ = [{"name": it.name, **rows.get(it.name, skipped)} for it in suited]
+        importance = self.label_weights(trial.labels.subset(trial.folds.hidden))
+        chosen = Selection(trial, self.class_prior_, importance)
+        self.members_ = [(it.kind, self._create(it)) for it in chosen.members]
+        self._names = [it.name for it in chosen.members]
+        self.blend_, self.sharpness_, self.curve_ = chosen.blend, chosen.sharpness, chosen.curve
+        self.held_out_, self.graph_effect_ = chosen.held_out, chosen.graph_effect
+        self.estimate_ = chosen.held_out and assess(chosen.held_out)
+        self.candidates_ = chosen.table(suited)
 
     def refit_scores(self, nodes: Nodes, labels: Labels, trial: Trial | None = None) -> np.ndarray:
         """Fit the chosen members on `labels`, without choosing again."""
-        self.members_ = [
-            (kind, copy(model)) for kind, model in self.members_
-        ]  # a twin's are its own
+        # A shallow copy of this model may be refitted without harm to the original's members.
+        self.members_ = [(kind, copy(model)) for kind, model in self.members_]
         fitted: Iterable[np.ndarray] = (
             model.fit_scores(nodes, labels) for _, model in self.members_
         )
@@ -212,23 +152,16 @@ class AutoModel(Model):
             sample = softmax(self.sharpness_ * (pooled[free] + self.blend_.bias))
             shift = prior_shift(sample, labels.shares) / self.sharpness_
             self.blend_ = replace(self.blend_, bias=self.blend_.bias + shift)
-        self.anchors_ = np.empty(0, bool)
-        if nodes.featureless:
-            self.anchors_ = _connected_to(nodes, labels.nodes)
+        self.anchors_ = anchors_of(nodes, labels)
         return self._finish(pooled, nodes, labels)
 
     def _score(self, engine: Engine, nodes: Nodes, labels: Labels) -> Rows:
         labels = replace(labels, set_aside=None)
-        with blas.one_thread():
-            *_, pooled = self._pool(
-                nodes, (model.scores(nodes, labels) for model in self._running())
-            )
-        return engine.rows(self._finish(pooled, nodes, labels))
-
-    def _running(self) -> list[Model]:
         for _, model in self.members_:
             model.engine = self.engine
-        return [model for _, model in self.members_]
+        with blas.one_thread():
+            *_, pooled = self._pool(nodes, (it.scores(nodes, labels) for _, it in self.members_))
+        return engine.rows(self._finish(pooled, nodes, labels))
 
     def _pool(self, nodes: Nodes, scores: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
         """The running sum of the members' terms, from zero, in one array."""
@@ -242,10 +175,7 @@ class AutoModel(Model):
     def _finish(self, pooled: np.ndarray, nodes: Nodes, labels: Labels) -> np.ndarray:
         assert self.blend_ is not None
         pooled += self.blend_.bias.astype(np.float32)
-        if nodes.featureless:  # in a component with no label, equal scores give the class shares
-            anchors = np.union1d(labels.nodes, np.flatnonzero(nodes.features @ self.anchors_))
-            pooled[~_connected_to(nodes, anchors)] = 0
-        return pooled
+        return without_strays(pooled, nodes, labels, self.anchors_)
 
     def state(self) -> dict[str, Any]:
         members = [
@@ -262,11 +192,3 @@ class AutoModel(Model):
             model.check_settings()
             model.restore(member["state"])
             self.members_.append((member["kind"], model))
-
-
-def _connected_to(nodes: Nodes, anchors: np.ndarray) -> np.ndarray:
-    def components() -> np.ndarray:  # N is symmetric, and strong components need no transpose
-        return connected_components(nodes.graph.normalised, connection="strong")[1]
-
-    found = nodes.shared("components", components)
-    return np.isin(found, found[anchors])

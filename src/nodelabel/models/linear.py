@@ -10,6 +10,7 @@ from nodelabel.calibration import fit_sharpness, softmax
 from nodelabel.engines import create_engine
 from nodelabel.engines.base import Engine, Features, Rows
 from nodelabel.kernels.memory import allocate
+from nodelabel.models.anchors import anchors_of, without_strays
 from nodelabel.models.base import Callback, Model, Step, check_shapes
 from nodelabel.models.embedding import affordable_columns, principal_basis, reduced
 from nodelabel.models.settings import Rule, number, whole
@@ -66,7 +67,7 @@ class LinearModel(Model):
     array([0, 0, 0, 1, 1, 1])
     """
 
-    saved = (*Model.saved, "basis_", "offset_", "stretch_", "weights_", "intercept_")
+    saved = (*Model.saved, "basis_", "offset_", "stretch_", "anchors_", "weights_", "intercept_")
     rules: ClassVar[dict[str, Rule]] = Model.rules | {
         "hops": whole(0, 1000),
         "restart": number(0, 1),
@@ -131,6 +132,7 @@ class LinearModel(Model):
         view = self._fitted_view(engine, nodes)
         self.offset_, self.stretch_, self.n_fitted_ = view.offset, view.stretch, len(labels.nodes)
         known, weights = view.matrix[labels.nodes], self.label_weights(labels).astype(np.float32)
+        self.anchors_ = anchors_of(nodes, labels)
         targets = np.eye(labels.count, dtype=np.float32)[labels.codes]
 
         def crowd() -> tuple[np.ndarray, np.ndarray, np.ndarray, _View]:
@@ -152,7 +154,10 @@ class LinearModel(Model):
             for step in range(1, total + 1):
                 self.n_iter_ = step
                 if (
-                    callback and callback(Step(step, total, lambda: self._scores(engine, view)))
+                    callback
+                    and callback(
+                        Step(step, total, lambda: self._scores(engine, view, nodes, labels))
+                    )
                 ) or step == total:
                     break
                 rows, mean, square, _ = nodes.shared(("crowd", id(view)), crowd)
@@ -166,7 +171,7 @@ class LinearModel(Model):
                     rows.T @ guess / len(rows),
                 ]
                 self._solve(*(a + pseudo * b for a, b in zip(sums, means, strict=True)))
-        return engine.rows(self._scores(engine, view))
+        return engine.rows(self._scores(engine, view, nodes, labels))
 
     def _solve(self, count: Any, x: Any, xx: Any, y: Any, xy: Any) -> None:
         """Fit from weighted sums over the rows x and their targets y."""
@@ -188,14 +193,15 @@ class LinearModel(Model):
             targets + errors / (1 - leverage[:, None]).clip(0.05), targets.argmax(1)
         )
 
-    def _scores(self, engine: Engine, view: _View) -> np.ndarray:
+    def _scores(self, engine: Engine, view: _View, nodes: Nodes, labels: Labels) -> np.ndarray:
         scores = engine.collect(engine.project(view.held, engine.weights(self.weights_)))
-        return (scores + self.intercept_) * view.reached[:, None]
+        scores = (scores + self.intercept_) * view.reached[:, None]
+        return without_strays(scores, nodes, labels, self.anchors_)
 
     def _score(self, engine: Engine, nodes: Nodes, labels: Labels) -> Rows:
         view = self._view(engine, nodes, self.offset_, self.stretch_)
         check_shapes([self.weights_], [(view.matrix.shape[1], labels.count)])
-        return engine.rows(self._scores(engine, view))
+        return engine.rows(self._scores(engine, view, nodes, labels))
 
     def _view(
         self,

@@ -162,9 +162,8 @@ class _Reader:
         )
         return InputError(
             f"{self.table.name}, column {self.name!r}, id {node!r}: {value[:60]!r} is not "
-            f"{expected}. "
-            f"Mend or empty that cell, or pass --role {self.name + '=category'!r} or --ignore "
-            f"{self.name!r}."
+            f"{expected}. Mend or empty that cell, or pass --role {self.name + '=category'!r} "
+            f"or --ignore {self.name!r}."
         )
 
     def _role(self) -> str:
@@ -172,16 +171,19 @@ class _Reader:
             return "list" if _NUMERIC.match(self.table.types[self.index].split("[")[0]) else "tags"
         words = ", ".join(map(literal, _BOOLEANS))
         # The sample is picked by id, so that the order of rows does not matter.
-        boolean, number, date, listed, numeric_list, length = self.space.one(rf"""
-            select avg((lower(cell) in ({words}))::int),
-            avg(({numbers.could_be_number("cell")})::int),
-                avg((coalesce({self._dates("cell", "day")}, {self._dates("cell", "month")}) is
-                not null)::int),
-                avg(regexp_matches(cell, '(?s)^\[.*\]$')::int), avg(({_as_list("cell")} is not
-                null)::int),
-                avg(len(regexp_split_to_array(cell, '\s+')))
-            from (select {self.cell} as cell from {self.relation} where {self.present} order by
-            hash(key) limit 500)""")  # fmt: skip
+        sample = f"from {self.relation} where {self.present} order by hash(key) limit 500"
+        measures = (
+            f"lower(cell) in ({words})",
+            numbers.could_be_number("cell"),
+            f"coalesce({self._dates('cell', 'day')}, {self._dates('cell', 'month')}) is not null",
+            r"regexp_matches(cell, '(?s)^\[.*\]$')",
+            f"{_as_list('cell')} is not null",
+            r"len(regexp_split_to_array(cell, '\s+'))",
+        )
+        means = ", ".join(f"avg(({measure})::int)" for measure in measures)
+        boolean, number, date, listed, numeric_list, length = self.space.one(
+            f"select {means} from (select {self.cell} as cell {sample})"
+        )
         if boolean is None:
             return "category"
         other = (

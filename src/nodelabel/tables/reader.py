@@ -46,6 +46,15 @@ class Input:
     facts: dict[str, Any]  # what was read, for the summary
 
 
+def given_sources(nodes: Any, edges: Any, graph: Any, labels: Any) -> list[Any]:
+    """The nodes, edges and labels, with `graph` standing for either or both of the first two."""
+    if graph is not None and nodes is not None and edges is not None:
+        raise InputError("--graph stands for --nodes and --edges, so it cannot come with both.")
+    if graph is not None:
+        nodes, edges = (graph, edges) if nodes is None else (nodes, graph)
+    return [nodes, edges, labels]
+
+
 def read_input(
     space: Workspace, nodes: Any, edges: Any, labels: Any, options: ReadOptions,
     expected: Expected | None = None,
