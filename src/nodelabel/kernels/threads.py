@@ -26,6 +26,7 @@ Turn = tuple[np.ndarray, bool]  # the job's counters, and whether this thread po
 PART_WORK = 12_000  # vector operations that are worth a part of their own
 _MOST_PARTS = 256
 _PATIENCE = 4_000_000  # reads of a counter: two or three milliseconds
+_STALL, _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.001, 0.005, 0.5  # seconds
 _PARTS, _CLAIMED, _BACK, _HELPING = range(4)
 
 
@@ -38,7 +39,7 @@ def _claims(counters: Any, poster: bool) -> Iterator[int]:
     while atomic_add(counters, _CLAIMED, 1) < counters[_PARTS]:
         yield front if poster else counters[_PARTS] - 1 - atomic_add(counters, _BACK, 1)
         front += 1
-    for _ in range(_PATIENCE if poster else 0):
+    for _ in range(_PATIENCE // 16 if poster else 0):
         if not atomic_load(counters, _HELPING):
             break
 
@@ -81,20 +82,31 @@ class _Team:
         self.in_use = threading.Lock()
         self.helpers: set[threading.Thread] = set()
         self.upcoming = _Job()
+        self.alone_until, self.pause = 0.0, _SHORTEST_PAUSE
 
     def run(self, function: Callable[..., Any], parts: int, arguments: tuple[Any, ...]) -> None:
-        while len(self.helpers) < min(self.size, parts) - 1:
+        called = time.perf_counter()
+        for _ in range(min(self.size, parts) - 1 - len(self.helpers)):
             thread = threading.Thread(target=self._help, name="nodelabel")
             self.helpers.add(thread)
             thread.start()
         job, self.upcoming = self.upcoming, _Job()
         job.counters[_PARTS], job.call = parts, (function, arguments)
+        started = time.perf_counter()
         try:
             function((job.counters, True), *arguments)
         finally:
+            worked = time.perf_counter() - started
             while job.counters[_HELPING]:
                 time.sleep(0)
             job.call = None
+        # On a busy machine a helper loses its core in mid-job, and waiting for it costs far more
+        # than it saves. The pause doubles while such stalls keep coming.
+        now = time.perf_counter()
+        if now - called - worked > _STALL + worked:
+            again = now < self.alone_until + _SHORTEST_PAUSE * 10
+            self.pause = min(2 * self.pause, _LONGEST_PAUSE) if again else _SHORTEST_PAUSE
+            self.alone_until = now + self.pause
         if job.error:
             raise job.error
 
@@ -134,9 +146,10 @@ def parts_for(work: int, most: int = _MOST_PARTS) -> int:
 
 
 def run(function: Callable[..., Any], parts: int, *arguments: Any) -> None:
-    """Call a kernel on every part. A caller that finds the helpers in use works alone."""
+    """Call a kernel on every part. A caller that finds the helpers in use or stalling works alone."""
     team = _team
-    if parts > 1 and team.size > 1 and team.in_use.acquire(blocking=False):
+    together = parts > 1 and team.size > 1 and time.perf_counter() > team.alone_until
+    if together and team.in_use.acquire(blocking=False):
         try:
             team.run(function, parts, arguments)
         finally:
