@@ -38,11 +38,16 @@ def test_fits_work_from_threads_and_after_a_fork():
     digests = python(PRELUDE + """
 import multiprocessing
 from concurrent.futures import ThreadPoolExecutor
+import scipy.optimize, threadpoolctl
+def threads():
+    return [it["num_threads"] for it in threadpoolctl.threadpool_info() if it["user_api"] == "blas"]
+before = threads()
 print(digest())
 with multiprocessing.get_context("fork").Pool(2) as pool:
     print(*pool.map(digest, range(2)))
 with ThreadPoolExecutor(4) as pool:
     print(*pool.map(digest, range(4)))
+assert before == threads()
 """, NUMBA_NUM_THREADS="2")  # fmt: skip
     assert len(digests) == 7
     assert len(set(digests)) == 1

@@ -1,9 +1,10 @@
 """Keeps BLAS on one thread: its threads would fight the kernels', and could change the rounding."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 _lock = threading.Lock()
@@ -18,13 +19,25 @@ def _controller() -> Any:
     return ThreadpoolController()
 
 
+def _in_passing(function: Callable[[], Any]) -> Any:
+    """Call it in a thread that then ends.
+
+    threadpoolctl lets one living thread own a process-wide limit and ignores the others, but the
+    fit that ends last need not be the one that began first.
+    """
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(function).result()
+
+
 @contextmanager
 def one_thread() -> Iterator[None]:
+    limit = partial(_controller().limit, limits=1, user_api="blas")
     with _lock:
-        _holders.append(None if _holders else _controller().limit(limits=1, user_api="blas"))
+        _holders.append(None if _holders else _in_passing(limit))
     try:
-        yield
+        with limit():  # for the libraries whose limit is each thread's own
+            yield
     finally:
         with _lock:
-            if limit := _holders.pop():
-                limit.restore_original_limits()
+            if shared := _holders.pop():
+                _in_passing(shared.restore_original_limits)
