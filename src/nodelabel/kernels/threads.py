@@ -146,7 +146,7 @@ def parts_for(work: int, most: int = _MOST_PARTS) -> int:
 
 
 def run(function: Callable[..., Any], parts: int, *arguments: Any) -> None:
-    """Call a kernel on every part. A caller that finds the helpers in use or stalling works alone."""
+    """Call a kernel on every part. If the helpers are in use or stalling, it runs alone."""
     team = _team
     together = parts > 1 and team.size > 1 and time.perf_counter() > team.alone_until
     if together and team.in_use.acquire(blocking=False):
