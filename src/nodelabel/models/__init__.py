@@ -1,1 +1,1 @@
-"""Models hold the maths. They reach an engine only through `nodelabel.engines.base`."""
+"""Models hold the maths. They get an engine by name, and know only its seam, `engines.base`."""
