@@ -1,5 +1,8 @@
 """Seeded graphs and dense reference formulas that the tests share."""
 
+import pickle
+from collections import defaultdict
+
 import numpy as np
 import scipy.sparse as sp
 
@@ -40,3 +43,18 @@ def kept(keys, columns, dropout):
     row = (keys.astype(np.uint64) ^ dropout.salt) * 0x7FEB352D
     x = (row[:, None] + np.arange(columns, dtype=np.uint64) * 0x9E3779B1) % 2**32
     return (x ^ (x >> 15)) * 0x846CA68B % 2**32 >= dropout.threshold
+
+
+def write_planetoid(folder, name):
+    """Planetoid's layout, with test rows shuffled and, as in CiteSeer, one of them missing."""
+    features, graph, _, truth = planted(700)
+    hot = np.eye(3)[truth]
+    test = np.random.default_rng(0).permutation(np.setdiff1d(np.arange(600, 700), [650]))
+    parts = {
+        "y": hot[:30], "allx": sp.csr_matrix(features[:600]), "ally": hot[:600],
+        "tx": sp.csr_matrix(features[test]), "ty": hot[test],
+        "graph": defaultdict(list, enumerate(graph.tolil().rows.tolist())),
+    }  # fmt: skip
+    for part, value in parts.items():
+        (folder / f"ind.{name}.{part}").write_bytes(pickle.dumps(value, protocol=3))
+    (folder / f"ind.{name}.test.index").write_text("\n".join(map(str, test)))

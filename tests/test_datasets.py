@@ -1,14 +1,11 @@
 import json
-import pickle
 import zipfile
-from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 import pooch
 import pytest
-import scipy.sparse as sp
-from graphs import planted
+from graphs import planted, write_planetoid
 
 from nodelabel import InputError
 from nodelabel.datasets import load_dataset, planetoid
@@ -18,18 +15,9 @@ FEATURES, GRAPH, _, TRUTH = planted(700)
 
 @pytest.fixture
 def planetoid_folder(here):
-    """Planetoid's layout, with test rows shuffled and, as in CiteSeer, one of them missing."""
-    folder, hot = here / "data" / "planetoid", np.eye(3)[TRUTH]
+    folder = here / "data" / "planetoid"
     folder.mkdir(parents=True)
-    test = np.random.default_rng(0).permutation(np.setdiff1d(np.arange(600, 700), [650]))
-    parts = {
-        "y": hot[:30], "allx": sp.csr_matrix(FEATURES[:600]), "ally": hot[:600],
-        "tx": sp.csr_matrix(FEATURES[test]), "ty": hot[test],
-        "graph": defaultdict(list, enumerate(GRAPH.tolil().rows.tolist())),
-    }  # fmt: skip
-    for part, value in parts.items():
-        (folder / f"ind.pubmed.{part}").write_bytes(pickle.dumps(value, protocol=3))
-    (folder / "ind.pubmed.test.index").write_text("\n".join(map(str, test)))
+    write_planetoid(folder, "pubmed")
     return folder
 
 

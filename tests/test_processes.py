@@ -1,9 +1,6 @@
 """Threads, forks, imports and the kernel cache, each in a process of its own."""
 
-import os
-import subprocess
-import sys
-from pathlib import Path
+from processes import python
 
 PRELUDE = """
 import hashlib
@@ -18,15 +15,6 @@ def digest(_=None):
     scores.append(AutoClassifier().fit(*part).label_distributions_)
     return hashlib.sha256(b"".join(array.tobytes() for array in scores)).hexdigest()
 """
-
-
-def python(code, **environment):
-    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent)} | environment
-    done = subprocess.run(
-        [sys.executable, "-c", code], env=environment, capture_output=True, text=True, timeout=600
-    )
-    assert done.returncode == 0, done.stderr
-    return done.stdout.split()
 
 
 def test_results_are_bit_identical_for_any_thread_count():

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from nodelabel.datasets import Dataset
+from nodelabel.engines import create_engine
 from nodelabel.errors import InputError
 from nodelabel.methods import TITLES, create_model
 from nodelabel.models.base import Step
@@ -32,6 +33,8 @@ def evaluate(
     With `curve`, each run also holds its accuracy after each iteration, which slows it.
     """
     split = split or dataset.default_split
+    engine = create_model(method, settings or {}).engine
+    device = create_engine(engine).device
 
     def run_once(seed: int) -> dict[str, Any]:
         model = create_model(method, {"random_state": seed, **(settings or {})})
@@ -71,6 +74,8 @@ def evaluate(
         "dataset": dataset.name,
         "method": method,
         "split": split,
+        "engine": engine,
+        "device": device,
         "accuracy": float(np.mean(scores)),
         "spread": float(np.std(scores, ddof=1)) if seeds > 1 else None,
         **{key: runs[0][key] for key in ("labels_fitted", "labels_for_stopping", "nodes_scored")},
@@ -94,7 +99,7 @@ def describe(result: Mapping[str, Any]) -> str:
         f"  accuracy  {result['accuracy']:.1f}%{spread}, on {result['nodes_scored']:,} nodes",
         f"  labels    {result['labels_fitted']:,} fitted"
         + (f", and {stopping:,} used only to stop early" if stopping else ""),
-        f"  time      {result['seconds']:.3f} s a fit"
+        f"  time      {result['seconds']:.3f} s a fit with {result['engine']} on {result['device']}"
         + (" (median)" if len(runs) > 1 else ", loading the kernels included"),
     ]
     return "\n".join(lines)

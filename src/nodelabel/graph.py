@@ -102,6 +102,13 @@ class Graph:
         return blocks[::-1], rings[::-1]
 
 
+def size_of(graph: Any) -> int | None:
+    """The number of nodes, if the graph's form tells it."""
+    if sp.issparse(graph):
+        return int(graph.shape[0])
+    return len(graph) if hasattr(graph, "is_directed") else None
+
+
 def _checked_adjacency(matrix: Any) -> sp.csr_array:
     adjacency = checked_csr(matrix, "graph")
     if adjacency.shape[0] != adjacency.shape[1]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from nodelabel import __version__
 from nodelabel.archive import damaged, read_archive, write_archive
+from nodelabel.engines import create_engine
 from nodelabel.features.encoder import Encoder
 from nodelabel.files import check_outputs
 from nodelabel.methods import create_model
@@ -48,6 +49,8 @@ class Labeller:
         check_outputs([out], inputs)
         check_table_paths([out])
         check_coverage(coverage)
+        create_engine(engine)  # a missing one is reported before the files are read
+        clock.lap("start")
         options = replace(self.options, **reading)
         with workspace() as space:
             data = read_input(

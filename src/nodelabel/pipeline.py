@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from nodelabel.engines import create_engine
 from nodelabel.features.encoder import Encoder
 from nodelabel.features.leaks import giveaways
 from nodelabel.features.terms import TermEncoding, ids_are_wordy
@@ -109,6 +110,8 @@ def classify(
     if report:
         require_plotting()
     check_table_paths([out, review])
+    create_engine(model.engine)  # a missing one is reported before the files are read
+    clock.lap("start")
 
     data, encoder, problem, notes = prepare(inputs, options, isinstance(model, AutoModel), clock)
     check_table_paths([out], data.graph.size)

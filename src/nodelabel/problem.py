@@ -9,7 +9,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from nodelabel.errors import InputError
-from nodelabel.graph import Graph
+from nodelabel.graph import Graph, size_of
 from nodelabel.hashing import scramble
 from nodelabel.matrices import Matrix, checked_csr, checked_dense, finite_range
 
@@ -33,7 +33,10 @@ class Nodes:
     def of(cls, X: Any, graph: Any, size: int | None = None) -> "Nodes":
         """Check and convert. `size` is the number of labels, where they are given."""
         if X is None:
-            size = _size_of(graph) if size is None else size
+            if (size := size_of(graph) if size is None else size) is None:
+                raise InputError(
+                    "With X=None, pass y or a graph that knows its size (SciPy or NetworkX)."
+                )
             identity = sp.eye_array(size, dtype=np.float32, format="csr")
             return cls(identity, Graph.of(graph, size), featureless=True)
         features = checked_csr(X, "X") if sp.issparse(X) else checked_dense(X, "X")
@@ -69,14 +72,6 @@ class Nodes:
     def keys(self) -> np.ndarray:
         """What each node's random draws depend on: its id, or else its row."""
         return scramble(np.arange(self.graph.size) if self.id_hashes is None else self.id_hashes)
-
-
-def _size_of(graph: Any) -> int:
-    if sp.issparse(graph):
-        return graph.shape[0]
-    if hasattr(graph, "is_directed"):
-        return len(graph)
-    raise InputError("With X=None, pass y or a graph that knows its size (SciPy or NetworkX).")
 
 
 @dataclass(frozen=True)

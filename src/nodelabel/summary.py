@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from nodelabel.engines import create_engine
 from nodelabel.methods import TITLES
 from nodelabel.models.base import Model
 from nodelabel.tables.reader import Input
@@ -53,6 +54,8 @@ def summarise(
         predicted=len(predicted),
         method=method,
         settings=model.settings | {"random_state": model.seed_},
+        engine=model.engine,
+        device=create_engine(model.engine).device,
         labels_fitted=model.n_fitted_,
         iterations=model.n_iter_,
         read=data.facts,
@@ -211,4 +214,5 @@ class Summary(dict[str, Any]):
 
     def _time(self) -> list[str]:
         stages = ", ".join(f"{stage} {seconds:.2f}" for stage, seconds in self["seconds"].items())
-        return [f"Time {sum(self['seconds'].values()):.2f} s: {stages}"]
+        where = f"with {self['engine']} on {self['device']}"
+        return [f"Time {sum(self['seconds'].values()):.2f} s {where}: {stages}"]

@@ -5,9 +5,12 @@ import ast
 from typing import Any, NoReturn
 
 from nodelabel import __version__
+from nodelabel.engines import NAMES
 from nodelabel.errors import InputError
 from nodelabel.methods import DEFAULT_METHOD, METHODS
 from nodelabel.tables.options import ROLES
+
+_ENGINES = f"{', '.join(NAMES)} (default: numba)"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -75,7 +78,7 @@ def _add_method(parser: argparse.ArgumentParser, several: bool = False) -> Any:
             help=f"default: {DEFAULT_METHOD}")  # fmt: skip
     add("--set", metavar="NAME=VALUE", dest="settings", action=_Pairs, const=_value,
         help="a setting of the method, such as hidden=64; repeatable")  # fmt: skip
-    add("--engine", metavar="NAME", help="default: numba")
+    add("--engine", metavar="NAME", help=_ENGINES)
     add("--seed", metavar="N", type=int, help="default: 0")
     return add
 
@@ -135,7 +138,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     apply = command("apply", "label another graph with a saved model")
     apply.add_argument("model", metavar="MODEL", help="a file from 'nodelabel predict --save'")
-    apply.add_argument("--engine", metavar="NAME", help="default: numba")
+    apply.add_argument("--engine", metavar="NAME", help=_ENGINES)
     _add_files(apply, training=False)
     _add_output(apply)
 

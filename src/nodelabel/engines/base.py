@@ -6,8 +6,8 @@ row blocks across machines. Operations are coarse, so that each can be one fused
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import scipy.sparse as sp
@@ -19,6 +19,8 @@ Weights: TypeAlias = Any  # a small dense matrix that every part of an engine ca
 Features: TypeAlias = Any  # a dense or sparse matrix with a row for each node
 Operator: TypeAlias = Any  # a sparse matrix from one set of nodes to another
 Vector: TypeAlias = Any  # one number for each node of some set: an index, key, class or weight
+Factors: TypeAlias = Any  # a small square matrix for each item of a history
+T = TypeVar("T")
 
 
 class Engine(ABC):
@@ -26,10 +28,20 @@ class Engine(ABC):
 
     device = "cpu"
 
+    def run(self, step: Callable[..., T], *arguments: Any) -> T:
+        """``step(engine, *arguments)``, which an engine may compile and keep.
+
+        So `step` is a module's function that only passes handles from one operation to the next.
+        Its arguments are handles, numbers and dropouts, in any nesting of lists and tuples. It may
+        branch on ints and None, but not on floats.
+        """
+        return step(self, *arguments)
+
     # Moving data in and out
 
     @abstractmethod
-    def features(self, matrix: np.ndarray | sp.csr_array) -> Features: ...
+    def features(self, matrix: np.ndarray | sp.csr_array, training: bool = True) -> Features:
+        """Without `training`, the result is only ever projected."""
 
     @abstractmethod
     def operator(self, matrix: sp.csr_array) -> Operator: ...
@@ -70,13 +82,11 @@ class Engine(ABC):
     def transpose(self, weights: Weights) -> Weights: ...
 
     @abstractmethod
-    def mix(self, history: Sequence[Rows], factors: np.ndarray, shares: np.ndarray) -> list[Rows]:
-        """For each m, ``Σ_j shares[j, m] history[j] @ factors[j]``, with square factors."""
+    def mix(self, history: Sequence[Rows], factors: Factors, shares: np.ndarray) -> list[Rows]:
+        """For each m, ``Σ_j shares[j, m] history[j] @ factors[j]``, with factors from `unmix`."""
 
     @abstractmethod
-    def unmix(
-        self, history: Sequence[Rows], others: Sequence[Rows], shares: np.ndarray
-    ) -> np.ndarray:
+    def unmix(self, history: Sequence[Rows], others: Sequence[Rows], shares: np.ndarray) -> Factors:
         """For each j, ``history[j].T @ Σ_m shares[j, m] others[m]``."""
 
     # Row by row

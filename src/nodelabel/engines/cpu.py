@@ -21,7 +21,9 @@ class CpuEngine(Engine):
     def __init__(self) -> None:
         self._shelves = Shelves()
 
-    def features(self, matrix: np.ndarray | sp.csr_array) -> DenseFeatures | Sparse:
+    def features(
+        self, matrix: np.ndarray | sp.csr_array, training: bool = True
+    ) -> DenseFeatures | Sparse:
         return Sparse.of(matrix) if sp.issparse(matrix) else DenseFeatures(with_slack(matrix))
 
     def operator(self, matrix: sp.csr_array) -> Sparse:

@@ -56,4 +56,5 @@ def reduced(engine: Engine, features: Matrix, basis: np.ndarray) -> np.ndarray:
     if not basis.size:
         return features.toarray() if isinstance(features, sp.csr_array) else features
     check_shapes([basis], [(features.shape[1], basis.shape[-1])])
-    return engine.collect(engine.project(engine.features(features), engine.weights(basis)))
+    held = engine.features(features, training=False)
+    return engine.collect(engine.project(held, engine.weights(basis)))

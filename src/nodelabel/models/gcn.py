@@ -2,10 +2,9 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache, partial
 from itertools import pairwise
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
@@ -191,17 +190,12 @@ class GCNModel(Model):
         rates = [usual if self.input_dropout is None else self.input_dropout]
         rates += [self.dropout] * (len(start) - 1)
         for epoch, row in enumerate(salts.tolist(), 1):
-            dropouts = list(map(Dropout.at, rates, row))
-            weights = [state[0] for state in states]
-            scores, inputs = forward(engine, field, weights, dropouts)
-            slope = engine.loss_gradient(scores, truth, shares)
             correction = math.sqrt(1 - 0.999**epoch)
-            rate = self.learning_rate * correction / (1 - 0.9**epoch)
-            for layer, gradient in enumerate(
-                backward(engine, field, weights, dropouts, inputs, slope)
-            ):
-                decay = 0 if layer else self.weight_decay
-                states[layer] = engine.adam(states[layer], gradient, rate, 1e-8 * correction, decay)
+            states = engine.run(
+                _epoch, field, truth, shares, states, list(map(Dropout.at, rates, row)),
+                self.learning_rate * correction / (1 - 0.9**epoch), 1e-8 * correction,
+                self.weight_decay,
+            )  # fmt: skip
             yield [state[0] for state in states]
 
     def _score(self, engine: Engine, nodes: Nodes, labels: Labels) -> Rows:
@@ -215,7 +209,9 @@ class GCNModel(Model):
 
     def _everywhere(self, engine: Engine, nodes: Nodes, features: Matrix, depth: int) -> "Field":
         operator = engine.operator(nodes.graph.normalised) if self.uses_graph else None
-        return Field(engine.features(features), [operator] * depth, [], [None] * depth)
+        return Field(
+            engine.features(features, training=False), [operator] * depth, [], [None] * depth
+        )
 
     def _field(
         self, engine: Engine, nodes: Nodes, features: Matrix, depth: int, targets: np.ndarray,
@@ -256,8 +252,7 @@ class MLPModel(GCNModel):
     uses_graph = False
 
 
-@dataclass(frozen=True)
-class Field:
+class Field(NamedTuple):
     """All that the scores of some nodes depend on. The lists have an item for each layer."""
 
     features: Features
@@ -301,16 +296,34 @@ def backward(
     return gradients[::-1]
 
 
-def infer(engine: Engine, field: Field, weights: Sequence[np.ndarray]) -> Rows:
-    return forward(engine, field, list(map(engine.weights, weights)), [NO_DROPOUT] * len(weights))[
-        0
+def _epoch(
+    engine: Engine, field: Field, truth: Vector, shares: Vector,
+    states: Sequence[Sequence[Weights]], dropouts: Sequence[Dropout], rate: float, epsilon: float,
+    decay: float,
+) -> list[Sequence[Weights]]:  # fmt: skip
+    """One step of Adam on every layer. Only the first decays."""
+    weights = [state[0] for state in states]
+    scores, inputs = forward(engine, field, weights, dropouts)
+    slope = engine.loss_gradient(scores, truth, shares)
+    gradients = backward(engine, field, weights, dropouts, inputs, slope)
+    return [
+        engine.adam(state, gradient, rate, epsilon, 0 if layer else decay)
+        for layer, (state, gradient) in enumerate(zip(states, gradients, strict=True))
     ]
+
+
+def _scores(engine: Engine, field: Field, weights: Sequence[Weights]) -> Rows:
+    return forward(engine, field, weights, [NO_DROPOUT] * len(weights))[0]
+
+
+def infer(engine: Engine, field: Field, weights: Sequence[np.ndarray]) -> Rows:
+    return engine.run(_scores, field, list(map(engine.weights, weights)))
 
 
 def cross_entropy(
     engine: Engine, field: Field, truth: np.ndarray, shares: np.ndarray, weights: Sequence[Weights]
 ) -> float:
-    scores, _ = forward(engine, field, weights, [NO_DROPOUT] * len(weights))
+    scores = engine.run(_scores, field, weights)
     right = engine.collect(engine.softmax(scores))[np.arange(len(truth)), truth]
     return -float((shares * np.log(right)).sum())
 

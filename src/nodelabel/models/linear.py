@@ -233,7 +233,7 @@ class LinearModel(Model):
             for block_of_rows in np.array_split(matrix, len(matrix) // _CROWD + 1):
                 block_of_rows[:] = reduced(engine, block_of_rows, stretch)
             _to_unit_rows(matrix, level)
-        return _View(matrix, engine.features(matrix), offset, stretch, reached)
+        return _View(matrix, engine.features(matrix, training=False), offset, stretch, reached)
 
 
 def _to_unit_rows(matrix: np.ndarray, level: np.float32) -> np.ndarray:

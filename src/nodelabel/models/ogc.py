@@ -210,8 +210,8 @@ class OGCModel(Model):
         memory.require(4 * floats, job, "Use fewer classes or columns, or a lower max_iter")
         known = engine.vector(labels.nodes)
         setting = Setting(
-            engine, engine.features(features), engine.operator(graph), self.beta, labels.count,
-            known, engine.vector(labels.nodes[corrected]),
+            engine.features(features), engine.operator(graph), self.beta, 1 - self.beta,
+            labels.count, known, engine.vector(labels.nodes[corrected]),
         )  # fmt: skip
         targets = np.tile(-self.intercept_.astype(np.float32), (len(labels.nodes), 1))
         targets[np.arange(len(targets)), labels.codes] += self.heights_[labels.codes]
@@ -219,7 +219,7 @@ class OGCModel(Model):
         if self.intercept_.any():
             offset = engine.rows(np.broadcast_to(self.intercept_, (size, labels.count)))
         run = Run(
-            engine, kind(setting), known, engine.vector(np.flatnonzero(corrected)),
+            engine, kind(engine, setting), known, engine.vector(np.flatnonzero(corrected)),
             engine.rows(targets), offset, engine.weights(np.zeros((columns, labels.count))),
         )  # fmt: skip
         return run, corrected
@@ -243,18 +243,38 @@ class Run:
     def move(self, step: float, direction: Weights, response: Rows) -> None:
         """``W ← W + step * direction``, where `response` is ``U[known] @ direction``."""
         self.step = step
-        self.weights = self.engine.combine(1, self.weights, step, direction)
-        self.residual = self.engine.combine(1, self.residual, step, response)
-        self.gram = self.engine.inner(self.weights, self.weights)
+        self.weights, self.residual, self.gram = self.engine.run(
+            _move, self.weights, self.residual, step, direction, response
+        )
 
     def correct(self, eta: float) -> None:
         """``U ← P U − 2 eta S (U W − Y) Wᵀ``."""
         engine = self.engine
-        error = engine.take(self.residual, self.corrected)
-        correction = engine.combine(-2 * eta, error, 0, error)
+        correction = engine.run(_scaled_part, self.residual, self.corrected, -2 * eta)
         scores = self.embedding.advance(self.step, self.weights, self.gram, correction)
-        self.residual = engine.combine(1, engine.take(scores, self.known), -1, self.targets)
-        self.scores = scores if self.offset is None else engine.combine(1, scores, 1, self.offset)
+        self.residual, self.scores = engine.run(
+            _judge, scores, self.known, self.targets, self.offset
+        )
+
+
+def _move(
+    engine: Engine, weights: Weights, residual: Rows, step: float, direction: Weights,
+    response: Rows,
+) -> tuple[Weights, Rows, Weights]:  # fmt: skip
+    weights = engine.combine(1, weights, step, direction)
+    return weights, engine.combine(1, residual, step, response), engine.inner(weights, weights)
+
+
+def _scaled_part(engine: Engine, rows: Rows, index: Vector, factor: float) -> Rows:
+    part = engine.take(rows, index)
+    return engine.combine(factor, part, 0, part)
+
+
+def _judge(
+    engine: Engine, scores: Rows, known: Vector, targets: Rows, offset: Rows | None
+) -> tuple[Rows, Rows]:
+    residual = engine.combine(1, engine.take(scores, known), -1, targets)
+    return residual, scores if offset is None else engine.combine(1, scores, 1, offset)
 
 
 def first_curvature(engine: Engine, embedding: Embedding, start: Rows) -> float:

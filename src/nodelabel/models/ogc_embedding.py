@@ -5,8 +5,8 @@ correction R is zero outside the corrected nodes.
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,26 +15,26 @@ from nodelabel.engines.base import Engine, Features, Operator, Rows, Vector, Wei
 _TRUNCATION = 2e-6  # the error allowed in a power of P
 
 
-@dataclass(frozen=True)
-class Setting:
+class Setting(NamedTuple):
     """What stays fixed while U changes."""
 
-    engine: Engine
     features: Features
     graph: Operator  # N
     beta: float
+    keep: float  # 1 − β
     classes: int
     known: Vector  # the labelled nodes
     corrected: Vector  # the nodes on which R is not zero
 
-    def smooth(self, rows: Rows) -> Rows:
-        """``P @ rows``."""
-        return self.engine.propagate(self.graph, rows, self.beta, rows, 1 - self.beta)
+    def advance(self, engine: Engine, rows: Rows, change: Rows) -> Rows:
+        """``P @ rows``, plus `change` on the corrected nodes."""
+        smoothed = engine.propagate(self.graph, rows, self.beta, rows, self.keep)
+        return engine.add_at(smoothed, self.corrected, change)
 
 
 class Embedding(ABC):
-    def __init__(self, setting: Setting) -> None:
-        self.setting, self.engine = setting, setting.engine
+    def __init__(self, engine: Engine, setting: Setting) -> None:
+        self.engine, self.setting = engine, setting
 
     @staticmethod
     @abstractmethod
@@ -60,10 +60,10 @@ class Embedding(ABC):
 class Direct(Embedding):
     """U as a dense matrix of nodes × columns: best for few columns and many classes."""
 
-    def __init__(self, setting: Setting) -> None:
-        super().__init__(setting)
-        self.state = self.engine.densify(setting.features)
-        self.labelled = self.engine.take(self.state, setting.known)
+    def __init__(self, engine: Engine, setting: Setting) -> None:
+        super().__init__(engine, setting)
+        self.state = engine.densify(setting.features)
+        self.labelled = engine.take(self.state, setting.known)
 
     @staticmethod
     def floats(nodes: int, columns: int, classes: int, corrected: int, iterations: int) -> int:
@@ -76,11 +76,17 @@ class Direct(Embedding):
         return self.engine.project(self.labelled, direction)
 
     def advance(self, step: float, weights: Weights, gram: Weights, correction: Rows) -> Rows:
-        engine, setting = self.engine, self.setting
-        change = engine.project(correction, engine.transpose(weights))
-        self.state = engine.add_at(setting.smooth(self.state), setting.corrected, change)
-        self.labelled = engine.take(self.state, setting.known)
-        return engine.project(self.state, weights)
+        self.state, self.labelled, scores = self.engine.run(
+            _advance_matrix, self.setting, self.state, weights, correction
+        )
+        return scores
+
+
+def _advance_matrix(
+    engine: Engine, setting: Setting, state: Rows, weights: Weights, correction: Rows
+) -> tuple[Rows, Rows, Rows]:
+    state = setting.advance(engine, state, engine.project(correction, engine.transpose(weights)))
+    return state, engine.take(state, setting.known), engine.project(state, weights)
 
 
 class Factored(Embedding):
@@ -90,11 +96,11 @@ class Factored(Embedding):
     degree, so a product with U is one sweep of Horner's rule.
     """
 
-    def __init__(self, setting: Setting) -> None:
-        super().__init__(setting)
+    def __init__(self, engine: Engine, setting: Setting) -> None:
+        super().__init__(engine, setting)
         self.corrections: list[Rows] = []
         self.weights: list[Weights] = []
-        self.scores = self.change = self.engine.zeros(setting.features, setting.classes)
+        self.scores = self.change = engine.zeros(setting.features, setting.classes)
 
     @staticmethod
     def floats(nodes: int, columns: int, classes: int, corrected: int, iterations: int) -> int:
@@ -106,22 +112,20 @@ class Factored(Embedding):
         return table[-1].tolist(), table[-2::-1]
 
     def pull(self, residual: Rows) -> Weights:
-        engine, setting = self.engine, self.setting
-        power = engine.add_at(engine.zeros(self.scores, setting.classes), setting.known, residual)
-        if not self.weights:
-            return engine.inner(setting.features, power)
-        own, shares = self._shares()
-        total, met = (
-            engine.combine(own[0], power, 0, power),
-            [engine.take(power, setting.corrected)],
-        )
+        engine, setting, (own, shares) = self.engine, self.setting, self._shares()
+        power, total, first = engine.run(_start_out, setting, residual, own[0])
+        met = [first]  # each power of N times the residual, on the corrected nodes
         for share in own[1:]:
-            power = engine.propagate(setting.graph, power)
-            total = engine.combine(1, total, share, power)
-            met.append(engine.take(power, setting.corrected))
+            power, total, part = engine.run(
+                _hop_out, setting.graph, setting.corrected, power, total, share
+            )
+            met.append(part)
+        through_features = engine.inner(setting.features, total)
+        if not self.weights:
+            return through_features
         factors = engine.unmix(self.corrections, met, shares)
-        (through_corrections,) = engine.mix(self.weights, factors, np.ones((len(factors), 1)))
-        return engine.combine(1, engine.inner(setting.features, total), 1, through_corrections)
+        (through_corrections,) = engine.mix(self.weights, factors, np.ones((len(shares), 1)))
+        return engine.combine(1, through_features, 1, through_corrections)
 
     def push(self, direction: Weights) -> Rows:
         engine, setting = self.engine, self.setting
@@ -129,22 +133,52 @@ class Factored(Embedding):
         if self.weights:
             own, shares = self._shares()
             factors = engine.unmix(self.weights, [direction], np.ones((len(shares), 1)))
-            terms = engine.mix(self.corrections, factors, shares)
-            total = engine.combine(own.pop(), base, 0, base)
-            total = engine.add_at(total, setting.corrected, terms.pop())
+            terms, self.change = engine.mix(self.corrections, factors, shares), None
             while terms:
-                total = engine.propagate(setting.graph, total, 1, base, own.pop())
-                total = engine.add_at(total, setting.corrected, terms.pop())
-            self.change = total
+                self.change = engine.run(
+                    _hop_in, setting.graph, setting.corrected, self.change, base, own.pop(),
+                    terms.pop(),
+                )  # fmt: skip
         return engine.take(self.change, setting.known)
 
     def advance(self, step: float, weights: Weights, gram: Weights, correction: Rows) -> Rows:
-        engine, setting = self.engine, self.setting
         self.corrections.append(correction)
         self.weights.append(weights)
-        smoothed = setting.smooth(engine.combine(1, self.scores, step, self.change))
-        self.scores = engine.add_at(smoothed, setting.corrected, engine.project(correction, gram))
+        self.scores = self.engine.run(
+            _advance_scores, self.setting, self.scores, step, self.change, correction, gram
+        )
         return self.scores
+
+
+def _start_out(
+    engine: Engine, setting: Setting, residual: Rows, share: float
+) -> tuple[Rows, Rows, Rows]:
+    power = engine.add_at(engine.zeros(setting.features, setting.classes), setting.known, residual)
+    return power, engine.combine(share, power, 0, power), engine.take(power, setting.corrected)
+
+
+def _hop_out(
+    engine: Engine, graph: Operator, corrected: Vector, power: Rows, total: Rows, share: float
+) -> tuple[Rows, Rows, Rows]:
+    power = engine.propagate(graph, power)
+    return power, engine.combine(1, total, share, power), engine.take(power, corrected)
+
+
+def _hop_in(
+    engine: Engine, graph: Operator, corrected: Vector, total: Rows | None, base: Rows,
+    share: float, term: Rows,
+) -> Rows:  # fmt: skip
+    if total is None:
+        return engine.add_at(engine.combine(share, base, 0, base), corrected, term)
+    return engine.add_at(engine.propagate(graph, total, 1, base, share), corrected, term)
+
+
+def _advance_scores(
+    engine: Engine, setting: Setting, scores: Rows, step: float, change: Rows, correction: Rows,
+    gram: Weights,
+) -> Rows:  # fmt: skip
+    moved = engine.combine(1, scores, step, change)
+    return setting.advance(engine, moved, engine.project(correction, gram))
 
 
 @lru_cache(maxsize=256)

@@ -5,15 +5,17 @@ import pytest
 import scipy.sparse as sp
 from graphs import kept, softmax
 
-from nodelabel.engines import cpu, create_engine
+from nodelabel.engines import cpu
 from nodelabel.hashing import Dropout, scramble
 
 SHAPES = [(1, 2), (5, 7), (333, 16), (2500, 3), (1200, 50), (700, 20)]
 
 
-@pytest.fixture
-def engine():
-    return create_engine("numba")
+def pytest_generate_tests(metafunc):
+    """Only Numba has kernels by width. The others would just compile the same code again."""
+    if "width" in metafunc.fixturenames:
+        every = metafunc.config.option.engine == "numba"
+        metafunc.parametrize(("count", "width"), SHAPES if every else [SHAPES[0], SHAPES[-1]])
 
 
 def normal(*shape, seed=0):
@@ -31,7 +33,6 @@ def same(engine, handle, expected):
 
 
 @pytest.mark.parametrize("far", [False, True])
-@pytest.mark.parametrize(("count", "width"), SHAPES)
 def test_propagate(engine, count, width, far, monkeypatch):
     if far:
         monkeypatch.setattr(cpu, "_CACHE_BYTES", 0)
@@ -44,7 +45,6 @@ def test_propagate(engine, count, width, far, monkeypatch):
 
 @pytest.mark.parametrize("rate", [0, 0.3])
 @pytest.mark.parametrize("dense", [False, True])
-@pytest.mark.parametrize(("count", "width"), SHAPES)
 def test_products_with_dropout(engine, count, width, dense, rate):
     matrix, weights, rows = sparse(count, 131), normal(131, width), normal(count, width, seed=1)
     keys, features = (
@@ -60,20 +60,40 @@ def test_products_with_dropout(engine, count, width, dense, rate):
         same(engine, engine.inner(dropped, engine.rows(rows)), expected.T @ rows)
 
 
-@pytest.mark.parametrize(("count", "width"), SHAPES)
 def test_mixing(engine, count, width):
     history, others = normal(5, count, width), normal(3, count, width)
-    factors, shares = normal(5, width, width), normal(5, 3)
-    held = list(map(engine.rows, history))
-    expected = np.einsum("jm,jnc->mnc", shares, history @ factors)
-    for found, wanted in zip(engine.mix(held, factors, shares), expected, strict=True):
-        same(engine, found, wanted)
-    expected = history.transpose(0, 2, 1) @ np.einsum("jm,mnc->jnc", shares, others)
-    found = engine.unmix(held, list(map(engine.rows, others)), shares)
-    np.testing.assert_allclose(found, expected, atol=2e-5 * np.abs(expected).max())
+    one, two, held = normal(5, 3), normal(5, 4), list(map(engine.rows, history))
+    factors = history.transpose(0, 2, 1) @ np.einsum("jm,mnc->jnc", one, others)
+    found = engine.mix(held, engine.unmix(held, list(map(engine.rows, others)), one), two)
+    for term, wanted in zip(found, np.einsum("jm,jnc->mnc", two, history @ factors), strict=True):
+        same(engine, term, wanted)
 
 
-@pytest.mark.parametrize(("count", "width"), SHAPES)
+@pytest.mark.parametrize("seed", range(8))
+def test_sparse_products_on_any_pattern(engine, seed):
+    """No entries, empty rows, rows of every length, a full row, and repeated unsorted columns."""
+    random = np.random.default_rng(seed)
+    lengths = random.integers(3 * seed + 1, size=40) * (random.random(40) < 0.8)
+    lengths[-1] = 300 * (seed % 2)
+    parts = (
+        normal(lengths.sum()),
+        random.integers(33, size=lengths.sum()),
+        np.r_[0, lengths.cumsum()],
+    )
+    matrix, rows, back = sp.csr_array(parts, (40, 33)), normal(33, 5), normal(40, 5)
+    features = engine.features(matrix)
+    same(engine, engine.propagate(engine.operator(matrix), engine.rows(rows)), matrix @ rows)
+    same(engine, engine.inner(features, engine.rows(back)), matrix.T @ back)
+    same(engine, engine.densify(features), matrix.toarray())
+
+
+def test_an_empty_index(engine):
+    rows, nothing = normal(9, 3), engine.vector(np.arange(0))
+    none = engine.take(engine.rows(rows), nothing)
+    assert engine.collect(none).shape == (0, 3)
+    same(engine, engine.add_at(engine.rows(rows), nothing, none), rows)
+
+
 def test_row_operations(engine, count, width):
     x, y, index = normal(count, width) - 3, normal(count, width, seed=1), np.arange(count)[::-2]
     rows, other, chosen = engine.rows(x), engine.rows(y), engine.vector(index)

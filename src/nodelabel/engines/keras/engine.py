@@ -1,0 +1,119 @@
+"""Runs each operation, and each step that a model asks for, as one compiled call."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from nodelabel.engines.keras.operations import Draw, Operations, signed
+from nodelabel.engines.keras.sparse import SparseFeatures, backend
+from nodelabel.hashing import Dropout
+
+_ROUND = 12  # lists are padded to a multiple of this, so that few lengths are compiled
+
+
+def _run(step: Callable[..., Any], *arguments: Any) -> Any:
+    """Split the arguments into tensors, numbers, and an outline that picks the compiled step."""
+    tensors: list[Any] = []
+    numbers: list[float] = []
+    draws: list[int] = []
+
+    def outline(value: Any) -> tuple[Any, ...]:
+        if value is None or isinstance(value, int | np.integer):
+            return "fixed", value
+        if isinstance(value, float | np.floating):
+            numbers.append(float(value))
+            return ("number",)
+        if isinstance(value, Dropout):
+            if not value.threshold:
+                return "fixed", value
+            draws.extend([signed(value.salt), value.threshold - 2**31])
+            numbers.append(value.scale)
+            return ("draw",)
+        if isinstance(value, list | tuple):
+            return type(value), *map(outline, value)
+        if isinstance(value, np.ndarray):
+            value = backend.tensor(value.astype(np.float32))
+        tensors.append(value)
+        return "tensor", value.dtype, *value.shape
+
+    compiled = _compiled(step, outline(arguments))
+    return compiled(tensors, np.array(numbers, np.float32), np.array(draws, np.int32))
+
+
+@lru_cache(maxsize=512)
+def _compiled(step: Callable[..., Any], outline: tuple[Any, ...]) -> Callable[..., Any]:
+    def flat(*lists: Any) -> Any:
+        tensors, numbers, draws = (map(it.__getitem__, count()) for it in lists)
+
+        def rebuild(kind: Any, *parts: Any) -> Any:
+            match kind:
+                case "fixed":
+                    return parts[0]
+                case "number":
+                    return next(numbers)
+                case "draw":
+                    return Draw(next(draws), next(draws), next(numbers))
+                case "tensor":
+                    return next(tensors)
+            return getattr(kind, "_make", kind)([rebuild(*part) for part in parts])
+
+        return step(Operations(), *rebuild(*outline))
+
+    compiled: Callable[..., Any] = backend.compile_step(flat)
+    return compiled
+
+
+def _alone(operation: Callable[..., Any]) -> Any:
+    return staticmethod(partial(_run, operation))
+
+
+def _padded(items: Sequence[Any]) -> list[Any]:
+    return [*items, *[items[0]] * (-len(items) % _ROUND if len(items) > 1 else 0)]
+
+
+def _padded_shares(shares: np.ndarray) -> np.ndarray:
+    wider = np.zeros([len(_padded(range(size))) for size in shares.shape], np.float32)
+    wider[: len(shares), : shares.shape[1]] = shares
+    return wider
+
+
+class KerasEngine(Operations):
+    run = staticmethod(_run)
+    densify = _alone(Operations.densify)
+    propagate = _alone(Operations.propagate)
+    project = _alone(Operations.project)
+    inner = _alone(Operations.inner)
+    transpose = _alone(Operations.transpose)
+    combine = _alone(Operations.combine)
+    take = _alone(Operations.take)
+    add_at = _alone(Operations.add_at)
+    zeros = _alone(Operations.zeros)
+    argmax = _alone(Operations.argmax)
+    softmax = _alone(Operations.softmax)
+    activate = _alone(Operations.activate)
+    gate = _alone(Operations.gate)
+    loss_gradient = _alone(Operations.loss_gradient)
+    adam = _alone(Operations.adam)
+
+    def drop(self, features: Any, keys: Any, dropout: Dropout) -> Any:
+        dropped = _run(Operations.drop, features, keys, dropout)
+        if isinstance(features, SparseFeatures):  # shapes come out of a compiled call as tensors
+            pairs = zip(features, dropped, strict=True)
+            return SparseFeatures(*(old._replace(values=new.values) for old, new in pairs if old))
+        return dropped
+
+    def squared_norm(self, matrix: Any) -> float:
+        return float(_run(Operations.squared_norm, matrix))
+
+    def agreement(self, classes: Any, others: Any) -> float:
+        return int(_run(Operations.agreement, classes, others)) / classes.shape[0]
+
+    def mix(self, history: Sequence[Any], factors: Any, shares: np.ndarray) -> list[Any]:
+        terms = _run(Operations.mix, _padded(history), factors, _padded_shares(shares))
+        return list(terms[: shares.shape[1]])
+
+    def unmix(self, history: Sequence[Any], others: Sequence[Any], shares: np.ndarray) -> Any:
+        return _run(Operations.unmix, _padded(history), _padded(others), _padded_shares(shares))

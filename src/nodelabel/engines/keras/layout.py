@@ -1,0 +1,43 @@
+"""The two layouts of a sparse matrix, made on the host."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+
+class Sparse(NamedTuple):
+    """A tuple of arrays, so that it passes into a compiled step. `rows` broadcasts to the rest."""
+
+    shape: tuple[int, int]
+    rows: Any
+    columns: Any
+    values: Any
+    bounds: Any = None
+
+
+def by_rows(matrix: sp.csr_array) -> Sparse:
+    """CSR, with the row of each entry beside it."""
+    rows = np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
+    columns, bounds = (it.astype(np.int32, copy=False) for it in (matrix.indices, matrix.indptr))
+    return Sparse(matrix.shape, rows, columns, matrix.data.astype(np.float32, copy=False), bounds)
+
+
+def by_chunks(matrix: sp.csr_array) -> Sparse:
+    """Rows cut into chunks of up to 8 entries and padded with zeros, as arrays of size × chunks.
+
+    XLA fuses a chunk's gathers into one loop, which leaves few sums to scatter. On narrow operands
+    that is two to eight times as fast as the CSR products of JAX and TensorFlow, and it ties on
+    wide
+    ones. It also keeps a whole step inside XLA, which TensorFlow's CSR product cannot enter.
+    """
+    lengths = np.diff(matrix.indptr)
+    size = 2 ** int(np.log2(np.clip(matrix.nnz / max(np.count_nonzero(lengths), 1), 1, 8)))
+    chunks = -(-lengths // size)
+    rows = np.repeat(np.arange(len(lengths), dtype=np.int32), chunks)
+    filled = np.full(len(rows), size, np.int8)
+    filled[np.cumsum(chunks)[lengths > 0] - 1] = (lengths[lengths > 0] - 1) % size + 1
+    used = np.arange(size, dtype=np.int8) < filled[:, None]
+    columns, values = np.zeros(used.shape, np.int32), np.zeros(used.shape, np.float32)
+    columns[used], values[used] = matrix.indices, matrix.data
+    return Sparse(matrix.shape, rows, columns.T, values.T)

@@ -1,0 +1,31 @@
+"""JAX: steps and the sparse product are compiled by XLA."""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+
+from nodelabel.engines.keras.layout import Sparse, by_chunks
+
+layout, tensor = by_chunks, jax.device_put
+DEVICE = jax.devices()[0].device_kind
+_UNCHECKED = "promise_in_bounds"
+
+
+def product(matrix: Sparse, dense: Any) -> Any:
+    chunks = sum(
+        dense.at[columns].get(mode=_UNCHECKED, wrap_negative_indices=False) * values[:, None]
+        for columns, values in zip(matrix.columns, matrix.values, strict=True)
+    )
+    return jax.ops.segment_sum(
+        chunks, matrix.rows, matrix.shape[0], indices_are_sorted=True, mode=_UNCHECKED
+    )
+
+
+def compile_step(step: Callable[..., Any]) -> Callable[..., Any]:
+    @jax.jit
+    def run(*arguments: Any) -> Any:
+        with jax.default_matmul_precision("highest"):  # a GPU would round to TF32
+            return step(*arguments)
+
+    return run

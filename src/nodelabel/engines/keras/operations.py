@@ -1,0 +1,165 @@
+"""The seam's operations in `keras.ops`, as they are traced inside a compiled step."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+from keras import ops
+
+from nodelabel import hashing
+from nodelabel.engines.base import Engine
+from nodelabel.engines.keras.layout import Sparse
+from nodelabel.engines.keras.sparse import SparseFeatures, backend, product, upload
+
+
+def signed(number: int) -> int:
+    """The int32 with the bits of a uint32. Only int32 arithmetic is on every back end."""
+    return (number + 2**31) % 2**32 - 2**31
+
+
+class Draw(NamedTuple):
+    """A `Dropout` inside a step. With its top bit flipped, a hash compares as if unsigned."""
+
+    salt: Any
+    flipped_threshold: Any
+    scale: Any
+
+
+def _thinned(values: Any, keys: Any, columns: Any, draw: Draw) -> Any:
+    """Dropout by the rule in `nodelabel.hashing`. `keys` and `columns` broadcast to `values`."""
+    x = (keys ^ draw.salt) * signed(hashing.ROW_FACTOR) + columns * signed(hashing.COLUMN_FACTOR)
+    x ^= ops.right_shift(x, hashing.SHIFT) & (2 ** (32 - hashing.SHIFT) - 1)
+    x *= signed(hashing.FINAL_FACTOR)
+    x ^= signed(2**31)
+    kept = ops.cast(x >= draw.flipped_threshold, "float32")
+    kept *= draw.scale
+    kept *= values
+    return kept
+
+
+def _added(matrix: Any, places: Any, values: Any) -> Any:
+    return (
+        ops.scatter_update(matrix, places, values, reduction="add") if places.shape[0] else matrix
+    )
+
+
+class Operations(Engine):
+    device = backend.DEVICE
+
+    def features(self, matrix: np.ndarray | sp.csr_array, training: bool = True) -> Any:
+        if isinstance(matrix, np.ndarray):
+            return backend.tensor(np.ascontiguousarray(matrix, np.float32))
+        return SparseFeatures(upload(matrix), upload(matrix.T.tocsr()) if training else None)
+
+    def operator(self, matrix: sp.csr_array) -> Sparse:
+        return upload(matrix)
+
+    def vector(self, array: np.ndarray) -> Any:
+        return backend.tensor(array.astype(np.float32 if array.dtype.kind == "f" else np.int32))
+
+    def rows(self, array: np.ndarray) -> Any:
+        return backend.tensor(np.array(array, np.float32, order="C"))  # a tensor may share it
+
+    def collect(self, matrix: Any) -> np.ndarray:
+        return ops.convert_to_numpy(matrix)
+
+    def densify(self, features: Any) -> Any:
+        if not isinstance(features, SparseFeatures):
+            return features
+        (_, rows, columns, values, _), zeros = features.matrix, ops.zeros(features.shape, "float32")
+        places = ops.stack([ops.broadcast_to(rows, columns.shape), columns], -1)
+        return _added(zeros, ops.reshape(places, (-1, 2)), ops.reshape(values, (-1,)))
+
+    def propagate(
+        self, operator: Sparse, rows: Any, scale: float = 1, plus: Any = None, times: float = 0
+    ) -> Any:
+        out = product(operator, rows)
+        if not isinstance(scale, int) or scale != 1:
+            out *= scale
+        if plus is not None:
+            out += plus * times
+        return out
+
+    def project(self, matrix: Any, weights: Any) -> Any:
+        if isinstance(matrix, SparseFeatures):
+            return product(matrix.matrix, weights)
+        return matrix @ weights
+
+    def inner(self, matrix: Any, rows: Any) -> Any:
+        if isinstance(matrix, SparseFeatures):
+            assert matrix.transpose is not None
+            return product(matrix.transpose, rows)
+        return ops.einsum("nc,nk->ck", matrix, rows)
+
+    def transpose(self, weights: Any) -> Any:
+        return ops.transpose(weights)
+
+    def mix(self, history: Sequence[Any], factors: Any, shares: Any) -> list[Any]:
+        terms = ops.tensordot(shares, ops.stack(history) @ factors, [[0], [0]])
+        return list(ops.unstack(terms))
+
+    def unmix(self, history: Sequence[Any], others: Sequence[Any], shares: Any) -> Any:
+        mixed = ops.tensordot(shares, ops.stack(others), 1)
+        return ops.swapaxes(ops.stack(history), 1, 2) @ mixed
+
+    def combine(self, a: float, x: Any, b: float, y: Any) -> Any:
+        out = x * a
+        out += y * b
+        return out
+
+    def take(self, rows: Any, index: Any) -> Any:
+        return ops.take(rows, index, 0)
+
+    def add_at(self, rows: Any, index: Any, other: Any) -> Any:
+        return _added(rows, index[:, None], other)
+
+    def zeros(self, like: Any, width: int) -> Any:
+        return ops.zeros((like.shape[0], width), "float32")
+
+    def squared_norm(self, matrix: Any) -> Any:
+        return ops.sum(ops.sum(matrix * matrix, 1))
+
+    def argmax(self, scores: Any) -> Any:
+        return ops.argmax(scores, 1)
+
+    def agreement(self, classes: Any, others: Any) -> Any:
+        return ops.sum(ops.cast(classes == others, "int32"))  # counted here, divided on the host
+
+    def softmax(self, scores: Any, sharpness: float = 1) -> Any:
+        return ops.softmax(scores * sharpness)
+
+    def drop(self, features: Any, keys: Any, dropout: Any) -> Any:
+        if not isinstance(dropout, Draw):
+            return features
+        if not isinstance(features, SparseFeatures):
+            columns = ops.arange(features.shape[1], dtype="int32")
+            return _thinned(features, keys[:, None], columns, dropout)
+        one, other = features
+        assert other is not None
+        return SparseFeatures(
+            one._replace(
+                values=_thinned(one.values, ops.take(keys, one.rows), one.columns, dropout)
+            ),
+            other._replace(
+                values=_thinned(other.values, ops.take(keys, other.columns), other.rows, dropout)
+            ),
+        )
+
+    def activate(self, rows: Any, keys: Any, dropout: Any) -> Any:
+        return Operations.drop(self, ops.relu(rows), keys, dropout)
+
+    def gate(self, gradient: Any, active: Any, scale: float) -> Any:
+        return ops.sign(active) * scale * gradient
+
+    def loss_gradient(self, scores: Any, truth: Any, weights: Any) -> Any:
+        right = truth[:, None] == ops.arange(scores.shape[1], dtype="int32")
+        return (ops.softmax(scores) - ops.cast(right, "float32")) * weights[:, None]
+
+    def adam(
+        self, state: Sequence[Any], gradient: Any, rate: float, epsilon: float, decay: float
+    ) -> Sequence[Any]:
+        weights, mean, square = state
+        gradient = gradient + weights * decay
+        mean, square = 0.9 * mean + 0.1 * gradient, 0.999 * square + 0.001 * gradient * gradient
+        return [weights - mean / (ops.sqrt(square) + epsilon) * rate, mean, square]
