@@ -81,7 +81,16 @@ def cora_row(engine, data_dir):
 
 
 def cora(path, options):
-    header("Engine", "Device", "Greatest gap", "OGC %", "GCN %", "OGC s (first)", "Dense way s", "Ratio")  # fmt: skip
+    header(
+        "Engine",
+        "Device",
+        "Greatest gap",
+        "OGC %",
+        "GCN %",
+        "OGC s (first)",
+        "Dense way s",
+        "Ratio",
+    )
     for engine in options.engines:
         row(*isolated(cora_row, engine, options.data_dir)[0])
 
@@ -106,7 +115,7 @@ def seconds_of(path, who, method, steps):
         def fit(steps):
             return estimator(who, method, steps).fit(features, y, adjacency).transduction_
 
-    fit(steps if len(y) < 10**5 or (method == "ogc" and who in BACKENDS) else 2)  # compiles
+    fit(steps if len(y) < 10**5 else 2)  # compiles
     return timed(lambda: fit(steps), 3)
 
 

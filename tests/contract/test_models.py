@@ -1,6 +1,7 @@
 """Every model gives the default engine's scores, and what it saves needs no other engine."""
 
 import json
+import sys
 
 import numpy as np
 import pytest
@@ -78,3 +79,12 @@ for method in ("gcn", "ogc"):
 """)
     here = [nodelabel.load(it).apply(*people[:2], engine=engine_name) for it in ("gcn", "ogc")]
     assert labels == [label for result in here for label in result.table["label"]]
+
+
+def test_more_epochs_compile_nothing_more(engine_name):
+    few_columns = DENSE[:, :9]  # so that the first layer has no dropout
+    short = GCN(epochs=2, engine=engine_name).fit(few_columns, Y, GRAPH)
+    module = sys.modules.get("nodelabel.engines.keras.engine")
+    compiled = module and module._compiled.cache_info().misses
+    assert short.set_params(epochs=9, random_state=5).fit(few_columns, Y, GRAPH).n_iter_ == 9
+    assert compiled == (module and module._compiled.cache_info().misses)

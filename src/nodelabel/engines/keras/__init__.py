@@ -1,7 +1,7 @@
 """The Keras 3 engine. Keras fixes its back end at import, so `start_keras` must come first.
 
-The module `on_<back end>` holds what differs between the three: the sparse product, and how a
-step is compiled and placed.
+The module `on_<back end>` holds what differs between the three: the sparse product with
+its gather (that of `keras.ops` checks every index), and how a step is compiled and placed.
 """
 
 import os

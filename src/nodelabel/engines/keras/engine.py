@@ -9,7 +9,7 @@ import numpy as np
 
 from nodelabel.engines.keras.operations import Draw, Operations, signed
 from nodelabel.engines.keras.sparse import SparseFeatures, backend
-from nodelabel.hashing import Dropout
+from nodelabel.hashing import NO_DROPOUT, Dropout
 
 _ROUND = 12  # lists are padded to a multiple of this, so that few lengths are compiled
 
@@ -28,7 +28,7 @@ def _run(step: Callable[..., Any], *arguments: Any) -> Any:
             return ("number",)
         if isinstance(value, Dropout):
             if not value.threshold:
-                return "fixed", value
+                return "fixed", NO_DROPOUT
             draws.extend([signed(value.salt), value.threshold - 2**31])
             numbers.append(value.scale)
             return ("draw",)

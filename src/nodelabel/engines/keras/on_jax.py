@@ -12,9 +12,13 @@ DEVICE = jax.devices()[0].device_kind
 _UNCHECKED = "promise_in_bounds"
 
 
+def gather(array: Any, index: Any) -> Any:
+    return array.at[index].get(mode=_UNCHECKED, wrap_negative_indices=False)
+
+
 def product(matrix: Sparse, dense: Any) -> Any:
     chunks = sum(
-        dense.at[columns].get(mode=_UNCHECKED, wrap_negative_indices=False) * values[:, None]
+        gather(dense, columns) * values[:, None]
         for columns, values in zip(matrix.columns, matrix.values, strict=True)
     )
     return jax.ops.segment_sum(

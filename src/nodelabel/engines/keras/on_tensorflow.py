@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from nodelabel.engines.keras.layout import Sparse, by_chunks
 
-layout = by_chunks
+layout, gather = by_chunks, tf.gather
 _CONFIG = tf.config.experimental
 _GPUS = tf.config.get_visible_devices("GPU")
 DEVICE = _CONFIG.get_device_details(_GPUS[0]).get("device_name", "gpu") if _GPUS else "cpu"
@@ -21,7 +21,7 @@ def tensor(array: np.ndarray) -> Any:
 
 def product(matrix: Sparse, dense: Any) -> Any:
     chunks = sum(
-        tf.gather(dense, columns) * values[:, None]
+        gather(dense, columns) * values[:, None]
         for columns, values in zip(
             tf.unstack(matrix.columns), tf.unstack(matrix.values), strict=True
         )

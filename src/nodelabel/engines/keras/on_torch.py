@@ -22,6 +22,10 @@ def tensor(array: np.ndarray) -> Any:
     return torch.from_numpy(np.require(array, requirements=["C", "W"])).to(_PLACE)
 
 
+def gather(array: Any, index: Any) -> Any:
+    return array.index_select(0, index)
+
+
 def product(matrix: Sparse, dense: Any) -> Any:
     parts = matrix.bounds, matrix.columns, matrix.values
     held = torch.sparse_csr_tensor(*parts, matrix.shape, check_invariants=False)

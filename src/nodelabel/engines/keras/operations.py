@@ -26,9 +26,9 @@ class Draw(NamedTuple):
     scale: Any
 
 
-def _thinned(values: Any, keys: Any, columns: Any, draw: Draw) -> Any:
-    """Dropout by the rule in `nodelabel.hashing`. `keys` and `columns` broadcast to `values`."""
-    x = (keys ^ draw.salt) * signed(hashing.ROW_FACTOR) + columns * signed(hashing.COLUMN_FACTOR)
+def _thinned(values: Any, seeds: Any, columns: Any, draw: Draw) -> Any:
+    """Dropout by the rule in `nodelabel.hashing`. `seeds` and `columns` broadcast to `values`."""
+    x = seeds + columns * signed(hashing.COLUMN_FACTOR)
     x ^= ops.right_shift(x, hashing.SHIFT) & (2 ** (32 - hashing.SHIFT) - 1)
     x *= signed(hashing.FINAL_FACTOR)
     x ^= signed(2**31)
@@ -109,7 +109,7 @@ class Operations(Engine):
         return out
 
     def take(self, rows: Any, index: Any) -> Any:
-        return ops.take(rows, index, 0)
+        return backend.gather(rows, index)
 
     def add_at(self, rows: Any, index: Any, other: Any) -> Any:
         return _added(rows, index[:, None], other)
@@ -132,18 +132,19 @@ class Operations(Engine):
     def drop(self, features: Any, keys: Any, dropout: Any) -> Any:
         if not isinstance(dropout, Draw):
             return features
+        seeds = (keys ^ dropout.salt) * signed(hashing.ROW_FACTOR)
         if not isinstance(features, SparseFeatures):
             columns = ops.arange(features.shape[1], dtype="int32")
-            return _thinned(features, keys[:, None], columns, dropout)
+            return _thinned(features, seeds[:, None], columns, dropout)
+
+        def thin(matrix: Sparse, nodes: Any, columns: Any) -> Sparse:
+            values = _thinned(matrix.values, backend.gather(seeds, nodes), columns, dropout)
+            return matrix._replace(values=values)
+
         one, other = features
         assert other is not None
         return SparseFeatures(
-            one._replace(
-                values=_thinned(one.values, ops.take(keys, one.rows), one.columns, dropout)
-            ),
-            other._replace(
-                values=_thinned(other.values, ops.take(keys, other.columns), other.rows, dropout)
-            ),
+            thin(one, one.rows, one.columns), thin(other, other.columns, other.rows)
         )
 
     def activate(self, rows: Any, keys: Any, dropout: Any) -> Any:
