@@ -5,8 +5,8 @@ from graphs import kept, planted, renormalised, row_scaled, softmax
 from nodelabel import GCN, MLP
 from nodelabel.engines import create_engine
 from nodelabel.hashing import Dropout
-from nodelabel.models.gcn import backward, forward
-from nodelabel.problem import Nodes
+from nodelabel.models.gcn import Field, backward, forward
+from nodelabel.problem import Labels, Nodes
 
 
 def dense_scores(N, X, weights, masks):
@@ -36,7 +36,8 @@ def test_neighbourhood_gradient_matches_finite_differences_on_the_whole_graph(ki
         return -np.log(softmax(dense_scores(N, X, weights, masks))[known, y[known]]).mean()
 
     engine = create_engine("numba")
-    field, _ = kind()._field(engine, nodes, X.astype(np.float32), len(weights), known)
+    labels, hops = Labels(known, y[known], 3), len(weights) * kind.uses_graph
+    field = Field.of(engine, nodes.around(labels, X.astype(np.float32), hops), len(weights))
     held = list(map(engine.weights, weights))
     scores, inputs = forward(engine, field, held, dropouts)
     shares = engine.vector(np.full(len(known), 1 / len(known)))

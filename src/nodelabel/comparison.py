@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
@@ -62,6 +63,9 @@ def compare(
     graph: Any = None,
     labels: Any = None,
     engine: str = "numba",
+    master: str | None = None,
+    partitions: int | None = None,
+    distributed: bool | None = None,
     seed: int = 0,
     out: Any = None,
     report: Any = None,
@@ -74,7 +78,8 @@ def compare(
     `classify`. A data set's split says which labels are fitted and scored; of your own labels, a
     fifth is hidden and scored. Each of `settings` goes to the methods that have it.
     With `out`, the animation, grid, coordinates and report are written to that folder.
-    The result displays in a notebook.
+    The result displays in a notebook. With ``engine="spark"``, the graph is read here and the
+    methods train on Spark, as `master`, `partitions` and `distributed` say.
     """
     require_plotting()
     clock, inputs = Stopwatch(), given_sources(nodes, edges, graph, labels)
@@ -87,6 +92,11 @@ def compare(
     whole(1, 100).check("frames", frames)
     chosen = {"engine": engine, "random_state": seed, **(settings or {})}
     models = _models(methods, chosen, epochs)
+    place: Any = _in_memory
+    if engine == "spark":
+        from nodelabel.spark.jobs import placement
+
+        place = placement(methods, master, partitions, distributed)
     if (dataset is None) == all(source is None for source in inputs):
         raise InputError("Give either a data set or your own files (--nodes, --graph or --labels).")
     if out:
@@ -108,14 +118,22 @@ def compare(
         if task.scaled and "scaling" not in chosen:
             model.scaling = "none"
         recorder = Recorder(TITLES[method], model, pool, frames)
-        with progress(method, show_progress) as bar:
-            model.fit_nodes(task.nodes, task.fitted, recorder.watch(bar, True, task.scored))
+        with (
+            place(task.nodes, task.fitted) as (where, known),
+            progress(method, show_progress) as bar,
+        ):
+            model.fit_nodes(where, known, recorder.watch(bar, True, task.scored))
         tracks.append(recorder.track())
         right[method] = model.label_distributions_[task.scored.nodes].argmax(1) == task.scored.codes
         clock.lap(method)
         seconds[method] = clock.seconds[method]
 
     best = max(methods, key=lambda method: right[method].mean())
+    if engine == "spark":
+        models[best].engine = "numba"
+        task.notes.append(
+            "Trained on Spark. The refits behind the report ran on the default engine."
+        )
     run = Run(
         models[best],
         task.nodes,
@@ -146,6 +164,7 @@ def compare(
         }
         for it in methods
     ]
+    summary["engine"] = engine
     summary["nodes_scored"] = len(task.scored.nodes)
     if "mlp" in methods and len(methods) > 1:
         others = max((right[it] for it in methods if it != "mlp"), key=np.mean)
@@ -164,6 +183,8 @@ def compare(
         "frames": frames,
         "settings": settings,
         "engine": engine,
+        "master": master,
+        "partitions": partitions,
         "seed": seed,
         "out": out or "comparison",
     }
@@ -173,6 +194,10 @@ def compare(
     elif report:
         write_bytes(Path(report), comparison.report.encode())
     return comparison
+
+
+def _in_memory(nodes: Nodes, labels: Labels) -> AbstractContextManager[tuple[Nodes, Labels]]:
+    return nullcontext((nodes, labels))
 
 
 def _models(methods: list[str], settings: dict[str, Any], epochs: int | None) -> dict[str, Model]:
@@ -189,9 +214,7 @@ def _models(methods: list[str], settings: dict[str, Any], epochs: int | None) ->
 def _own_task(inputs: list[Any], options: ReadOptions, seed: int, clock: Stopwatch) -> _Task:
     data, encoder, nodes, notes = prepare(inputs, options, False, clock)
     known = data.labels.among(len(data.labels.names))
-    hidden = (Folds.of(nodes, known, 5, seed).numbers == 0) & (
-        np.bincount(known.codes)[known.codes] > 1
-    )
+    hidden = (Folds.of(nodes, known, 5, seed).numbers == 0) & known.spare
     if not hidden.any():
         raise InputError(
             "There are too few labels to hide some and score the methods. Label five nodes of a "

@@ -53,16 +53,8 @@ class Graph:
         size: int,
     ) -> "Graph":
         """Build from valid row numbers. A repeated edge counts once, with its greatest weight."""
-        ends = sources.astype(np.int32, copy=False), targets.astype(np.int32, copy=False)
-        if weights is None:
-            pattern = sp.csr_array((np.ones(len(sources), bool), ends), (size, size))
-            return cls(with_values(pattern, np.ones(pattern.nnz, np.float32)))
-        pairs = ends[0].astype(np.int64) * size + ends[1]
-        order = np.argsort(pairs)
-        firsts = np.flatnonzero(np.diff(pairs[order], prepend=-1))
-        greatest = np.maximum.reduceat(weights[order], firsts)
-        ends = ends[0][order[firsts]], ends[1][order[firsts]]
-        return cls(_checked_adjacency(sp.csr_array((greatest, ends), (size, size))))
+        matrix = merged_edges(sources, targets, weights, (size, size))
+        return cls(matrix if weights is None else _checked_adjacency(matrix))
 
     @cached_property
     def _if_symmetric(self) -> sp.csr_array | None:
@@ -100,6 +92,20 @@ class Graph:
             blocks.append(block)
             rings.append(reached)
         return blocks[::-1], rings[::-1]
+
+
+def merged_edges(
+    sources: np.ndarray, targets: np.ndarray, weights: np.ndarray | None, shape: tuple[int, int]
+) -> sp.csr_array:
+    ends = sources.astype(np.int32, copy=False), targets.astype(np.int32, copy=False)
+    if weights is None:
+        pattern = sp.csr_array((np.ones(len(sources), bool), ends), shape)
+        return with_values(pattern, np.ones(pattern.nnz, np.float32))
+    pairs = ends[0].astype(np.int64) * shape[1] + ends[1]
+    order = np.argsort(pairs)
+    firsts = np.flatnonzero(np.diff(pairs[order], prepend=-1))
+    greatest = np.maximum.reduceat(weights[order], firsts)
+    return sp.csr_array((greatest, (ends[0][order[firsts]], ends[1][order[firsts]])), shape)
 
 
 def size_of(graph: Any) -> int | None:

@@ -59,10 +59,7 @@ class Labeller:
             clock.lap("read")
             problem = self.encoder.transform(space, data)
             clock.lap("encode")
-        if strange := data.labels.names[len(self.classes) :]:
-            space.notes.append(
-                f"Labels that the model never saw were kept, but not learned: {shortlist(strange)}."
-            )
+        space.notes += unlearned(data.labels.names[len(self.classes) :])
         self.model.engine = engine
         scores = self.model.predict_nodes(problem, data.labels.among(len(self.classes)))
         clock.lap("apply")
@@ -115,6 +112,11 @@ def load(path: Any) -> Labeller:
         )
     except (KeyError, TypeError, ValueError) as error:
         raise damaged(path, error) from error
+
+
+def unlearned(names: list[str]) -> list[str]:
+    note = f"Labels that the model never saw were kept, but not learned: {shortlist(names)}."
+    return [note] if names else []
 
 
 def remembered(options: ReadOptions) -> ReadOptions:

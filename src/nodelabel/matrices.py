@@ -1,5 +1,6 @@
 """Checks and small operations on the matrices that users hand in."""
 
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -85,6 +86,13 @@ def with_values(matrix: sp.csr_array, values: np.ndarray) -> sp.csr_array:
     if values is matrix.data:
         return matrix
     return sp.csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
+
+
+def stacked(matrices: Sequence[Matrix]) -> Matrix:
+    """One below the other: sparse if any is."""
+    if any(map(sp.issparse, matrices)):
+        return sp.vstack([sp.csr_array(it) for it in matrices], "csr")
+    return np.concatenate(matrices)
 
 
 def unit_rows(matrix: sp.csr_array) -> sp.csr_array:

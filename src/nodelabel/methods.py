@@ -29,6 +29,15 @@ TITLES = {
 DEFAULT_METHOD = "auto"
 
 
+def chosen_settings(seed: int, balance: bool, settings: Mapping[str, Any] | None) -> dict[str, Any]:
+    """The settings that a command's options stand for."""
+    return {
+        "random_state": seed,
+        "class_weight": "balanced" if balance else None,
+        **(settings or {}),
+    }
+
+
 def create_model(method: str, settings: Mapping[str, Any]) -> "Model":
     """An unfitted model, with its settings checked."""
     if method not in METHODS:

@@ -13,7 +13,7 @@ from nodelabel.features.leaks import giveaways
 from nodelabel.features.terms import TermEncoding, ids_are_wordy
 from nodelabel.files import check_outputs
 from nodelabel.labeller import Labeller, remembered
-from nodelabel.methods import DEFAULT_METHOD, TITLES, create_model
+from nodelabel.methods import DEFAULT_METHOD, TITLES, chosen_settings, create_model
 from nodelabel.models.auto import AutoModel
 from nodelabel.problem import Nodes
 from nodelabel.progress import progress
@@ -97,13 +97,9 @@ def classify(
     """
     clock, options = Stopwatch(), ReadOptions(label=label, **reading)
     inputs = given_sources(nodes, edges, graph, labels)
-    chosen: dict[str, Any] = {
-        "engine": engine,
-        "random_state": seed,
-        "class_weight": "balanced" if balance else None,
-    }
+    chosen: dict[str, Any] = {"engine": engine}
     chosen |= {} if time_limit is None else {"time_limit": time_limit}
-    chosen |= settings or {}
+    chosen |= chosen_settings(seed, balance, settings)
     model = create_model(method, chosen)
     check_coverage(coverage)
     check_outputs([out, save, review, report], inputs)

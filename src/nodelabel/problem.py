@@ -1,17 +1,27 @@
 """A user's features, graph and labels, checked once and brought into one form."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import scipy.sparse as sp
 
+from nodelabel import memory
+from nodelabel.engines import create_engine
+from nodelabel.engines.base import Engine
 from nodelabel.errors import InputError
 from nodelabel.graph import Graph, size_of
 from nodelabel.hashing import scramble
-from nodelabel.matrices import Matrix, checked_csr, checked_dense, finite_range
+from nodelabel.matrices import (
+    Matrix,
+    checked_csr,
+    checked_dense,
+    finite_range,
+    without_empty_columns,
+)
+from nodelabel.scaling import Scaler
 
 MOST_CLASSES = 10_000
 MOST_VALUE = 1e100  # of a feature, so that its square can be summed
@@ -20,7 +30,11 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Nodes:
-    """The nodes of one graph. Without features, `features` is the identity matrix."""
+    """The nodes of one graph. Without features, `features` is the identity matrix.
+
+    `nodelabel.spark` has a subclass whose arrays are spread over a cluster. A model runs on it
+    if it reaches node-sized arrays only by indexing, through these methods and through its engine.
+    """
 
     features: Matrix
     graph: Graph
@@ -62,6 +76,44 @@ class Nodes:
         result: T = self._shared[key]
         return result
 
+    def engine(self, name: str) -> Engine:
+        """An engine that takes these nodes' arrays."""
+        return create_engine(name)
+
+    def each(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """Call a NumPy function that would give the same result on any runs of the rows."""
+        return function(*arguments)
+
+    def require(self, needed: float, job: str, advice: str) -> None:
+        """Refuse a job that needs more bytes than there are."""
+        memory.require(needed, job, advice)
+
+    def scaler(self, kind: str) -> Scaler:
+        return self.shared(("scaler", kind), lambda: Scaler.fit(self.features, kind, self.signed))
+
+    def scaled(self, scaler: Scaler, constant: bool = False) -> Matrix:
+        """The scaled features. Sparse ones are slow to make and small, so fits share them."""
+        if not sp.issparse(self.features):
+            return scaler.transform(self.features, constant)
+        key = ("scaled", id(scaler), constant and scaler.kind == "standard")
+        return self.shared(key, lambda: (scaler.transform(self.features, constant), scaler))[0]
+
+    def around(
+        self, labels: "Labels", features: Matrix, hops: int, columns: np.ndarray | None = None
+    ) -> "Neighbourhood":
+        """All within `hops` of the labelled nodes, on the `columns` given, or else those in use."""
+        blocks, rings = self.graph.neighbourhood(labels.nodes, hops)
+        if len(rings[0]) < features.shape[0]:
+            features = features[rings[0]]
+        if columns is not None:
+            features = features[:, columns]
+        elif sp.issparse(features) and features.size:
+            features, columns = without_empty_columns(features)
+        else:
+            columns = np.arange(features.shape[1])
+        transposes, keys = [it.T.tocsr() for it in blocks], [self.keys[ring] for ring in rings]
+        return Neighbourhood(features, columns, blocks, transposes, keys, labels.codes)
+
     def sample(self, most: int) -> np.ndarray:
         """The rows of at most so many nodes, picked by their keys."""
         if self.graph.size <= most:
@@ -72,6 +124,17 @@ class Nodes:
     def keys(self) -> np.ndarray:
         """What each node's random draws depend on: its id, or else its row."""
         return scramble(np.arange(self.graph.size) if self.id_hashes is None else self.id_hashes)
+
+
+class Neighbourhood(NamedTuple):
+    """Rings of nodes round the labelled ones, outermost first, ready for an engine to take."""
+
+    features: Any  # of the outermost ring
+    columns: np.ndarray  # which of the nodes' features those are
+    blocks: Sequence[Any]  # of N, from each ring to the next
+    transposes: Sequence[Any]
+    keys: Sequence[Any]  # of each ring
+    codes: Any  # of the last ring, which is the labelled nodes
 
 
 @dataclass(frozen=True)
@@ -106,16 +169,30 @@ class Labels:
         return cls(nodes, codes, len(classes), mask[nodes] if mask.any() else None)
 
     def subset(self, chosen: np.ndarray) -> "Labels":
-        return Labels(self.nodes[chosen], self.codes[chosen], self.count)
+        return type(self)(self.nodes[chosen], self.codes[chosen], self.count)
 
     def sample(self, nodes: Nodes, most: int) -> "Labels":
         """At most so many labels, picked and ordered by their nodes' keys."""
         return self.subset(np.argsort(nodes.keys[self.nodes], kind="stable")[:most])
 
     @property
+    def counts(self) -> np.ndarray:
+        """Each class's number of labels."""
+        return np.bincount(self.codes, minlength=self.count)
+
+    @property
+    def size(self) -> int:
+        return int(self.counts.sum())
+
+    @property
+    def spare(self) -> np.ndarray:
+        """Which labels are not their class's only one: hidden, such a one cannot be predicted."""
+        return self.counts[self.codes] > 1
+
+    @property
     def shares(self) -> np.ndarray:
         """Each class's share of the labels."""
-        return np.bincount(self.codes, minlength=self.count) / max(len(self.codes), 1)
+        return self.counts / max(self.size, 1)
 
 
 def label_array(y: Any) -> np.ndarray:

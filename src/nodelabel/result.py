@@ -12,6 +12,7 @@ from nodelabel.errors import InputError
 from nodelabel.files import check_outputs
 from nodelabel.review import Run, review_table
 from nodelabel.summary import Summary
+from nodelabel.tables.labels import KnownLabels
 from nodelabel.tables.reader import Input
 from nodelabel.tables.writer import check_format, write_table
 from nodelabel.trust import plausible_from
@@ -59,35 +60,10 @@ class Result:
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        known, scores, classes = self._known, self._scores, self.labeller.classes
-        codes, given = scores.argmax(1), np.zeros(len(scores), bool)
-        confidence = scores[np.arange(len(scores)), codes].astype(np.float64).round(_DECIMALS)
-        codes[known.rows], confidence[known.rows], given[known.rows] = known.codes, 1, True
-        columns = {
-            "id": self._ids,
-            "label": np.array(known.names, object)[codes],
-            "confidence": confidence,
-            "known": given,
-        }
-        if self._threshold is not None:
-            columns["plausible"] = np.where(given, columns["label"], self._plausible())
-        if self._probabilities:
-            for name, code in sorted((name, code) for code, name in enumerate(classes)):
-                exact = np.where(given, codes == code, scores[:, code])
-                columns[f"p_{name}"] = exact.astype(np.float64).round(6)
-        return pd.DataFrame(columns)
-
-    def _plausible(self) -> np.ndarray:
-        """Each node's plausible labels as text, the likeliest first."""
-        rows, codes = np.nonzero(self._scores >= self._threshold)
-        codes = codes[np.lexsort((-self._scores[rows, codes], rows))]
-        names = np.array(self.labeller.classes, object)
-        firsts = np.diff(rows, prepend=-1) > 0
-        texts = np.full(len(self._scores), "", object)
-        if len(rows):
-            pieces = np.where(firsts, names[codes], (" | " + names)[codes])
-            texts[rows[firsts]] = np.add.reduceat(pieces, np.flatnonzero(firsts))
-        return texts
+        return label_table(
+            self._ids, self._known, self._scores, self.labeller.classes, self._threshold,
+            self._probabilities,
+        )  # fmt: skip
 
     @cached_property
     def review(self) -> pd.DataFrame:
@@ -110,3 +86,40 @@ class Result:
 
     def __repr__(self) -> str:
         return str(self.summary)
+
+
+def label_table(
+    ids: np.ndarray, known: KnownLabels, scores: np.ndarray, classes: list[str],
+    threshold: float | None, probabilities: bool,
+) -> pd.DataFrame:  # fmt: skip
+    codes, given = scores.argmax(1), np.zeros(len(scores), bool)
+    confidence = scores[np.arange(len(scores)), codes].astype(np.float64).round(_DECIMALS)
+    codes[known.rows], confidence[known.rows], given[known.rows] = known.codes, 1, True
+    columns = {
+        "id": ids,
+        "label": np.array(known.names, object)[codes],
+        "confidence": confidence,
+        "known": given,
+    }
+    if threshold is not None:
+        columns["plausible"] = np.where(
+            given, columns["label"], _plausible(scores, classes, threshold)
+        )
+    if probabilities:
+        for name, code in sorted((name, code) for code, name in enumerate(classes)):
+            exact = np.where(given, codes == code, scores[:, code])
+            columns[f"p_{name}"] = exact.astype(np.float64).round(6)
+    return pd.DataFrame(columns)
+
+
+def _plausible(scores: np.ndarray, classes: list[str], threshold: float) -> np.ndarray:
+    """Each node's plausible labels as text, the likeliest first."""
+    rows, codes = np.nonzero(scores >= threshold)
+    codes = codes[np.lexsort((-scores[rows, codes], rows))]
+    names = np.array(classes, object)
+    firsts = np.diff(rows, prepend=-1) > 0
+    texts = np.full(len(scores), "", object)
+    if len(rows):
+        pieces = np.where(firsts, names[codes], (" | " + names)[codes])
+        texts[rows[firsts]] = np.add.reduceat(pieces, np.flatnonzero(firsts))
+    return texts

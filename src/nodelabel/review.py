@@ -44,9 +44,7 @@ def all_held_out(run: Run) -> np.ndarray:
 
 def suspects(probabilities: np.ndarray, labels: Labels) -> np.ndarray:
     """The labels that their held-out prediction contradicts, the least probable first."""
-    doubted = (probabilities.argmax(1) != labels.codes) & (
-        np.bincount(labels.codes)[labels.codes] > 1
-    )
+    doubted = (probabilities.argmax(1) != labels.codes) & (labels.spare)
     rows = np.flatnonzero(doubted)
     return rows[np.argsort(probabilities[rows, labels.codes[rows]], kind="stable")][:MOST_SUSPECTS]
 

@@ -2,6 +2,7 @@
 
 import time
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -37,33 +38,13 @@ def summarise(
 ) -> "Summary":
     known = data.labels
     predicted = np.delete(scores.argmax(1), known.rows)
-    counts = (
-        np.bincount(codes, minlength=len(known.names)).tolist()
-        for codes in (known.codes, predicted)
+    counts = [np.bincount(codes, minlength=len(known.names)) for codes in (known.codes, predicted)]
+    edges = int(data.graph.adjacency.nnz)
+    summary = Summary.of(
+        method, model, columns, known.names, counts, edges, data.facts, notes, clock
     )
-    classes = [
-        {"label": name, "known": given, "predicted": guessed}
-        for name, given, guessed in zip(known.names, *counts, strict=True)
-    ]
-    if not len(predicted):
-        notes.append("Every node already has a label, so nothing was left to predict.")
-    return Summary(
-        nodes=data.graph.size,
-        edges=int(data.graph.adjacency.nnz),
-        known=len(known.rows),
-        predicted=len(predicted),
-        method=method,
-        settings=model.settings | {"random_state": model.seed_},
-        engine=model.engine,
-        device=create_engine(model.engine).device,
-        labels_fitted=model.n_fitted_,
-        iterations=model.n_iter_,
-        read=data.facts,
-        columns=columns,
-        classes=sorted(classes, key=lambda row: (-row["known"], row["label"])),
-        notes=notes,
-        seconds=clock.seconds,
-    )
+    summary.update(engine=model.engine, device=create_engine(model.engine).device)
+    return summary
 
 
 def share(value: float | None) -> str:
@@ -91,6 +72,36 @@ def aligned(header: list[str], rows: list[list[str]]) -> list[str]:
 
 class Summary(dict[str, Any]):
     """A dictionary that is ready for JSON, and prints as words."""
+
+    @classmethod
+    def of(
+        cls, method: str, model: Model, columns: list[dict[str, Any]], names: list[str],
+        counts: Sequence[np.ndarray], edges: int, facts: dict[str, Any], notes: list[str],
+        clock: Stopwatch,
+    ) -> "Summary":  # fmt: skip
+        """`counts` has each class's known nodes, and then its predicted ones."""
+        known, predicted = (it.tolist() for it in counts)
+        classes: list[dict[str, Any]] = [
+            {"label": name, "known": given, "predicted": guessed}
+            for name, given, guessed in zip(names, known, predicted, strict=True)
+        ]
+        if not sum(predicted):
+            notes.append("Every node already has a label, so nothing was left to predict.")
+        return cls(
+            nodes=sum(known) + sum(predicted),
+            edges=edges,
+            known=sum(known),
+            predicted=sum(predicted),
+            method=method,
+            settings=model.settings | {"random_state": model.seed_},
+            labels_fitted=model.n_fitted_,
+            iterations=model.n_iter_,
+            read=facts,
+            columns=columns,
+            classes=sorted(classes, key=lambda row: (-row["known"], row["label"])),
+            notes=notes,
+            seconds=clock.seconds,
+        )
 
     def add_trust(self, model: Model, held: HeldOut | None, names: list[str], asked: bool) -> None:
         """Add what hidden labels told of the model."""

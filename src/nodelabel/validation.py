@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from copy import copy
 
-import numpy as np
-
 from nodelabel.calibration import fit_sharpness
 from nodelabel.folds import FEWEST_HIDDEN, Folds
 from nodelabel.models.auto import AutoModel
@@ -34,7 +32,7 @@ def fit_with_estimate(
     callbacks = iter([watch(labels.subset(folds.numbers == 0))] if watch else [])
     held = folds.scores(lambda rest: twin.fit_scores(nodes, rest, next(callbacks, bar)), labels)
     hidden = labels.subset(folds.hidden)
-    fair = np.bincount(labels.codes)[hidden.codes] > 1
+    fair = labels.spare[folds.hidden]
     if fair.sum() >= FEWEST_HIDDEN:
         importance = model.label_weights(hidden)[fair]
         model.sharpness_ = fit_sharpness(held[fair], hidden.codes[fair], importance)

@@ -10,7 +10,7 @@ from nodelabel.errors import InputError
 from nodelabel.methods import DEFAULT_METHOD, METHODS
 from nodelabel.tables.options import ROLES
 
-_ENGINES = f"{', '.join(NAMES)} (default: numba)"
+_ENGINES = f"{', '.join(NAMES)} or spark (default: numba)"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -74,13 +74,26 @@ def _add_method(parser: argparse.ArgumentParser, several: bool = False) -> Any:
     if several:
         add("--methods", metavar="NAMES", help="separated by commas (default: mlp,gcn,ogc)")
     else:
-        add("--method", choices=METHODS, type=str.lower, default=DEFAULT_METHOD,
-            help=f"default: {DEFAULT_METHOD}")  # fmt: skip
+        add(
+            "--method",
+            choices=METHODS,
+            type=str.lower,
+            help=f"default: {DEFAULT_METHOD}; on Spark, gcn",
+        )
     add("--set", metavar="NAME=VALUE", dest="settings", action=_Pairs, const=_value,
         help="a setting of the method, such as hidden=64; repeatable")  # fmt: skip
     add("--engine", metavar="NAME", help=_ENGINES)
     add("--seed", metavar="N", type=int, help="default: 0")
     return add
+
+
+def _add_spark(parser: argparse.ArgumentParser, training: bool) -> None:
+    add = parser.add_argument_group("with --engine spark").add_argument
+    add("--master", metavar="URL", help="default: that of spark-submit, else local[*]")
+    add("--partitions", metavar="N", type=_count, help="default: one for each 400 MB or core")
+    if training:
+        add("--distributed", action=argparse.BooleanOptionalAction,
+            help="train GCN and MLP across partitions (default: only if need be)")  # fmt: skip
 
 
 def _add_output(parser: argparse.ArgumentParser) -> Any:
@@ -135,12 +148,14 @@ def build_parser() -> argparse.ArgumentParser:
     add("--report", metavar="FILE.html", help="a page with the answer, a map and the evidence")
     add("--review", metavar="FILE", help="a table of labels to check and nodes to label next")
     add("--save", metavar="MODEL", help="store the model for 'nodelabel apply'")
+    _add_spark(predict, training=True)
 
     apply = command("apply", "label another graph with a saved model")
     apply.add_argument("model", metavar="MODEL", help="a file from 'nodelabel predict --save'")
     apply.add_argument("--engine", metavar="NAME", help=_ENGINES)
     _add_files(apply, training=False)
     _add_output(apply)
+    _add_spark(apply, training=False)
 
     evaluate = command("evaluate", "score a method on a data set with known labels")
     add = _add_dataset(evaluate)
@@ -161,6 +176,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("--frames", metavar="N", type=_count, help="snapshots of each method (default: 5)")
     add("--report", metavar="FILE.html", help="default: report.html in the folder")
     _add_json(add)
+    _add_spark(compare, training=True)
 
     demo = command("demo", "label a small synthetic graph; needs no network")
     demo.add_argument("--out", metavar="FOLDER", help="default: a new folder, nodelabel-demo")

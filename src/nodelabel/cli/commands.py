@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from nodelabel.errors import InputError
+from nodelabel.methods import DEFAULT_METHOD
 
 
 def _tell(summary: Any, as_json: bool) -> None:
@@ -16,7 +17,19 @@ def _tell(summary: Any, as_json: bool) -> None:
         print(json.dumps(summary, indent=2))
 
 
+def _on_spark(options: dict[str, Any]) -> bool:
+    if options.get("engine") == "spark":
+        return bool(options.pop("engine"))
+    if given := options.keys() & {"master", "partitions", "distributed"}:
+        raise InputError(f"--{min(given)} needs --engine spark.")
+    return False
+
+
 def predict(as_json: bool = False, **options: Any) -> None:
+    if _on_spark(options):
+        from nodelabel.spark import commands
+
+        return _tell(commands.predict(**options), as_json)
     from nodelabel.pipeline import classify
 
     _tell(classify(**options).summary, as_json)
@@ -26,13 +39,17 @@ def apply(model: str, as_json: bool = False, **options: Any) -> None:
     from nodelabel.files import check_outputs
     from nodelabel.labeller import load
 
+    if _on_spark(options):
+        from nodelabel.spark import commands
+
+        return _tell(commands.apply(load(model), model, **options), as_json)
     check_outputs([options["out"]], [model])
     _tell(load(model).apply(**options).summary, as_json)
 
 
 def evaluate(
     dataset: str, data_dir: str | None = None, engine: str | None = None, seed: int = 0,
-    as_json: bool = False, **options: Any,
+    method: str = DEFAULT_METHOD, as_json: bool = False, **options: Any,
 ) -> None:  # fmt: skip
     from nodelabel import evaluation
     from nodelabel.datasets import load_dataset
@@ -40,13 +57,14 @@ def evaluate(
     if engine:
         options.setdefault("settings", {})["engine"] = engine
     data = load_dataset(dataset, data_dir)
-    result = evaluation.evaluate(data, first_seed=seed, show_progress=True, **options)
+    result = evaluation.evaluate(data, method, first_seed=seed, show_progress=True, **options)
     print(json.dumps(result, indent=2) if as_json else evaluation.describe(result))
 
 
 def compare(as_json: bool = False, **options: Any) -> None:
     from nodelabel import comparison
 
+    _on_spark(dict(options))
     result = comparison.compare(**options)
     print(f"{result}\nThe pictures are in {options['out']}.", file=sys.stderr)
     if as_json:

@@ -27,6 +27,7 @@ class Engine(ABC):
     """The operations that models are written in. All arithmetic is float32."""
 
     device = "cpu"
+    latency = 0.0  # the fixed cost of a sparse product, as the floats it could touch in that time
 
     def run(self, step: Callable[..., T], *arguments: Any) -> T:
         """``step(engine, *arguments)``, which an engine may compile and keep.

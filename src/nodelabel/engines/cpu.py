@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from nodelabel.engines.base import Engine
-from nodelabel.engines.cpu_arrays import NO_INDEX, Dense, DenseFeatures, Shelves, Sparse
+from nodelabel.engines.cpu_arrays import NO_INDEX, Dense, DenseFeatures, Shelves, Sparse, filled
 from nodelabel.hashing import Dropout
 from nodelabel.kernels import dense, rowwise, sparse
 from nodelabel.kernels.memory import with_slack
@@ -42,13 +42,13 @@ class CpuEngine(Engine):
         return array.astype({"i": np.int32, "u": np.uint32, "f": np.float32}[array.dtype.kind])
 
     def rows(self, array: np.ndarray) -> Dense:
-        out = Dense(self._shelves[array.shape])
-        out.data[:, : array.shape[1]] = array
-        out.data[:, array.shape[1] :] = 0
-        return out
+        return filled(self._shelves[array.shape], [array])
+
+    def stacked(self, arrays: Sequence[np.ndarray]) -> Dense:
+        return filled(self._shelves[sum(map(len, arrays)), arrays[0].shape[1]], arrays)
 
     def collect(self, matrix: Dense) -> np.ndarray:
-        return matrix.data[:, : matrix.shelf.width].copy()
+        return matrix.values.copy()
 
     def densify(self, features: DenseFeatures | Sparse) -> Dense:
         if isinstance(features, DenseFeatures):
@@ -105,7 +105,7 @@ class CpuEngine(Engine):
         return out
 
     def transpose(self, weights: Dense) -> Dense:
-        return self.rows(weights.data[:, : weights.shelf.width].T)
+        return self.rows(weights.values.T)
 
     def mix(self, history: Sequence[Dense], factors: np.ndarray, shares: np.ndarray) -> list[Dense]:
         shelf = history[0].shelf

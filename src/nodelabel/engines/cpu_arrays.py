@@ -1,7 +1,8 @@
 """How the default engine stores its matrices."""
 
 from collections import defaultdict
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
@@ -54,6 +55,22 @@ class Dense:
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.data), self.shelf.width
+
+    @property
+    def values(self) -> np.ndarray:
+        """A view without the padding."""
+        return self.data[:, : self.shelf.width]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return filled, (Shelf(*self.shape), [self.values])
+
+
+def filled(shelf: Shelf, arrays: Sequence[np.ndarray]) -> Dense:
+    """The rows of these arrays, one below the other."""
+    out = Dense(shelf)
+    np.concatenate(arrays, out=out.values)
+    out.data[:, shelf.width :] = 0
+    return out
 
 
 class DenseFeatures(NamedTuple):

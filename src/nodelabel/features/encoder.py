@@ -15,7 +15,7 @@ from nodelabel.scaling import Scaler
 from nodelabel.tables.columns import Column
 from nodelabel.tables.reader import Input
 from nodelabel.tables.table import plain, shortlist
-from nodelabel.tables.workspace import Workspace
+from nodelabel.tables.workspace import Counted, Workspace
 
 # A category says one thing about a node where a text or a block of numbers says many.
 _CATEGORY_WEIGHT = 0.5
@@ -75,8 +75,11 @@ class Encoder:
             )
             if len(rows) < count:
                 space.notes.append(
-                    f"{count - len(rows):,} nodes are new to the model, which knows them by "
-                    f"their edges alone."
+                    Counted(
+                        "",
+                        count - len(rows),
+                        " nodes are new to the model, which knows them by their edges alone.",
+                    )
                 )
             identity = sp.csr_array(
                 (np.ones(len(rows), np.float32), (rows, places)), (count, len(self.ids))
@@ -96,8 +99,11 @@ class Encoder:
                 blocks.append(block)
             if empty := [name for name, cells in gaps.items() if cells]:
                 space.notes.append(
-                    f"Filled {sum(gaps.values()):,} empty cells with their column's median, in "
-                    f"{shortlist(empty, 8)}."
+                    Counted(
+                        "Filled ",
+                        sum(gaps.values()),
+                        f" empty cells with their column's median, in {shortlist(empty, 8)}.",
+                    )
                 )
             numbers = side_by_side(blocks)
             signed = finite_range(numbers, "The feature matrix")[0] < 0

@@ -140,6 +140,12 @@ def thread_count() -> int:
     return int(_team.size)
 
 
+def use_at_most(count: int | None) -> None:
+    """Limit this process's threads, or lift the limit."""
+    most = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+    _team.size = min(count or most, most)
+
+
 def parts_for(work: int, most: int = _MOST_PARTS) -> int:
     """The parts for a job of about `work` vector operations: one, or an even count."""
     return min(work // PART_WORK, most) & ~1 or 1

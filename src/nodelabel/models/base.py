@@ -14,7 +14,6 @@ from nodelabel import scaling
 from nodelabel.engines import create_engine
 from nodelabel.engines.base import Engine, Rows
 from nodelabel.errors import InputError
-from nodelabel.matrices import Matrix
 from nodelabel.models.settings import Rule, one_of, whole
 from nodelabel.problem import Labels, Nodes, classes_of, label_array
 
@@ -113,18 +112,21 @@ class Model(ABC):
 
     def fit_nodes(self, nodes: Nodes, labels: Labels, callback: Callback | None = None) -> Self:
         """`fit` on input that is already checked."""
-        self.label_distributions_ = self._probabilities(*self._fit(nodes, labels, callback))
+        self.label_distributions_ = self._probabilities(*self.fit_rows(nodes, labels, callback))
         return self
 
     def fit_scores(
         self, nodes: Nodes, labels: Labels, callback: Callback | None = None
     ) -> np.ndarray:
         """Fit, and return the raw scores of all nodes in place of keeping their probabilities."""
-        engine, scores = self._fit(nodes, labels, callback)
+        engine, scores = self.fit_rows(nodes, labels, callback)
         return engine.collect(scores)
 
-    def _fit(self, nodes: Nodes, labels: Labels, callback: Callback | None) -> tuple[Engine, Rows]:
-        engine = create_engine(self.engine)
+    def fit_rows(
+        self, nodes: Nodes, labels: Labels, callback: Callback | None = None
+    ) -> tuple[Engine, Rows]:
+        """Fit, and leave the raw scores in the engine."""
+        engine = nodes.engine(self.engine)
         self._meet(nodes)
         even = np.full(labels.count, 1 / labels.count)
         self.class_prior_ = even if self.class_weight else labels.shares
@@ -135,20 +137,20 @@ class Model(ABC):
         self.seed_ = _seed(self.random_state)
         self.n_features_in_: int = nodes.features.shape[1]
         self.featureless_, self.sharpness_ = nodes.featureless, 1.0
-        kind = "none" if nodes.featureless else self.scaling
-        self.scaler_ = nodes.shared(
-            ("scaler", kind), lambda: scaling.Scaler.fit(nodes.features, kind, nodes.signed)
-        )
+        self.scaler_ = nodes.scaler("none" if nodes.featureless else self.scaling)
+
+    def score_rows(self, nodes: Nodes, labels: Labels) -> tuple[Engine, Rows]:
+        """The raw scores, in the engine, on input that is already checked."""
+        engine = nodes.engine(self.engine)
+        return engine, self._score(engine, nodes, labels)
 
     def scores(self, nodes: Nodes, labels: Labels) -> np.ndarray:
-        """The raw scores, on input that is already checked."""
-        engine = create_engine(self.engine)
-        return engine.collect(self._score(engine, nodes, labels))
+        engine, scores = self.score_rows(nodes, labels)
+        return engine.collect(scores)
 
     def predict_nodes(self, nodes: Nodes, labels: Labels) -> np.ndarray:
         """`predict_proba` on input that is already checked."""
-        engine = create_engine(self.engine)
-        return self._probabilities(engine, self._score(engine, nodes, labels))
+        return self._probabilities(*self.score_rows(nodes, labels))
 
     def decision_function(
         self, X: Any, graph: Any = None, y: Any = None, validation_mask: Any = None
@@ -194,23 +196,19 @@ class Model(ABC):
             np.full(size, -1) if y is None else y, self.classes_, validation_mask
         )
 
-    def _scaled(self, nodes: Nodes, constant: bool = False) -> Matrix:
-        """The scaled features. Sparse ones are slow to make and small, so fits share them."""
-        scaler = self.scaler_
-        if not sp.issparse(nodes.features):
-            return scaler.transform(nodes.features, constant)
-        key = ("scaled", id(scaler), constant and scaler.kind == "standard")
-        return nodes.shared(key, lambda: (scaler.transform(nodes.features, constant), scaler))[0]
-
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
-        engine = create_engine(self.engine)
+        """From raw scores that have left their engine."""
+        engine = create_engine("numba")
         return self._probabilities(engine, engine.rows(scores))
 
-    def label_weights(self, labels: Labels) -> np.ndarray:
-        """How much each known label counts, with a mean of 1."""
+    def class_weights(self, labels: Labels) -> np.ndarray:
+        """How much a label of each class counts, with a mean of 1 over the labels."""
         if not self.class_weight:
-            return np.ones(len(labels.codes))
-        return 1 / (labels.shares[labels.codes] * np.count_nonzero(labels.shares))
+            return np.ones(labels.count)
+        return 1 / (labels.shares.clip(1e-30) * np.count_nonzero(labels.shares))
+
+    def label_weights(self, labels: Labels) -> np.ndarray:
+        return self.class_weights(labels)[labels.codes]
 
     def _probabilities(self, engine: Engine, scores: Rows) -> np.ndarray:
         if math.isnan(engine.squared_norm(scores)):

@@ -39,7 +39,9 @@ class ContextModel(Model):
         def basis() -> np.ndarray:
             if nodes.featureless or nodes.features.shape[1] <= 2 * _COLUMNS:
                 return np.empty(0, np.float32)
-            wide = principal_basis(engine, nodes, self._scaled(nodes), 2 * _COLUMNS, self.seed_)
+            wide = principal_basis(
+                engine, nodes, nodes.scaled(self.scaler_), 2 * _COLUMNS, self.seed_
+            )
             return wide[:, :_COLUMNS].copy()
 
         self.basis_ = nodes.shared(("context basis", self.scaling, self.seed_), basis)
@@ -82,7 +84,7 @@ class ContextModel(Model):
         ]
         columns += [np.log1p(side.degrees)[:, None] for side in sides]
         if not nodes.featureless:
-            own = reduced(engine, self._scaled(nodes), self.basis_)
+            own = reduced(engine, nodes.scaled(self.scaler_), self.basis_)
             means = [side.mean(own) for side in sides]
             columns += [own, *means, sides[0].mean(means[0])]
         return np.concatenate(columns, axis=1, dtype=np.float32), sides

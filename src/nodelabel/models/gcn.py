@@ -7,16 +7,14 @@ from itertools import pairwise
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
-import scipy.sparse as sp
 
-from nodelabel import memory
 from nodelabel.engines.base import Engine, Features, Operator, Rows, Vector, Weights
 from nodelabel.errors import InputError
 from nodelabel.hashing import NO_DROPOUT, Dropout
-from nodelabel.matrices import Matrix, without_empty_columns
+from nodelabel.matrices import Matrix
 from nodelabel.models.base import Callback, Model, Step, check_shapes
 from nodelabel.models.settings import Rule, number, one_of, several, whole
-from nodelabel.problem import Labels, Nodes
+from nodelabel.problem import Labels, Neighbourhood, Nodes
 
 _FEW_COLUMNS = 32
 
@@ -123,28 +121,29 @@ class GCNModel(Model):
             )
         return list(self.hidden)
 
-    def _sizes(self, features: Matrix, labels: Labels) -> list[int]:
+    def _sizes(self, nodes: Nodes, features: Matrix, labels: Labels) -> list[int]:
         """The width of every layer from input to output, if such a network fits in memory."""
         sizes, count = [features.shape[1], *self._widths(), labels.count], features.shape[0]
         floats = 3 * count * sum(sizes[1:]) + 7 * sum(a * b for a, b in pairwise(sizes))
         job = f"A network of widths {sizes} on {count:,} nodes"
-        memory.require(4 * floats, job, "Use a smaller `hidden`, or fewer classes or columns")
+        nodes.require(4 * floats, job, "Use a smaller `hidden`, or fewer classes or columns")
         return sizes
 
     def _train(
         self, engine: Engine, nodes: Nodes, labels: Labels, callback: Callback | None
     ) -> Rows:
-        features = self._scaled(nodes, constant=True)
-        sizes = self._sizes(features, labels)
-        field = partial(self._field, engine, nodes, features, len(sizes) - 1)
-        everywhere = cache(lambda: self._everywhere(engine, nodes, features, len(sizes) - 1))
+        features = nodes.scaled(self.scaler_, constant=True)
+        sizes = self._sizes(nodes, features, labels)
+        depth, hops = len(sizes) - 1, (len(sizes) - 1) * self.uses_graph
+        everywhere = cache(lambda: self._everywhere(engine, nodes, features, depth))
 
         fitted, validation = labels, None
         if labels.set_aside is not None:
             if labels.set_aside.all():
                 raise InputError("validation_mask covers every label, which leaves none to fit.")
             fitted, validation = labels.subset(~labels.set_aside), labels.subset(labels.set_aside)
-        seen, columns = field(fitted.nodes)
+        seen = nodes.around(fitted, features, hops)
+        columns = seen.columns
 
         def fetch(weights: Sequence[Weights]) -> list[np.ndarray]:
             first = np.zeros(sizes[:2], np.float32)
@@ -158,13 +157,19 @@ class GCNModel(Model):
         start = [glorot(random, *shape) for shape in pairwise(sizes)]
         start[0] = start[0][columns]
         salts = random.integers(2**32, size=(self.epochs, len(start)))
-        truth, shares = engine.vector(fitted.codes), engine.vector(self._loss_shares(fitted))
-        descent = self.descend(engine, seen, truth, shares, start, salts)
+        shares = engine.vector(nodes.each(np.take, self._loss_shares(fitted), seen.codes))
+        field, truth = Field.of(engine, seen, depth), engine.vector(seen.codes)
+        descent = self._descend(engine, field, truth, shares, start, salts)
+        del seen, field  # the engine may hold copies
         stopper = None
         if validation:
-            held, _ = field(validation.nodes, columns)
+            held = Field.of(engine, nodes.around(validation, features, hops, columns), depth)
             loss = partial(
-                cross_entropy, engine, held, validation.codes, self._loss_shares(validation)
+                cross_entropy,
+                engine,
+                held,
+                validation.codes,
+                self._loss_shares(validation)[validation.codes],
             )
             stopper = _Stopper(loss, fetch, self.patience)
 
@@ -175,10 +180,10 @@ class GCNModel(Model):
             if stalled:
                 break
         self.weights_ = stopper.best if stopper else fetch(weights)
-        self.n_fitted_ = len(fitted.nodes)
+        self.n_fitted_ = fitted.size
         return infer(engine, everywhere(), self.weights_)
 
-    def descend(
+    def _descend(
         self, engine: Engine, field: "Field", truth: Vector, shares: Vector,
         start: Sequence[np.ndarray], salts: np.ndarray,
     ) -> Iterator[list[Weights]]:  # fmt: skip
@@ -199,42 +204,20 @@ class GCNModel(Model):
             yield [state[0] for state in states]
 
     def _score(self, engine: Engine, nodes: Nodes, labels: Labels) -> Rows:
-        features = self._scaled(nodes, constant=True)
-        check_shapes(self.weights_, list(pairwise(self._sizes(features, labels))))
+        features = nodes.scaled(self.scaler_, constant=True)
+        check_shapes(self.weights_, list(pairwise(self._sizes(nodes, features, labels))))
         everywhere = self._everywhere(engine, nodes, features, len(self.weights_))
         return infer(engine, everywhere, self.weights_)
 
     def _loss_shares(self, labels: Labels) -> np.ndarray:
-        return self.label_weights(labels) / len(labels.codes)
+        """By class, one label's share of the loss."""
+        return self.class_weights(labels) / labels.size
 
     def _everywhere(self, engine: Engine, nodes: Nodes, features: Matrix, depth: int) -> "Field":
         operator = engine.operator(nodes.graph.normalised) if self.uses_graph else None
         return Field(
             engine.features(features, training=False), [operator] * depth, [], [None] * depth
         )
-
-    def _field(
-        self, engine: Engine, nodes: Nodes, features: Matrix, depth: int, targets: np.ndarray,
-        columns: np.ndarray | None = None,
-    ) -> tuple["Field", np.ndarray]:  # fmt: skip
-        """The field of `targets`, and its columns: those given, or else those in use."""
-        blocks, rings = [None] * depth, [targets] * depth
-        if self.uses_graph:
-            blocks, rings = nodes.graph.neighbourhood(targets, depth)
-        if len(rings[0]) < features.shape[0]:
-            features = features[rings[0]]
-        if columns is not None:
-            features = features[:, columns]
-        elif sp.issparse(features) and features.size:
-            features, columns = without_empty_columns(features)
-        else:
-            columns = np.arange(features.shape[1])
-        return Field(
-            engine.features(features),
-            [None if block is None else engine.operator(block) for block in blocks],
-            [None if block is None else engine.operator(block.T.tocsr()) for block in blocks],
-            [engine.vector(nodes.keys[ring]) for ring in rings[:depth]],
-        ), columns
 
 
 class MLPModel(GCNModel):
@@ -259,6 +242,15 @@ class Field(NamedTuple):
     blocks: Sequence[Operator | None]  # None is the identity
     transposes: Sequence[Operator | None]
     keys: Sequence[Vector]  # of the nodes that feed the layer
+
+    @classmethod
+    def of(cls, engine: Engine, seen: Neighbourhood, depth: int) -> "Field":
+        blocks, transposes = (
+            list(map(engine.operator, matrices)) or [None] * depth
+            for matrices in (seen.blocks, seen.transposes)
+        )
+        keys = [engine.vector(it) for it in seen.keys[:-1] or [seen.keys[0]] * depth]
+        return cls(engine.features(seen.features), blocks, transposes, keys)
 
 
 def glorot(random: np.random.Generator, inputs: int, outputs: int) -> np.ndarray:

@@ -7,7 +7,6 @@ import numpy as np
 
 from nodelabel import blas, memory
 from nodelabel.calibration import fit_sharpness, softmax
-from nodelabel.engines import create_engine
 from nodelabel.engines.base import Engine, Features, Rows
 from nodelabel.kernels.memory import allocate
 from nodelabel.models.anchors import anchors_of, without_strays
@@ -105,7 +104,7 @@ class LinearModel(Model):
     def smoothed(self, nodes: Nodes) -> np.ndarray:
         """H, in which nodes that are alike lie close. It needs no labels."""
         self._meet(nodes)
-        return self._fitted_view(create_engine(self.engine), nodes).matrix
+        return self._fitted_view(nodes.engine(self.engine), nodes).matrix
 
     def _fitted_view(self, engine: Engine, nodes: Nodes) -> _View:
         size, columns = nodes.graph.size, affordable_columns(nodes, self.columns)
@@ -115,7 +114,7 @@ class LinearModel(Model):
             memory.require(needed, f"A linear model on {size:,} nodes", "Use fewer columns")
             if nodes.features.shape[1] <= columns and not nodes.featureless:
                 return np.empty(0, np.float32)
-            return principal_basis(engine, nodes, self._scaled(nodes), columns, self.seed_)
+            return principal_basis(engine, nodes, nodes.scaled(self.scaler_), columns, self.seed_)
 
         key = (self.engine, self.scaling, columns, self.seed_)
         self.basis_ = nodes.shared(("basis", *key), basis)
@@ -211,7 +210,7 @@ class LinearModel(Model):
         stretch: np.ndarray | None = None,
     ) -> _View:
         """Compute H. Where `offset` and `stretch` are not given, they are fitted."""
-        features = self._scaled(nodes)
+        features = nodes.scaled(self.scaler_)
         start = reduced(engine, features, self.basis_)
         if offset is None:
             offset = start.mean(0, np.float64).astype(np.float32) * (not nodes.featureless)

@@ -8,7 +8,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from nodelabel import memory
 from nodelabel.calibration import fit_sharpness
 from nodelabel.engines.base import Engine, Rows, Vector, Weights
 from nodelabel.hashing import uniform
@@ -134,18 +133,18 @@ class OGCModel(Model):
         self.intercept_ = self.class_prior_ * (self.scaler_.kind == "standard")
         run, corrected = self._start(engine, nodes, labels)
         guessing = labels.shares.max()
-        for _ in self.iterate(run, engine.vector(labels.codes), guessing):
+        for _ in self._iterate(run, engine.vector(labels.codes), guessing):
             snapshot = partial(engine.collect, run.scores)
             if callback and callback(Step(self.n_iter_, self.max_iter, snapshot)):
                 break
         # Corrected nodes have been pulled towards their labels, so the others are the fairer test.
-        fair = labels if corrected.all() else labels.subset(~corrected)
-        fair = fair.sample(nodes, _CALIBRATION_LABELS)
+        fair = labels.subset(~corrected)
+        fair = (fair if fair.size else labels).sample(nodes, _CALIBRATION_LABELS)
         sample = engine.collect(engine.take(run.scores, engine.vector(fair.nodes)))
-        self.sharpness_, self.n_fitted_ = fit_sharpness(sample, fair.codes), len(labels.nodes)
+        self.sharpness_, self.n_fitted_ = fit_sharpness(sample, np.asarray(fair.codes)), labels.size
         return run.scores
 
-    def iterate(self, run: "Run", truth: Vector, guessing: float) -> Iterator[None]:
+    def _iterate(self, run: "Run", truth: Vector, guessing: float) -> Iterator[None]:
         """Train until the predictions settle. `guessing` is the commonest class's share."""
         engine, embedding = run.engine, run.embedding
         self.gradients_: list[np.ndarray] = []
@@ -195,34 +194,48 @@ class OGCModel(Model):
     def _start(self, engine: Engine, nodes: Nodes, labels: Labels) -> tuple["Run", np.ndarray]:
         """The state before the first iteration, and which labels are corrected."""
         if labels.set_aside is None:
-            corrected = uniform(nodes.keys[labels.nodes], self.seed_) < _CORRECTED_SHARE
+            corrected = nodes.each(_picked, nodes.keys[labels.nodes], self.seed_, _CORRECTED_SHARE)
         else:
             corrected = ~labels.set_aside
-        features, graph = self._scaled(nodes), nodes.graph.normalised
-        size, columns = features.shape
+        features, graph = nodes.scaled(self.scaler_), nodes.graph.normalised
+        (size, columns), chosen = features.shape, labels.subset(corrected)
         kind = {"direct": Direct, "factored": Factored}.get(self.representation)
         kind = kind or cheaper_representation(
-            size, graph.nnz, columns, features.size, labels.count, int(corrected.sum()),
-            self.beta, self.max_iter,
+            size, graph.nnz, columns, features.size, labels.count, chosen.size,
+            self.beta, self.max_iter, engine.latency,
         )  # fmt: skip
-        floats = kind.floats(size, columns, labels.count, int(corrected.sum()), self.max_iter)
+        floats = kind.floats(size, columns, labels.count, chosen.size, self.max_iter)
         job = f"OGC on {size:,} nodes, {columns:,} columns and {labels.count:,} classes"
-        memory.require(4 * floats, job, "Use fewer classes or columns, or a lower max_iter")
+        nodes.require(4 * floats, job, "Use fewer classes or columns, or a lower max_iter")
         known = engine.vector(labels.nodes)
         setting = Setting(
             engine.features(features), engine.operator(graph), self.beta, 1 - self.beta,
-            labels.count, known, engine.vector(labels.nodes[corrected]),
+            labels.count, known, engine.vector(chosen.nodes),
         )  # fmt: skip
-        targets = np.tile(-self.intercept_.astype(np.float32), (len(labels.nodes), 1))
-        targets[np.arange(len(targets)), labels.codes] += self.heights_[labels.codes]
+        targets = nodes.each(_targets, labels.codes, self.heights_, self.intercept_)
         offset = None
         if self.intercept_.any():
-            offset = engine.rows(np.broadcast_to(self.intercept_, (size, labels.count)))
+            offset = engine.rows(nodes.each(_repeated, self.intercept_, nodes.keys))
+        places = nodes.each(np.flatnonzero, corrected)
         run = Run(
-            engine, kind(engine, setting), known, engine.vector(np.flatnonzero(corrected)),
-            engine.rows(targets), offset, engine.weights(np.zeros((columns, labels.count))),
+            engine, kind(engine, setting), known, engine.vector(places), engine.rows(targets),
+            offset, engine.weights(np.zeros((columns, labels.count))),
         )  # fmt: skip
         return run, corrected
+
+
+def _picked(keys: np.ndarray, seed: int, share: float) -> np.ndarray:
+    return uniform(keys, seed) < share
+
+
+def _targets(codes: np.ndarray, heights: np.ndarray, intercept: np.ndarray) -> np.ndarray:
+    targets = np.tile(-intercept.astype(np.float32), (len(codes), 1))
+    targets[np.arange(len(codes)), codes] += heights[codes]
+    return targets
+
+
+def _repeated(row: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    return np.broadcast_to(row.astype(np.float32), (len(keys), len(row)))
 
 
 @dataclass

@@ -212,7 +212,7 @@ def lazy_powers(beta: float, last: int) -> np.ndarray:
 
 def cheaper_representation(
     nodes: int, entries: int, columns: int, feature_entries: int, classes: int, corrected: int,
-    beta: float, iterations: int,
+    beta: float, iterations: int, latency: float = 0,
 ) -> type[Embedding]:  # fmt: skip
     """Compare the floats that a middling iteration touches. Narrow rows count as 8 wide."""
     middle = min(iterations, 32) // 2
@@ -220,4 +220,5 @@ def cheaper_representation(
     direct = (entries + 4 * nodes) * max(columns, 8) + nodes * columns * narrow / 4
     sweeps = degree * (entries + 4 * nodes) + feature_entries
     history = middle * (corrected * (classes + degree) + columns * classes) / 4
-    return Direct if direct < 2 * (sweeps + history) * narrow else Factored
+    factored = 2 * ((sweeps + history) * narrow + degree * latency)
+    return Direct if direct < factored else Factored

@@ -24,8 +24,7 @@ class Selection:
         self.trial, self.shares, self.importance = trial, shares, importance
         hidden, count = trial.labels.subset(trial.folds.hidden), len(trial.tried)
         self.truth = truth = hidden.codes
-        # A class's only label cannot be predicted once hidden, and would only teach distrust.
-        self.fair = fair = np.bincount(trial.labels.codes)[truth] > 1
+        self.fair = fair = trial.labels.spare[trial.folds.hidden]  # the others teach distrust
         self.groups = trial.folds.numbers[trial.folds.hidden]
         if trial.folds.used == 1:  # split in two, so that neither half is judged by its own weights
             self.groups = trial.nodes.keys[hidden.nodes] % 2

@@ -7,10 +7,14 @@ import numpy as np
 from nodelabel.errors import InputError
 from nodelabel.graph import Graph
 from nodelabel.tables.nodes import NodeRows
-from nodelabel.tables.table import shortlist
+from nodelabel.tables.table import Table, shortlist
 from nodelabel.tables.workspace import Workspace
 
 _LEAST_MATCH = 0.05
+LOOPS = "left out {:,} self-loops, as every node already sees itself"
+ZEROS = "left out {:,} edges of weight 0"
+NO_EDGES = "There are no edges, so the labels come from the features alone."
+_NAME_THEM = "Name the right columns with --id, --source and --target."
 
 
 class EdgeList(NamedTuple):
@@ -26,14 +30,11 @@ def build_graph(edges: EdgeList) -> tuple[Graph, list[str]]:
     """The graph, and notes on what was merged or left out."""
     sources, targets, weights, size, directed, facts = edges
     keep = sources != targets
-    counts = {"left out {:,} self-loops, as every node already sees itself": len(keep) - keep.sum()}
+    counts = {LOOPS: len(keep) - keep.sum()}
     if weights is not None:
-        counts["left out {:,} edges of weight 0"] = (weights == 0).sum()
+        counts[ZEROS] = (weights == 0).sum()
         keep &= weights > 0
-        weights = weights[keep]
-        # A node's own weight is 1, so the edges' unit would otherwise decide how much they count.
-        same = not len(weights) or weights.min() == weights.max()
-        weights = None if same else (weights / np.median(np.unique(weights))).clip(1e-30, 1e30)
+        weights = in_units(weights[keep], np.unique(weights[keep]))
     if not keep.all():
         sources, targets = sources[keep], targets[keep]
     if not directed:
@@ -49,6 +50,28 @@ def build_graph(edges: EdgeList) -> tuple[Graph, list[str]]:
     ]
 
 
+def in_units(weights: np.ndarray, different: np.ndarray) -> np.ndarray | None:
+    """Weights over the median of the `different` ones, or None if they are all the same.
+
+    A node's own weight is 1, so the edges' unit would otherwise decide how much they count.
+    """
+    return (weights / np.median(different)).clip(1e-30, 1e30) if len(different) > 1 else None
+
+
+def mismatched(share_with_edges: float, strangers: int, listed_with_edges: int) -> bool:
+    return share_with_edges <= _LEAST_MATCH and strangers > listed_with_edges
+
+
+def mismatch(
+    name: str, theirs: list[str], table: Table, id_column: int, ours: list[str],
+    advice: str = _NAME_THEM,
+) -> InputError:  # fmt: skip
+    return InputError(
+        f"The edges in {name} match almost no node of {table.name}. They name {shortlist(theirs)}, "
+        f"while its column {table.columns[id_column]!r} holds {shortlist(ours)}. {advice}"
+    )
+
+
 def check_match(
     space: Workspace, edges: EdgeList, rows: np.ndarray, nodes: NodeRows, listed: int
 ) -> None:
@@ -57,7 +80,7 @@ def check_match(
         return
     touched = np.zeros(edges.size, bool)
     touched[edges.sources] = touched[edges.targets] = True
-    if touched[rows].mean() > _LEAST_MATCH or strangers <= touched[:listed].sum():
+    if not mismatched(touched[rows].mean(), strangers, int(touched[:listed].sum())):
         return
     table, others = nodes.table, f"(select key from roster where row >= {listed})"
     ours = [
@@ -67,7 +90,7 @@ def check_match(
         )
     ]
     theirs = [row[0] for row in space.rows(f"from {others} limit 3")]
-    advice = "Name the right columns with --id, --source and --target."
+    advice = _NAME_THEM
     (recased,) = space.one(f"""select count(*) from roster where row < {listed}
         and lower(key) in (select lower(key) from {others})""")
     candidates = [i for i in range(len(table.columns)) if i != nodes.id_column][:50]
@@ -81,8 +104,4 @@ def check_match(
         advice = f"The column {best!r} does match: pass --id {best!r}."
     elif recased >= enough:
         advice = "They differ in letter case, and ids are matched exactly."
-    raise InputError(
-        f"The edges in {edges.facts['name']} match almost no node of {table.name}. They name "
-        f"{shortlist(theirs)}, "
-        f"while its column {table.columns[nodes.id_column]!r} holds {shortlist(ours)}. {advice}"
-    )
+    raise mismatch(edges.facts["name"], theirs, table, nodes.id_column, ours, advice)

@@ -1,10 +1,10 @@
 """Reads an edge table as pairs of the roster's rows."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from nodelabel.errors import InputError
 from nodelabel.tables.edge_list import EdgeList
-from nodelabel.tables.nodes import add_nodes
+from nodelabel.tables.nodes import ADDED, add_nodes
 from nodelabel.tables.numbers import looks_plain, marks_in, number_sql
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.table import Table, plain, shortlist
@@ -25,6 +25,17 @@ class EdgeColumns(NamedTuple):
     source: int
     target: int
     weight: int | None
+
+    def facts(self, rows: int) -> dict[str, Any]:
+        """What was read, for the summary."""
+        names = self.table.columns
+        return {
+            "name": self.table.name,
+            "rows": rows,
+            "source": names[self.source],
+            "target": names[self.target],
+            "weight": None if self.weight is None else names[self.weight],
+        }
 
 
 def find_edge_columns(
@@ -117,16 +128,13 @@ def load_edges(
     space: Workspace, columns: EdgeColumns, directed: bool, options: ReadOptions
 ) -> EdgeList:
     """Ids that the roster lacks are added to it."""
-    table, source, target, weight = columns
+    table, weight = columns.table, columns.weight
     joined = _join_quickly(space, columns)
     loose, empty = space.one(f"""select count(*), count(*) filter (
         s is null and tidy(s_id) is null or t is null and tidy(t_id) is null)
         from {joined} where s is null or t is null""")
     if empty:
-        place = table.row_where(
-            space, f"{table.text(source)} is null or {table.text(target)} is null"
-        )
-        raise InputError(f"{place}: one end of this edge is empty.")
+        raise empty_end(space, columns)
     if loose:
         s_id, t_id = table.cleaned("s_id"), table.cleaned("t_id")
         added = add_nodes(
@@ -140,22 +148,20 @@ def load_edges(
                 f"keyed({cell})"
             )
         if added:
-            space.notes.append(
-                f"{table.name}: added {added:,} nodes that have no row of their own."
-            )
+            space.notes.append(f"{table.name}: {ADDED.format(added)}.")
 
     (size,) = space.one("select count(*) from roster")
-    value = "" if weight is None else f", {_weight_sql(space, columns, joined, options)}"
+    value = "" if weight is None else f", {weight_sql(space, columns, joined, options)}"
     sources, targets, *rest = space.arrays(f"select s, t {value} from {joined}")
     space.db.execute(f"drop table {joined}")
-    facts = {
-        "name": table.name,
-        "rows": len(sources),
-        "source": table.columns[source],
-        "target": table.columns[target],
-        "weight": None if weight is None else table.columns[weight],
-    }
+    facts = columns.facts(len(sources))
     return EdgeList(sources, targets, rest[0] if rest else None, size, directed, facts)
+
+
+def empty_end(space: Workspace, columns: EdgeColumns) -> InputError:
+    table, source, target, _ = columns
+    place = table.row_where(space, f"{table.text(source)} is null or {table.text(target)} is null")
+    return InputError(f"{place}: one end of this edge is empty.")
 
 
 def _join_quickly(space: Workspace, columns: EdgeColumns) -> str:
@@ -186,7 +192,7 @@ def _join_quickly(space: Workspace, columns: EdgeColumns) -> str:
     return joined
 
 
-def _weight_sql(space: Workspace, columns: EdgeColumns, joined: str, options: ReadOptions) -> str:
+def weight_sql(space: Workspace, columns: EdgeColumns, joined: str, options: ReadOptions) -> str:
     table, weight = columns.table, columns.weight
     assert weight is not None
     sql = "try_cast(weight as double)"

@@ -1,7 +1,7 @@
 """Turns a column of label text into classes."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -40,62 +40,78 @@ class KnownLabels:
 def read_labels(
     space: Workspace, query: str, unknown: Sequence[str] | None, classes: Sequence[str] = ()
 ) -> KnownLabels:
-    """Read a query of `row`, `key` and `label`. A model's `classes` keep their numbers.
+    """Read a query of `row`, `key` and `label`. A model's `classes` keep their numbers."""
+    blanks = bool(space.one(f"from ({query}) where label is null limit 1"))
+    names, codes, unknown = classes_among(
+        spellings_of(space, query), blanks, unknown, classes, space.notes
+    )
+    rows, places = space.arrays(
+        f"select row, place from ({query}) join {space.listed(list(codes))} on word = label "
+        f"order by row"
+    )
+    numbers = np.array(list(codes.values()), np.int64)
+    return KnownLabels(rows.astype(np.int64), numbers[places], names, unknown)
 
-    Other classes are numbered by the hash of their members' ids, so that neither their spelling
-    nor the order of rows affects a result.
+
+def spellings_of(space: Workspace, query: str) -> list[tuple[Any, ...]]:
+    """Each different label, its count, and the least hash of its nodes' ids."""
+    return space.rows(f"""select label, count(*), min(md5_number(key)) from ({query})
+        where label is not null group by label""")
+
+
+def classes_among(
+    spellings: Sequence[tuple[Any, ...]], blanks: bool, unknown: Sequence[str] | None,
+    classes: Sequence[str], notes: list[str],
+) -> tuple[list[str], dict[str, int], list[str]]:  # fmt: skip
+    """The classes' names, the class of each spelling, and the words for unknown.
+
+    New classes are numbered by the hash of their members' ids, so that neither their spelling nor
+    the order of rows affects a result. A spelling may be listed once for each part of a table.
     """
-    spellings = space.rows(f"""select label, count(*), min(md5_number(key)) from ({query})
-        where label is not null group by label order by 2 desc, 1""")
-    groups: dict[str, list[tuple[Any, ...]]] = defaultdict(list)
-    for spelling in spellings:
-        groups[_key(spelling[0])].append(spelling)
+    groups: dict[str, Counter[str]] = defaultdict(Counter)
+    least: dict[str, int] = {}
+    for spelling, count, mark in sorted(spellings):
+        groups[key := _key(spelling)][spelling] += count
+        least[key] = min(least.get(key, mark), mark)
+    spelled = {key: [it for it, _ in group.most_common()] for key, group in groups.items()}
     if unknown is None:
-        blanks = bool(space.one(f"from ({query}) where label is null limit 1"))
         unknown = [mark for mark in _MARKS if not (blanks and mark in groups)]
-        for mark in (groups[mark][0][0] for mark in _MARKS if blanks and mark in groups):
-            space.notes.append(
+        for mark in (spelled[mark][0] for mark in _MARKS if blanks and mark in groups):
+            notes.append(
                 f"The label {mark!r} is a class, because other label cells are empty. "
                 f"If it means unknown, pass --unknown {mark!r}."
             )
     for word in map(_key, unknown):
-        if dropped := groups.pop(word, None):
-            count = sum(spelling[1] for spelling in dropped)
-            space.notes.append(
-                f"The label {dropped[0][0]!r} was read as unknown, {count:,} times (see --unknown)."
+        if dropped := spelled.pop(word, None):
+            count = groups[word].total()
+            notes.append(
+                f"The label {dropped[0]!r} was read as unknown, {count:,} times (see --unknown)."
             )
 
     numbers, names = {_key(name): code for code, name in enumerate(classes)}, list(classes)
-    words, codes = [], []
-    for key, group in sorted(groups.items(), key=lambda item: min(it[2] for it in item[1])):
+    codes: dict[str, int] = {}
+    for key in sorted(spelled, key=least.__getitem__):
         if numbers.setdefault(key, len(names)) == len(names):
-            names.append(group[0][0])
-        if len(group) > 1:
-            others = shortlist(spelling[0] for spelling in group)
-            space.notes.append(f"Merged the labels {others} into {names[numbers[key]]!r}.")
-        words += [spelling[0] for spelling in group]
-        codes += [numbers[key]] * len(group)
-    rows, places = space.arrays(
-        f"select row, place from ({query}) join {space.listed(words)} on word = label order by row"
-    )
-    return KnownLabels(
-        rows.astype(np.int64), np.array(codes, np.int64)[places], names, list(unknown)
-    )
+            names.append(spelled[key][0])
+        if len(spelled[key]) > 1:
+            notes.append(
+                f"Merged the labels {shortlist(spelled[key])} into {names[numbers[key]]!r}."
+            )
+        codes |= dict.fromkeys(spelled[key], numbers[key])
+    return names, codes, list(unknown)
 
 
-def check_learnable(labels: KnownLabels, nodes: int, where: str) -> None:
-    counts = np.bincount(labels.codes)
+def check_learnable(counts: np.ndarray, names: list[str], nodes: int, where: str) -> None:
+    """`counts` has the number of labels of each class."""
     if not len(counts):
         raise InputError(f"{where} holds no labels. Label at least one node of each class.")
     if len(counts) == 1:
-        raise InputError(
-            f"{where} holds only one class, {labels.names[0]!r}. At least two are needed."
-        )
-    if len(labels.rows) > nodes / 2 and (counts == 1).sum() > max(len(labels.rows) / 2, 2):
+        raise InputError(f"{where} holds only one class, {names[0]!r}. At least two are needed.")
+    if counts.sum() > nodes / 2 and (counts == 1).sum() > max(counts.sum() / 2, 2):
         raise InputError(
             f"{where} does not look like classes: most nodes are labelled and most labels are "
             f"unique "
-            f"({len(counts):,} different ones in {len(labels.rows):,}). Name another column with "
+            f"({len(counts):,} different ones in {counts.sum():,}). Name another column with "
             f"--label."
         )
     if len(counts) > MOST_CLASSES:

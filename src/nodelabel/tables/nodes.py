@@ -9,9 +9,10 @@ import scipy.sparse as sp
 from nodelabel.errors import InputError
 from nodelabel.matrices import Matrix
 from nodelabel.tables.table import Table
-from nodelabel.tables.workspace import Workspace
+from nodelabel.tables.workspace import Counted, Workspace
 
 ID_NAMES = ("id", "node_id", "node", "vertex_id", "vertex")
+ADDED = "added {:,} nodes that have no row of their own"
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,9 @@ def load_nodes(
         f"create or replace table {relation} as from {relation} where rowid in {firsts} order by "
         f"rowid"
     )
-    space.notes.append(f"{table.name}: merged {len(repeats):,} rows that repeat an earlier row.")
+    space.notes.append(
+        Counted(f"{table.name}: merged ", len(repeats), " rows that repeat an earlier row.")
+    )
     return NodeRows(table, id_column, relation, distinct, matrix)
 
 
@@ -117,3 +120,8 @@ def start_roster(space: Workspace, nodes: NodeRows) -> None:
     space.db.execute(
         f"create table roster as select id, key, rowid::int as row from {nodes.relation}"
     )
+
+
+def roster_arrays(space: Workspace) -> list[np.ndarray]:
+    """The ids, and the hashes on which the nodes' random draws depend."""
+    return space.arrays("select id, (md5_number(key) & 4294967295)::uinteger from roster")

@@ -11,15 +11,23 @@ import numpy as np
 from nodelabel.errors import InputError
 from nodelabel.graph import Graph
 from nodelabel.tables.columns import Column, read_columns, selections
-from nodelabel.tables.edge_list import EdgeList, build_graph, check_match
+from nodelabel.tables.edge_list import NO_EDGES, EdgeList, build_graph, check_match
 from nodelabel.tables.edges import find_edge_columns, load_edges
 from nodelabel.tables.graphs import Sources, open_sources
 from nodelabel.tables.labels import KnownLabels, check_learnable, read_labels
-from nodelabel.tables.nodes import NodeRows, add_nodes, find_id_column, load_nodes, start_roster
+from nodelabel.tables.nodes import (
+    ADDED,
+    NodeRows,
+    add_nodes,
+    find_id_column,
+    load_nodes,
+    roster_arrays,
+    start_roster,
+)
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.sources import open_table
 from nodelabel.tables.table import Table, plain, shortlist
-from nodelabel.tables.workspace import Workspace, literal
+from nodelabel.tables.workspace import Counted, Workspace, literal
 
 MATRIX = "(features)"  # the name of a format's unnamed feature columns
 ID_TEXT = "(id)"  # the name of the ids, used as text
@@ -80,9 +88,11 @@ def read_input(
     table = sources.nodes
     assert table is not None
 
-    label_column = _label_column(table, sources, options, required=not (expected or label_table))
+    label_column = find_label_column(
+        table, sources, options, required=not (expected or label_table)
+    )
     id_column = find_id_column(table, options.id, label_column)
-    roles = _roles(space, sources, {id_column, label_column}, options, expected)
+    roles = feature_roles(space, sources, {id_column, label_column}, options, expected)
     selected = selections(table, roles, options)
     label_sql = "null::varchar" if label_column is None else table.text(label_column)
     rows = load_nodes(space, table, id_column, {"label": label_sql, **selected}, sources.matrix)
@@ -106,18 +116,16 @@ def read_input(
         )
     if not expected:
         where = f"The column {label_name!r} of {(label_table or table).name}"
-        check_learnable(known, edge_list.size, where)
+        check_learnable(np.bincount(known.codes), known.names, edge_list.size, where)
 
     with ThreadPoolExecutor(1) as pool:  # each of these two jobs can use one core only
         building = pool.submit(build_graph, edge_list)
         columns = read_columns(space, rows, roles, selected, options)
-        ids, hashes = space.arrays(
-            "select id, (md5_number(key) & 4294967295)::uinteger from roster"
-        )
+        ids, hashes = roster_arrays(space)
     graph, notes = building.result()
     space.notes += notes
     if not graph.adjacency.nnz:
-        space.notes.append("There are no edges, so the labels come from the features alone.")
+        space.notes.append(NO_EDGES)
     if rows.matrix is not None and MATRIX not in options.ignore:
         columns.append(Column(MATRIX, "list", rows.matrix))
     if options.id_as_text:
@@ -134,7 +142,7 @@ def read_input(
     return Input(ids, hashes, graph, known, columns, rows.relation, rows.count, facts)
 
 
-def _label_column(
+def find_label_column(
     table: Table, sources: Sources, options: ReadOptions, required: bool
 ) -> int | None:
     if sources.nameless:
@@ -148,7 +156,7 @@ def _label_column(
     return 1 - find_id_column(table, options.id, None) if required else None
 
 
-def _roles(
+def feature_roles(
     space: Workspace, sources: Sources, taken: set[int | None], options: ReadOptions,
     expected: Expected | None,
 ) -> dict[int, str | None]:  # fmt: skip
@@ -186,11 +194,10 @@ def _roles(
     return roles
 
 
-def _join_labels(
-    space: Workspace, rows: NodeRows, table: Table, options: ReadOptions
-) -> tuple[str, str]:
-    """A query for the labels of a file of their own and of the node table, and their column."""
-    id_name = rows.table.columns[rows.id_column]
+def label_file_columns(
+    space: Workspace, table: Table, id_name: str, options: ReadOptions
+) -> tuple[Table, int, int]:
+    """A table of labels, with a first row that names a node kept as data; its id and label."""
     id_name_here = id_name if table.find(id_name) is not None else None
     if options.label is None and len(table.columns) == 2:
         label_column = 1 - find_id_column(table, id_name_here, None)
@@ -204,8 +211,35 @@ def _join_labels(
     ):
         table = table.without_header()
         space.notes.append(f"{table.name} has no header: its first row was read as a label.")
+    return table, id_column, label_column
+
+
+def add_labels(space: Workspace, rows: NodeRows, given: NodeRows) -> tuple[str, int]:
+    """A query for the labels of both tables, and how many nodes `given` added to the roster."""
+    name, added = given.table.name, add_nodes(space, f"select id from {given.relation}")
+    if added:
+        before, after = ADDED.split("{:,}")
+        space.notes.append(Counted(f"{name}: {before}", added, f"{after}."))
+    both = (
+        f"{given.relation} a full join (from {rows.relation} where label is not null) b using (key)"
+    )
+    (replaced,) = space.one(f"select count(*) from {both} where folded(a.label) <> folded(b.label)")
+    if replaced:
+        space.notes.append(Counted(f"{name} replaced ", replaced, f" labels of {rows.table.name}."))
+    query = (
+        f"select row, key, coalesce(a.label, b.label) as label from {both} join roster using (key)"
+    )
+    return query, added
+
+
+def _join_labels(
+    space: Workspace, rows: NodeRows, table: Table, options: ReadOptions
+) -> tuple[str, str]:
+    """A query for the labels of a file of their own and of the node table, and their column."""
+    id_name = rows.table.columns[rows.id_column]
+    table, id_column, label_column = label_file_columns(space, table, id_name, options)
     given = load_nodes(space, table, id_column, {"label": table.text(label_column)})
-    added = add_nodes(space, f"select id from {given.relation}")
+    query, added = add_labels(space, rows, given)
     if added == given.count:
         theirs, ours = (
             shortlist(row[0] for row in space.rows(f"select id from {it.relation} limit 3"))
@@ -215,15 +249,4 @@ def _join_labels(
             f"No id of {table.name} ({theirs}) is in the column {id_name!r} of {rows.table.name} "
             f"({ours}). Name the id column with --id."
         )
-    if added:
-        space.notes.append(f"{table.name}: added {added:,} nodes that have no row of their own.")
-    both = (
-        f"{given.relation} a full join (from {rows.relation} where label is not null) b using (key)"
-    )
-    (replaced,) = space.one(f"select count(*) from {both} where folded(a.label) <> folded(b.label)")
-    if replaced:
-        space.notes.append(f"{table.name} replaced {replaced:,} labels of {rows.table.name}.")
-    query = (
-        f"select row, key, coalesce(a.label, b.label) as label from {both} join roster using (key)"
-    )
     return query, table.columns[label_column]

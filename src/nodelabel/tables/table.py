@@ -35,6 +35,7 @@ class Table:
     escaped: bool = False  # whether formulas are guarded by an apostrophe
     delimiter: str | None = None
     verify: Callable[[], None] = lambda: None  # raises if the last scan met a bad line
+    numbered: bool = True  # whether the scan starts at the table's first row
 
     @property
     def sql(self) -> str:
@@ -84,7 +85,11 @@ class Table:
         return f"unescaped(tidy({text}))" if self.escaped else f"tidy({text})"
 
     def text(self, index: int) -> str:
-        return self.cleaned(self.raw(index))
+        return (
+            self.raw(index)
+            if self.types[index].endswith("INT") or self.types[index] == "INTEGER"
+            else self.cleaned(self.raw(index))
+        )
 
     def load(self, space: Workspace, query: str) -> str:
         """Run a query that scans this table, and return the name of its result."""
@@ -109,7 +114,7 @@ class Table:
             f" where {condition} limit 1"
         )
         shown = shortlist(value or "" for value in values)
-        return f"{self.name}, data row {number:,} ({shown})"
+        return f"{self.name}, {f'data row {number:,}' if self.numbered else 'a row'} ({shown})"
 
 
 def unreadable(name: str, error: Exception) -> InputError:

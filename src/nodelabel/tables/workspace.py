@@ -6,7 +6,7 @@ text enters as a parameter or through `literal`.
 
 import json
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -42,13 +42,40 @@ create macro folded(x) as
 """
 
 
+class Counted(str):
+    """A note with a count in it. Those from the parts of one table add up."""
+
+    parts: tuple[str, int, str]
+
+    def __new__(cls, before: str, count: int, after: str) -> "Counted":
+        note = super().__new__(cls, f"{before}{count:,}{after}")
+        note.parts = before, count, after
+        return note
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Counted, self.parts
+
+
+def summed(notes: Iterable[str]) -> list[str]:
+    """Each note once, with the counts added up."""
+    found: dict[Any, str] = {}
+    for note in notes:
+        key = note.parts[::2] if isinstance(note, Counted) else note
+        if isinstance(note, Counted) and isinstance(last := found.get(key), Counted):
+            note = Counted(key[0], note.parts[1] + last.parts[1], key[1])
+        found[key] = note
+    return list(found.values())
+
+
 class Workspace:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, threads: int | None = None) -> None:
         self.folder, self._serial = folder, count()
         self.notes: list[str] = []  # all that was merged, added, skipped or assumed
         self.db = duckdb.connect(
             config={"temp_directory": str(folder), "autoinstall_known_extensions": False}
         )
+        if threads:
+            self.db.execute(f"set threads = {int(threads)}")
         self.db.execute("set enable_progress_bar = false; set timezone = 'UTC';" + _MACROS)
 
     def new_name(self) -> str:
@@ -77,9 +104,9 @@ class Workspace:
 
 
 @contextmanager
-def workspace() -> Iterator[Workspace]:
+def workspace(threads: int | None = None) -> Iterator[Workspace]:
     with tempfile.TemporaryDirectory(prefix="nodelabel-") as folder:
-        space = Workspace(Path(folder))
+        space = Workspace(Path(folder), threads)
         try:
             yield space
         except duckdb.OutOfMemoryException as error:

@@ -1,5 +1,6 @@
 """Writes a table as CSV, TSV, Parquet or xlsx, by the path's extension."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import duckdb
@@ -7,7 +8,7 @@ import pandas as pd
 
 from nodelabel.errors import InputError
 from nodelabel.files import replacing
-from nodelabel.tables.workspace import literal, workspace
+from nodelabel.tables.workspace import Workspace, literal, workspace
 
 _FORMATS = {
     ".csv": "format csv, compression none",
@@ -35,27 +36,35 @@ def check_format(path: Path, rows: int = 0) -> str:
 
 def write_table(frame: pd.DataFrame, path: Path) -> None:
     """Replace `path` whole or not at all. Text stays text when a spreadsheet opens it."""
-    form = check_format(path, len(frame))
-    with replacing(path) as draft:
-        if form == "xlsx":
+    if check_format(path, len(frame)) == "xlsx":
+        with replacing(path) as draft:
             _write_sheet(frame, draft, path)
-            return
-        with workspace() as space:
-            space.db.register(
-                "frame", frame.set_axis([f"c{i}" for i in range(frame.shape[1])], axis=1)
+        return
+    with workspace() as space:
+        space.db.register("frame", frame.set_axis([f"c{i}" for i in range(frame.shape[1])], axis=1))
+        cells = (
+            f"c{index}" if kind.kind in "biuf" else f"c{index}::varchar as c{index}"
+            for index, kind in enumerate(frame.dtypes)
+        )
+        write_query(space, f"select {', '.join(cells)} from frame", list(frame.columns), path)
+
+
+def write_query(space: Workspace, query: str, names: Sequence[object], path: Path) -> None:
+    """As `write_table`, for a query of the columns ``c0``, ``c1``, …."""
+    if (form := check_format(path)) == "xlsx":
+        return write_table(space.db.sql(query).df().set_axis(names, axis=1), path)
+    cells = []
+    for name, (cell, kind, *_) in zip(names, space.rows(f"describe {query}"), strict=True):
+        cell = f"escaped({cell})" if "csv" in form and kind == "VARCHAR" else cell
+        cells.append(cell + ' as "' + str(name).replace('"', '""') + '"')
+    with replacing(path) as draft:
+        try:
+            space.db.execute(
+                f"copy (select {', '.join(cells)} from ({query})) to {literal(draft)} ({form}, "
+                f"use_tmp_file false)"
             )
-            cells = []
-            for index, (name, kind) in enumerate(frame.dtypes.items()):
-                cell = f"c{index}" if kind.kind in "biuf" else f"c{index}::varchar"
-                cell = f"escaped({cell})" if "csv" in form and kind.kind not in "biuf" else cell
-                cells.append(cell + ' as "' + str(name).replace('"', '""') + '"')
-            try:
-                space.db.execute(
-                    f"copy (select {', '.join(cells)} from frame) to {literal(draft)} ({form}, "
-                    f"use_tmp_file false)"
-                )
-            except duckdb.IOException as error:
-                raise OSError(str(error).rpartition(": ")[2]) from error
+        except duckdb.IOException as error:
+            raise OSError(str(error).rpartition(": ")[2]) from error
 
 
 def _write_sheet(frame: pd.DataFrame, draft: Path, path: Path) -> None:

@@ -1,0 +1,1 @@
+"""The Spark engine: row blocks that run the default engine's kernels, and exchange neighbours."""

@@ -1,0 +1,72 @@
+"""``nodelabel predict`` and ``nodelabel apply`` with ``--engine spark``."""
+
+from collections.abc import Mapping
+from dataclasses import fields, replace
+from typing import Any
+
+from nodelabel.errors import InputError
+from nodelabel.files import check_outputs
+from nodelabel.labeller import Labeller
+from nodelabel.methods import chosen_settings
+from nodelabel.progress import progress
+from nodelabel.spark import jobs
+from nodelabel.spark.output import Extras, check_destination, is_folder, write
+from nodelabel.spark.sessions import session, working_on
+from nodelabel.summary import Stopwatch, Summary
+from nodelabel.tables.options import ReadOptions
+from nodelabel.trust import plausible_from
+
+DEFAULT_METHOD = "gcn"
+
+
+def _check(reading: Mapping[str, Any], out: Any, save: Any, inputs: list[Any]) -> None:
+    if other := reading.keys() - {field.name for field in fields(ReadOptions)}:
+        raise InputError(f"--{min(other).replace('_', '-')} is not available with --engine spark.")
+    check_outputs([None if is_folder(out) else out, save], inputs)
+
+
+def predict(
+    *, out: Any, nodes: Any = None, edges: Any = None, labels: Any = None,
+    method: str = DEFAULT_METHOD, settings: Mapping[str, Any] | None = None, seed: int = 0,
+    balance: bool = False, estimate: bool = False, probabilities: bool = False, save: Any = None,
+    master: str | None = None, partitions: int | None = None, distributed: bool | None = None,
+    **reading: Any,
+) -> Summary:  # fmt: skip
+    """`estimate` is there for ``--no-estimate``, which changes nothing."""
+    clock, inputs = Stopwatch(), [nodes, edges, labels]
+    _check(reading, out, save, inputs)
+    options, settings = ReadOptions(**reading), chosen_settings(seed, balance, settings)
+    jobs.spark_model(method, settings)
+    spark = session(master)
+    with working_on(spark) as cluster, progress(method) as bar:
+        check_destination(spark, out)
+        clock.lap("start")
+        outcome = jobs.train(
+            spark, cluster, inputs, options, method, settings, Extras(probabilities), clock,
+            partitions, distributed, bar,
+        )  # fmt: skip
+        if save:
+            outcome.labeller.save(save)
+        write(spark, outcome.tables, out)
+    clock.lap("write")
+    return outcome.summary
+
+
+def apply(
+    labeller: Labeller, path: Any, *, out: Any, nodes: Any = None, edges: Any = None,
+    labels: Any = None, probabilities: bool = False, coverage: float | None = None,
+    master: str | None = None, partitions: int | None = None, **reading: Any,
+) -> Summary:  # fmt: skip
+    clock, inputs = Stopwatch(), [nodes, edges, labels]
+    _check(reading, out, None, [path, *inputs])
+    jobs.check_method(labeller.method)
+    threshold = None if coverage is None else plausible_from(labeller.conformity, coverage)
+    options, spark = replace(labeller.options, **reading), session(master)
+    with working_on(spark) as cluster:
+        check_destination(spark, out)
+        clock.lap("start")
+        extras = Extras(probabilities, threshold)
+        outcome = jobs.apply(spark, cluster, inputs, options, labeller, extras, clock, partitions)
+        write(spark, outcome.tables, out)
+    clock.lap("write")
+    return outcome.summary

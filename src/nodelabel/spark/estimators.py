@@ -1,0 +1,163 @@
+"""Estimators in the style of Spark ML, over a node DataFrame and an edge DataFrame."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from pyspark.sql import DataFrame
+from pyspark.sql.types import IntegralType
+
+from nodelabel import labeller
+from nodelabel.errors import InputError
+from nodelabel.files import check_outputs
+from nodelabel.models.base import Callback
+from nodelabel.spark import jobs
+from nodelabel.spark.output import Extras, as_data_frame
+from nodelabel.spark.sessions import working_on
+from nodelabel.summary import Stopwatch, Summary
+from nodelabel.tables.options import ReadOptions
+from nodelabel.tables.table import Table, shortlist
+
+
+class _Estimator:
+    """Labels the nodes of a graph that is given as Spark DataFrames.
+
+    Parameters
+    ----------
+    labelCol : str, default="label"
+        The known labels; null is unknown.
+    featuresCol : str, list of str or None, default=None
+        Spark ML vectors, arrays or ordinary columns. None means all other columns.
+    idCol, srcCol, dstCol, weightCol : str or None, default=None
+        None finds them as `nodelabel.classify` does, which covers GraphFrames' names.
+    seed : int, default=0
+    numPartitions : int or None, default=None
+        None means one for every 400 MB of input, and at least one for each core.
+    distributed : bool or None, default=None
+        Whether GCN and MLP train across all partitions. None means only if the labelled nodes'
+        neighbourhood takes over 512 MB; otherwise one executor trains on it.
+    **settings
+        Those of the local estimator of the same name, such as `epochs` or `beta`.
+    """
+
+    method: ClassVar[str]
+
+    def __init__(
+        self, *, labelCol: str = "label", featuresCol: str | Sequence[str] | None = None,
+        idCol: str | None = None, srcCol: str | None = None, dstCol: str | None = None,
+        weightCol: str | None = None, seed: int = 0, numPartitions: int | None = None,
+        distributed: bool | None = None, **settings: Any,
+    ) -> None:  # fmt: skip
+        self.options = ReadOptions(labelCol, idCol, source=srcCol, target=dstCol, weight=weightCol)
+        self.featuresCol = [featuresCol] if isinstance(featuresCol, str) else featuresCol
+        self.numPartitions, self.distributed = numPartitions, distributed
+        self.settings = {"random_state": seed, **settings}
+        jobs.spark_model(self.method, self.settings)
+
+    def fit(
+        self, nodes: Any, edges: Any = None, *, probabilities: bool = False, scores: bool = False,
+        callback: Callback | None = None,
+    ) -> "FittedModel":  # fmt: skip
+        """Train, and label this graph. A GraphFrame may stand for both tables.
+
+        `probabilities` adds a column ``p_<class>`` for each class to the predictions, and `scores`
+        an array of raw scores in the order of `classes`. In a `callback`, ``step.scores()``
+        brings those of all nodes to the driver, as a pandas frame indexed by id.
+        """
+        nodes, edges = _frames(nodes, edges)
+        options = self.options
+        if self.featuresCol is not None:
+            table = Table("the nodes table", nodes.columns, [], str)
+            used = {table.require(name, "featuresCol") for name in self.featuresCol}
+            others = [name for index, name in enumerate(nodes.columns) if index not in used]
+            options = replace(options, ignore=others)
+        with working_on(nodes.sparkSession) as cluster:
+            outcome = jobs.train(
+                nodes.sparkSession, cluster, [nodes, edges, None], options, self.method,
+                self.settings, Extras(probabilities, None, scores), Stopwatch(), self.numPartitions,
+                self.distributed, callback,
+            )  # fmt: skip
+            predictions = _predictions(outcome, nodes, edges)
+        return FittedModel(outcome.labeller, self.numPartitions, outcome.summary, predictions)
+
+
+class GCN(_Estimator):
+    __doc__, method = _Estimator.__doc__, "gcn"
+
+
+class OGC(_Estimator):
+    __doc__, method = _Estimator.__doc__, "ogc"
+
+
+class MLP(_Estimator):
+    __doc__, method = _Estimator.__doc__, "mlp"
+
+
+class FittedModel:
+    """
+    Attributes
+    ----------
+    predictions : DataFrame or None
+        `id`, `label`, `confidence` and `known`, for the graph that it was fitted on.
+    summary : dict or None
+        What the last `fit` or `transform` read and did.
+    classes : list of str
+    """
+
+    def __init__(
+        self, trained: labeller.Labeller, numPartitions: int | None = None,
+        summary: Summary | None = None, predictions: DataFrame | None = None,
+    ) -> None:  # fmt: skip
+        jobs.check_method(trained.method)
+        self.labeller, self.classes, self.numPartitions = trained, trained.classes, numPartitions
+        self.summary, self.predictions = summary, predictions
+
+    def transform(
+        self, nodes: Any, edges: Any = None, *, probabilities: bool = False, scores: bool = False
+    ) -> DataFrame:
+        """Label a graph without training. The work is done at once, and no cache is left behind."""
+        nodes, edges = _frames(nodes, edges)
+        with working_on(nodes.sparkSession) as cluster:
+            outcome = jobs.apply(
+                nodes.sparkSession, cluster, [nodes, edges, None], self.labeller.options,
+                self.labeller, Extras(probabilities, None, scores), Stopwatch(), self.numPartitions,
+            )  # fmt: skip
+            self.summary = outcome.summary
+            return _predictions(outcome, nodes, edges)
+
+    def save(self, path: Any) -> None:
+        """Write one file on the driver, which `load`, `nodelabel.load` and ``apply`` all open."""
+        check_outputs([path], [])
+        self.labeller.save(path)
+
+
+def load(path: Any, numPartitions: int | None = None) -> FittedModel:
+    """Open an OGC, GCN or MLP that was saved on any engine."""
+    return FittedModel(labeller.load(path), numPartitions)
+
+
+def _frames(nodes: Any, edges: Any) -> tuple[DataFrame, DataFrame | None]:
+    if edges is None and not isinstance(nodes, DataFrame) and hasattr(nodes, "vertices"):
+        nodes, edges = nodes.vertices, nodes.edges
+    if not isinstance(nodes, DataFrame) or not isinstance(edges, DataFrame | None):
+        kinds = shortlist(
+            type(it).__module__.split(".")[0] for it in (nodes, edges) if it is not None
+        )
+        raise InputError(
+            f"nodelabel.spark takes Spark DataFrames, and these come from {kinds}. For paths and "
+            f"other tables, use nodelabel.classify."
+        )
+    return nodes, edges
+
+
+def _predictions(outcome: jobs.Outcome, nodes: DataFrame, edges: DataFrame | None) -> DataFrame:
+    """With whole-number ids as they came, so that it joins to the nodes."""
+    table, read = as_data_frame(nodes.sparkSession, outcome.tables), outcome.summary["read"]
+    named = [(nodes, read["nodes"]["id"])]
+    named += [(edges, read["edges"][end]) for end in ("source", "target") if edges is not None]
+    kinds = [it.dataType for frame, name in named for it in frame.schema if it.name.strip() == name]
+    if all(isinstance(kind, IntegralType) for kind in kinds):
+        return table.withColumn(
+            "id", table["id"].cast(kinds[0] if len(set(kinds)) == 1 else "long")
+        )
+    return table

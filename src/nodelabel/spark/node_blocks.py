@@ -1,0 +1,174 @@
+"""Reads some rows of a node table with the local readers: the driver's sample, or one block."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import scipy.sparse as sp
+from pyspark import TaskContext
+
+from nodelabel.engines.spark.operators import Parcels
+from nodelabel.errors import InputError
+from nodelabel.features.encoder import Encoder
+from nodelabel.graph import Graph
+from nodelabel.matrices import Matrix
+from nodelabel.problem import MOST_CLASSES
+from nodelabel.spark.frames import by_home, home_of, opened
+from nodelabel.spark.wiring import rows_of
+from nodelabel.tables.columns import Column, read_columns, selections
+from nodelabel.tables.labels import KnownLabels, spellings_of
+from nodelabel.tables.nodes import add_nodes, load_nodes, roster_arrays, start_roster
+from nodelabel.tables.options import ReadOptions
+from nodelabel.tables.reader import ID_COLUMN, Input, add_labels
+from nodelabel.tables.table import Table
+from nodelabel.tables.workspace import Workspace, workspace
+
+LAST = 2**63 - 1  # the position of a node that has no row
+_VECTOR = ["type", "size", "indices", "values"]  # how Spark ML stores one; type 0 is sparse
+
+
+class Layout(NamedTuple):
+    """Where a table with a row for each node has what."""
+
+    table: Table
+    id: int
+    label: int | None
+    roles: dict[int, str | None]
+
+
+def sort_nodes(
+    layout: Layout, blocks: int, space: Workspace, rows: pa.Table
+) -> dict[int, pa.Table]:
+    """Each row gains its key."""
+    ids = opened(space, layout.table, rows.select([layout.id]))
+    keys, homes = space.db.sql(f"""select key, {home_of("key", blocks)}
+        from (select keyed({ids.text(0)}) as key from {ids.sql})""").to_arrow_table()  # fmt: skip
+    return by_home(rows.append_column("key", keys), homes)
+
+
+def read_nodes(
+    space: Workspace, layout: Layout, options: ReadOptions, rows: pa.Table,
+    labels: tuple[Layout, pa.Table] | None = None, named: pa.Table | None = None,
+) -> tuple[Input, str]:  # fmt: skip
+    """The nodes without their edges, and a query for their labels. `named` has more keys."""
+    rows, vectors = _without_sparse_vectors(rows.select(range(len(layout.table.columns))), layout)
+    table = opened(space, layout.table, rows)
+    roles = {index: role for index, role in layout.roles.items() if index not in vectors}
+    selected = selections(table, roles, options)
+    label = "null::varchar" if layout.label is None else table.text(layout.label)
+    matrix = sp.hstack(list(vectors.values()), "csr") if vectors else None
+    nodes = load_nodes(space, table, layout.id, {"label": label, **selected}, matrix)
+    start_roster(space, nodes)
+    query = f"select rowid as row, key, label from {nodes.relation}"
+    in_label_table = 0
+    if labels:
+        (other, id_column, label_column, _), given = labels
+        assert label_column is not None
+        other = opened(space, other, given.select(range(len(other.columns))))
+        given = load_nodes(space, other, id_column, {"label": other.text(label_column)})
+        query, in_label_table = add_labels(space, nodes, given)[0], given.count
+    (listed,) = space.one("select count(*) from roster")
+    if named is not None:
+        space.db.register("named", named)
+        add_nodes(space, "from named anti join roster using (key)")
+
+    columns, start = read_columns(space, nodes, roles, selected, options), 0
+    for index, vector in vectors.items():
+        assert nodes.matrix is not None
+        values = nodes.matrix[:, start : (start := start + vector.shape[1])]
+        columns.append(Column(table.columns[index], "list", values))
+    ids, hashes = roster_arrays(space)
+    nothing = KnownLabels(np.empty(0, int), np.empty(0, int), [], [])
+    columns += [ID_COLUMN] * bool(options.id_as_text)
+    graph, facts = Graph.of(None, len(ids)), {"listed": listed, "in_label_table": in_label_table}
+    return Input(ids, hashes, graph, nothing, columns, nodes.relation, nodes.count, facts), query
+
+
+def _without_sparse_vectors(
+    rows: pa.Table, layout: Layout
+) -> tuple[pa.Table, dict[int, sp.csr_array]]:
+    """Columns of dense Spark ML vectors become lists. Those with sparse ones become matrices."""
+    matrices = {}
+    for index in layout.roles:
+        if not pa.types.is_struct(kind := rows[index].type) or kind.names != _VECTOR:
+            continue
+        kinds, sizes, indices, values = rows[index].combine_chunks().flatten()
+        if (sparse := np.asarray(kinds.fill_null(1)) == 0).any():
+            lengths = np.asarray(pc.list_value_length(values).fill_null(0))
+            widths = np.where(sparse, sizes.fill_null(0), lengths)[np.asarray(kinds.is_valid())]
+            if widths.min() != widths.max():
+                raise InputError(
+                    f"{layout.table.name}, column {layout.table.columns[index]!r}: some vectors "
+                    f"have {widths.min():,} values and others {widths.max():,}."
+                )
+            bounds = np.append(0, np.cumsum(lengths))
+            columns = np.arange(bounds[-1]) - np.repeat(bounds[:-1], lengths)
+            columns[np.repeat(sparse, lengths)] = indices.flatten()
+            arrays = np.asarray(values.flatten(), np.float32), columns, bounds
+            matrices[index] = sp.csr_array(arrays, (len(rows), widths.max()))
+            matrices[index].check_format(full_check=True)
+            values = pa.nulls(len(rows), pa.bool_())
+        rows = rows.set_column(index, f"c{index}", values)
+    return rows, matrices
+
+
+@dataclass
+class Roll:
+    """All that a block knows of its nodes, apart from their features and edges."""
+
+    ids: pa.Array
+    keys: pa.Array
+    hashes: np.ndarray
+    positions: np.ndarray  # in the node table
+    labelled: np.ndarray
+    spelled: np.ndarray  # for each labelled row, a place in `spellings`
+    spellings: list[tuple[Any, ...]]
+    wanted: Parcels
+    touched: np.ndarray  # whether a node has an edge
+    in_table: int  # how many have a row in the node table
+    listed: int  # or in the label table
+    in_label_table: int
+    blanks: bool  # whether any of those has no label
+    signed: bool
+    notes: list[str]
+
+
+def read_block(
+    layouts: tuple[Layout, Layout | None], options: ReadOptions, encoder: Encoder, block: int,
+    parcels: dict[int, pa.Table], label_parcels: dict[int, pa.Table], asked: dict[int, pa.Array],
+) -> tuple[Matrix, Roll]:  # fmt: skip
+    layout, label_layout = layouts
+    if not parcels:
+        raise InputError(f"{layout.table.name} has too few different ids for so many partitions.")
+    rows = pa.concat_tables(parcels.values())  # by sender, which is the table's order
+    parcels.clear()
+    labels = None
+    if label_layout and label_parcels:
+        labels = label_layout, pa.concat_tables(label_parcels.values())
+    named = pa.table([pa.chunked_array(list(asked.values()), pa.string())], ["key"])
+    task = TaskContext.get()
+    with workspace(threads=task.cpus() if task else None) as space:
+        data, query = read_nodes(space, layout, options, rows, labels, named)
+        nodes, spellings = encoder.transform(space, data), spellings_of(space, query)
+        if len(spellings) > 10 * MOST_CLASSES:
+            raise InputError(
+                f"The labels are spelled in over {10 * MOST_CLASSES:,} ways; the limit is "
+                f"{MOST_CLASSES:,} classes. Name another column with --label."
+            )
+        labelled, spelled = space.arrays(f"""select row, place from ({query})
+            join {space.listed([it[0] for it in spellings])} on word = label order by row""")
+        blanks = bool(space.one(f"from ({query}) where label is null limit 1"))
+        (keys,) = space.db.sql("select key from roster").to_arrow_table()
+    keys, touched = keys.combine_chunks(), np.zeros(len(data.ids), bool)
+    found = rows_of(named["key"], keys)
+    touched[found] = True
+    wanted = dict(zip(asked, np.split(found, np.cumsum([*map(len, asked.values())])), strict=False))
+    wanted.pop(block, None)
+    positions = rows["position"].take(pc.index_in(keys, rows["key"])).fill_null(LAST).to_numpy()
+    return nodes.features, Roll(
+        pa.array(data.ids, pa.string()), keys, data.id_hashes, positions, labelled, spelled,
+        spellings, wanted, touched, data.listed, data.facts["listed"], data.facts["in_label_table"],
+        blanks, nodes.signed, space.notes,
+    )  # fmt: skip

@@ -1,0 +1,110 @@
+"""Each block's rows of the output table, and the ways for them to leave the cluster."""
+
+import pickle
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.pandas.types import from_arrow_schema
+
+from nodelabel.engines.cpu_arrays import Dense
+from nodelabel.engines.spark.blocks import Spread
+from nodelabel.errors import InputError
+from nodelabel.files import check_outputs
+from nodelabel.labeller import Labeller
+from nodelabel.result import label_table
+from nodelabel.spark.frames import hadoop_path, is_url
+from nodelabel.spark.node_blocks import Roll
+from nodelabel.tables.labels import KnownLabels
+from nodelabel.tables.table import path_literal
+from nodelabel.tables.workspace import workspace
+from nodelabel.tables.writer import check_format, write_query
+
+_BATCH_ROWS = 20_000
+_SORT_MEMORY = "256MB"
+
+
+class Extras(NamedTuple):
+    """Which optional columns the table has."""
+
+    probabilities: bool = False
+    threshold: float | None = None  # for the plausible labels
+    scores: bool = False
+
+
+def block_table(
+    labeller: Labeller, names: list[str], extras: Extras, roll: Roll, rows: np.ndarray,
+    codes: np.ndarray, scores: Dense,
+) -> tuple[pa.Table, np.ndarray]:  # fmt: skip
+    """The table, with each node's position last; and how often each class was predicted."""
+    shares, known = labeller.model.probabilities(scores.values), KnownLabels(rows, codes, names, [])
+    ids = roll.ids.to_numpy(zero_copy_only=False)
+    frame = label_table(
+        ids, known, shares, labeller.classes, extras.threshold, extras.probabilities
+    )
+    table = pa.table({name: pa.array(column.to_numpy()) for name, column in frame.items()})
+    if extras.scores:
+        bounds = np.arange(len(shares) + 1) * shares.shape[1]
+        table = table.append_column(
+            "scores", pa.ListArray.from_arrays(bounds, scores.values.ravel())
+        )
+    predicted = np.bincount(np.delete(shares.argmax(1), rows), minlength=len(names))
+    return table.append_column("position", pa.array(roll.positions)), predicted
+
+
+def as_data_frame(spark: SparkSession, tables: Spread) -> DataFrame:
+    """It reads from shuffle files, so it needs none of the run's caches."""
+    cluster = tables.cluster
+    schema = from_arrow_schema(cluster.gather(_schema, tables)[0])
+    packed = spark.createDataFrame(cluster.park(_packed, tables), "data binary", verifySchema=False)
+    return packed.mapInArrow(_unpacked, schema)
+
+
+def _schema(table: pa.Table) -> pa.Schema:
+    return table.drop_columns("position").schema
+
+
+def _packed(table: pa.Table) -> Iterator[tuple[bytes]]:
+    for batch in table.drop_columns("position").to_batches(_BATCH_ROWS):
+        yield (pickle.dumps(pa.concat_batches([batch])),)  # a slice would pickle its whole table
+
+
+def _unpacked(batches: Any) -> Iterator[pa.RecordBatch]:
+    return (pickle.loads(data) for batch in batches for data in batch[0].to_pylist())
+
+
+def is_folder(out: Any) -> bool:
+    return is_url(out) or str(out).endswith("/")
+
+
+def check_destination(spark: SparkSession, out: Any) -> None:
+    if not is_folder(out):
+        check_format(Path(out))
+        return
+    system, path = hadoop_path(spark, out)
+    if system.exists(path):
+        raise InputError(f"{out} exists, and a folder is never overwritten. Choose another path.")
+    check_outputs([None if is_url(out) else out], [])
+
+
+def write(spark: SparkSession, tables: Spread, out: Any) -> None:
+    """A folder of Parquet, which the executors write; or one file, through the driver's disk."""
+    if is_folder(out):
+        as_data_frame(spark, tables).write.parquet(hadoop_path(spark, out)[1].toString())
+        return
+    with workspace() as space:
+        count = 0
+        for number, table in enumerate(tables.cluster.one_by_one(tables)):
+            pq.write_table(table, space.folder / f"{number}.parquet")
+            count += len(table)
+        check_format(Path(out), count)
+        space.db.execute(f"set memory_limit = '{_SORT_MEMORY}'; set threads = 2")
+        parts = f"read_parquet({path_literal(space.folder)} || '/*.parquet')"
+        names = table.column_names[:-1]
+        cells = ", ".join(f"c{index}" for index in range(len(names)))
+        query = f"select {cells} from {parts} as parts({cells}, place) order by place, c0"
+        write_query(space, query, names, Path(out))

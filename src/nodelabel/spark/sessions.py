@@ -1,0 +1,97 @@
+"""Starts Spark, and turns what fails in its tasks back into the errors that were raised there."""
+
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from py4j.protocol import Py4JJavaError
+from pyspark.errors import AnalysisException, PySparkException
+from pyspark.sql import SparkSession
+
+from nodelabel import memory
+from nodelabel.engines.spark.blocks import Cluster
+from nodelabel.errors import InputError
+
+_LOOPBACK = "127.0.0.1"
+
+
+def session(master: str | None = None) -> SparkSession:
+    """The running session, or a new one: on `master`, as spark-submit says, or else local.
+
+    A local one listens on loopback only, and has no web page.
+    """
+    if running := SparkSession.getActiveSession():
+        if master and master != running.sparkContext.master:
+            raise InputError(
+                f"Spark is already running on {running.sparkContext.master}, not on {master}."
+            )
+        return running
+    builder = SparkSession.builder.appName("nodelabel")
+    if "PYSPARK_GATEWAY_PORT" in os.environ:  # spark-submit has started and configured the JVM
+        return (builder.master(master) if master else builder).getOrCreate()
+
+    home = os.environ.get("JAVA_HOME")
+    if not shutil.which("java", path=f"{home}{os.sep}bin" if home else None):
+        where = f"JAVA_HOME={home} holds none" if home else "there is none on the PATH"
+        raise InputError(
+            f"Spark needs Java 17 or later, and {where}. Install one, such as OpenJDK 17, or set "
+            f"JAVA_HOME to its folder."
+        )
+    master = master or "local[*]"
+    settings = {"spark.ui.showConsoleProgress": "false", "spark.log.level": "OFF"}
+    if master.startswith("local"):
+        os.environ.setdefault("SPARK_LOCAL_IP", _LOOPBACK)
+        os.environ.setdefault("SPARK_LOCAL_HOSTNAME", _LOOPBACK)
+        os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+        settings |= {
+            "spark.driver.bindAddress": _LOOPBACK,
+            "spark.driver.host": _LOOPBACK,
+            "spark.ui.enabled": "false",
+            "spark.shuffle.compress": "false",
+            "spark.buffer.size": str(1 << 20),
+        }
+        if not master.startswith("local-cluster"):  # the driver's JVM is then the executor too
+            settings["spark.driver.memory"] = f"{max(memory.available() // 4 >> 20, 1024)}m"
+    try:
+        return builder.master(master).config(map=dict(settings)).getOrCreate()
+    except (Py4JJavaError, PySparkException) as error:
+        cause = error.java_exception.getMessage() if isinstance(error, Py4JJavaError) else error
+        raise InputError(
+            f"Spark did not start on {master} (it needs Java 17 or later): {cause}"
+        ) from error
+
+
+@contextmanager
+def working_on(spark: Any) -> Iterator[Cluster]:
+    """A cluster for one job, whose caches and checkpoints are released at its end."""
+    if not isinstance(spark, SparkSession) or type(spark).__module__.startswith("pyspark.sql.conn"):
+        raise InputError("nodelabel needs a classic Spark session: Spark Connect has no RDDs.")
+    cluster = Cluster(spark.sparkContext)
+    try:
+        yield cluster
+    except (Py4JJavaError, PySparkException) as error:
+        if message := _explain(error):
+            raise InputError(message) from error
+        raise
+    finally:
+        cluster.close()
+
+
+def _explain(error: Exception) -> str | None:
+    text = str(error)
+    if ours := re.search(r"nodelabel\.errors\.InputError: (.*)", text):
+        return ours[1]
+    if missing := re.search(r"ModuleNotFoundError: (.*)", text):
+        return (
+            f"On Spark's executors: {missing[1]}. Install nodelabel with its 'spark' extra there, "
+            f"and let PYSPARK_PYTHON name that Python."
+        )
+    if "OutOfMemoryError" in text:
+        return "Spark ran out of memory. Use more partitions, or give its executors more memory."
+    if files := re.findall(r"\[(?:FAILED_READ_FILE|MALFORMED_)[\w.]*\] (.*)", text):
+        return f"Spark could not read its input: {files[0][:300]} {files[-1][:300]}"
+    return text.splitlines()[0] if isinstance(error, AnalysisException) else None
