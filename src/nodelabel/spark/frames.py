@@ -1,5 +1,6 @@
 """Opens a DataFrame, or Parquet or CSV on any of Spark's file systems, as a `Frame`."""
 
+import pickle
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -23,7 +24,6 @@ from nodelabel.tables.table import Table
 from nodelabel.tables.workspace import Workspace, workspace
 
 _HEAD_LINES, _CHUNK_BYTES = 200, 32 << 20
-_RECORD = "block int, sender long, start long, data binary"
 
 
 class Frame(NamedTuple):
@@ -157,12 +157,13 @@ def route(
             for sender, chunk in enumerate(_chunks(batches), task.partitionId() << 32):
                 with workspace(threads=task.cpus()) as space:
                     parcels = sort(space, chunk)
-                for block, (_, _, start, data) in addressed(serial, sender, parcels):
-                    cells = [pa.array([block], pa.int32()), [sender], [start], [data]]
-                    yield pa.record_batch(cells, ["block", "sender", "start", "data"])
+                for record in addressed(serial, sender, parcels):
+                    yield pa.record_batch([[pickle.dumps([record])]], ["data"])
 
-        packed = rows.mapInArrow(pack, _RECORD).rdd
-        return packed.map(lambda row: (row[0], (serial, row[1], row[2], bytes(row[3]))))
+        # `DataFrame.rdd` would have the JVM pickle these pickles again, which takes far longer.
+        context, packed = cluster.context, rows.mapInArrow(pack, "data binary")._jdf
+        binary = context._jvm.org.apache.spark.sql.Encoders.BINARY()  # type: ignore[union-attr]
+        return RDD(getattr(packed, "as")(binary).javaRDD(), context, context.serializer)
 
     return cluster.receive(make, blocks)
 
@@ -180,7 +181,7 @@ def _chunks(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.Table]:
 
 def home_of(key: str, blocks: int) -> str:
     """SQL for the block of a node."""
-    return f"(hash({key}) % {blocks})::usmallint"
+    return f"(hash({key}::varchar) % {blocks})::usmallint"
 
 
 def by_home(rows: pa.Table, homes: Any) -> dict[int, pa.Table]:

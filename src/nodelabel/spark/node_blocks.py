@@ -106,9 +106,10 @@ def _without_sparse_vectors(
             bounds = np.append(0, np.cumsum(lengths))
             columns = np.arange(bounds[-1]) - np.repeat(bounds[:-1], lengths)
             columns[np.repeat(sparse, lengths)] = indices.flatten()
-            arrays = np.asarray(values.flatten(), np.float32), columns, bounds
+            arrays = np.array(values.flatten(), np.float32), columns, bounds
             matrices[index] = sp.csr_array(arrays, (len(rows), widths.max()))
             matrices[index].check_format(full_check=True)
+            matrices[index].eliminate_zeros()
             values = pa.nulls(len(rows), pa.bool_())
         rows = rows.set_column(index, f"c{index}", values)
     return rows, matrices

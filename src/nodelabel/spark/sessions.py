@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -51,6 +52,7 @@ def session(master: str | None = None) -> SparkSession:
             "spark.driver.bindAddress": _LOOPBACK,
             "spark.driver.host": _LOOPBACK,
             "spark.ui.enabled": "false",
+            "spark.python.unix.domain.socket.enabled": str(os.name == "posix").lower(),
             "spark.shuffle.compress": "false",
             "spark.buffer.size": str(1 << 20),
         }
@@ -72,7 +74,9 @@ def working_on(spark: Any) -> Iterator[Cluster]:
         raise InputError("nodelabel needs a classic Spark session: Spark Connect has no RDDs.")
     cluster = Cluster(spark.sparkContext)
     try:
-        yield cluster
+        with warnings.catch_warnings():  # only Arrow passes between Spark and Python here
+            warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+            yield cluster
     except (Py4JJavaError, PySparkException) as error:
         if message := _explain(error):
             raise InputError(message) from error

@@ -29,8 +29,10 @@ def sort_edges(
 ) -> dict[int, pa.Table]:
     table, source, target, weight = columns._replace(table=opened(space, columns.table, rows))
     cell = "" if weight is None else f", {table.raw(weight)} as weight"
-    ends = table.load(space, f"""select keyed({table.text(source)}) as s,
-        keyed({table.text(target)}) as t {cell} from {table.sql}""")  # fmt: skip
+    # Whole numbers travel and match faster as they are than as text.
+    whole = table.types[source] == table.types[target] and table.is_whole(source)
+    s, t = (f"c{end}" if whole else f"keyed({table.text(end)})" for end in (source, target))
+    ends = table.load(space, f"select {s} as s, {t} as t {cell} from {table.sql}")
     if space.one(f"from {ends} where s is null or t is null limit 1"):
         raise empty_end(space, columns._replace(table=table))
     if weight is not None:
@@ -76,9 +78,10 @@ def wire(parcels: dict[int, pa.Table]) -> Wires:
     weights = None if weights is None else weights[keep]
     ends = own.indices.to_numpy()[keep], places[other.indices.to_numpy()[keep]]
     matrix = merged_edges(*ends, weights, (len(own.dictionary), len(homes)))
-    others = by_home(pa.table([other.dictionary], ["key"]), homes)
+    others = by_home(pa.table([other.dictionary.cast(pa.string())], ["key"]), homes)
     return Wires(
-        matrix, own.dictionary, {block: it["key"].combine_chunks() for block, it in others.items()},
+        matrix, own.dictionary.cast(pa.string()),
+        {block: it["key"].combine_chunks() for block, it in others.items()},
         np.array([len(loops), loops.sum(), zeros.sum(), matrix.nnz]),
         some_weights(np.empty(0) if weights is None else weights),
     )  # fmt: skip

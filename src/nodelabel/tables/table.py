@@ -80,16 +80,15 @@ class Table:
             return f"case when {cell} then 'True' when not {cell} then 'False' end"
         return f"{cell}::varchar"
 
+    def is_whole(self, index: int) -> bool:
+        return self.types[index].endswith(("INT", "INTEGER"))
+
     def cleaned(self, text: str) -> str:
         """SQL that trims `text`, and gives NULL where it is empty."""
         return f"unescaped(tidy({text}))" if self.escaped else f"tidy({text})"
 
     def text(self, index: int) -> str:
-        return (
-            self.raw(index)
-            if self.types[index].endswith("INT") or self.types[index] == "INTEGER"
-            else self.cleaned(self.raw(index))
-        )
+        return self.raw(index) if self.is_whole(index) else self.cleaned(self.raw(index))
 
     def load(self, space: Workspace, query: str) -> str:
         """Run a query that scans this table, and return the name of its result."""

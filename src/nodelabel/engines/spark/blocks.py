@@ -18,7 +18,7 @@ from pyspark import RDD, SparkContext, StorageLevel
 from nodelabel.engines.spark.checkpoints import Checkpoints
 from nodelabel.engines.spark.program import Call, Name, Program, Record, records
 
-MOST_DEPTH = 48  # RDDs in a row, before a checkpoint cuts their lineage
+MOST_DEPTH = 24  # RDDs in a row, before a checkpoint cuts their lineage
 _MOST_PENDING = 50_000  # calls in one task
 _SHUFFLES_A_SWEEP = 8
 _FEW_BLOCKS = 32
@@ -206,7 +206,8 @@ class Cluster:
         return _program([target])
 
     def _beside(self, sources: list[_Stored]) -> RDD:
-        return self.context.union([it.rdd for it in sources])
+        rdds = [it.rdd for it in sources]
+        return self.context.union(rdds) if len(rdds) > 1 else rdds[0]
 
     def _shuffled(self, sent: "RDD[Record]", blocks: int, sources: Iterable[_Stored]) -> _Stored:
         rdd = sent.partitionBy(blocks, _own_number)

@@ -3,21 +3,27 @@
 Values travel as pickles cut into pieces, so that the JVM never holds a large record.
 """
 
+import gc
 import pickle
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from enum import Enum
-from itertools import chain, zip_longest
+from functools import cache
+from itertools import accumulate, chain, zip_longest
 from typing import Any, NamedTuple
 
+import numpy as np
 from pyspark import TaskContext
 
 from nodelabel.engines.cpu import CpuEngine
 from nodelabel.kernels import threads
+from nodelabel.kernels.memory import allocate
 
 _PIECE = 1 << 20
-# The block it is for; then the value's name, the block that sent it (or None), a number and bytes.
-Record = tuple[int, tuple[int, int | None, int, bytes]]
+# The block it is for; then the value's name, the block that sent it (or None), the value's size,
+# and the place and bytes of this piece.
+Record = tuple[int, tuple[int, int | None, int, int, bytes]]
 
 
 class Given(Enum):
@@ -40,9 +46,28 @@ class Call(NamedTuple):
 
 
 def records(block: int, serial: int, sender: int | None, value: Any) -> Iterator[Record]:
-    data = pickle.dumps(value, protocol=5)
-    for start in range(0, len(data), _PIECE):
-        yield block, (serial, sender, start, data[start : start + _PIECE])
+    """A pickle, and after it the arrays' own memory, which is thus never copied whole."""
+    buffers: list[pickle.PickleBuffer] = []
+    outline = pickle.dumps(value, 5, buffer_callback=buffers.append)
+    views = [buffer.raw() for buffer in buffers]
+    parts = [memoryview(pickle.dumps((outline, list(map(len, views))))), *views]
+    *starts, size = _starts(map(len, parts))
+    for start, part in zip(starts, parts, strict=True):
+        for at in range(0, len(part), _PIECE):
+            yield block, (serial, sender, size, start + at, bytes(part[at : at + _PIECE]))
+
+
+def _starts(sizes: Iterable[int]) -> list[int]:
+    return list(accumulate((-(-size // 64) * 64 for size in sizes), initial=0))
+
+
+def _restored(memory: memoryview) -> Any:
+    outline, sizes = pickle.loads(memory)
+    *starts, end = _starts(sizes)
+    arrays = memory[len(memory) - end :]
+    return pickle.loads(
+        outline, buffers=[arrays[a : a + n] for a, n in zip(starts, sizes, strict=True)]
+    )
 
 
 def addressed(serial: int, sender: int, parcels: dict[int, Any]) -> Iterator[Record]:
@@ -53,17 +78,26 @@ def addressed(serial: int, sender: int, parcels: dict[int, Any]) -> Iterator[Rec
 
 def _load(stream: Iterable[Record]) -> dict[int, Any]:
     """The values by name. What was exchanged is a dictionary by sender, in their order."""
-    pieces = defaultdict(list)
-    for _, (serial, sender, start, data) in stream:
-        pieces[serial, sender].append((start, data))
+    held: dict[tuple[int, Any], memoryview] = {}
+    for _, (serial, sender, size, start, data) in stream:
+        if (serial, sender) not in held:
+            held[serial, sender] = allocate((size,), np.uint8).data
+        held[serial, sender][start : start + len(data)] = data
     values: dict[int, Any] = defaultdict(dict)  # a block to which nothing was sent has {}
-    for serial, sender in sorted(pieces):
-        value = pickle.loads(b"".join(data for _, data in sorted(pieces.pop((serial, sender)))))
+    for serial, sender in sorted(held):
+        value = _restored(held.pop((serial, sender)))
         if sender is None:
             values[serial] = value
         else:
             values[serial][sender] = value
     return values
+
+
+@cache
+def _freeze_imports(modules: int) -> None:
+    """Spark collects garbage after each task, and walking the libraries outlasts a small one."""
+    gc.collect()
+    gc.freeze()
 
 
 class Program(NamedTuple):
@@ -72,6 +106,7 @@ class Program(NamedTuple):
     alone: bool  # whether this is the job's only task, which may then use all cores
 
     def run(self, block: int, stream: Iterable[Record]) -> list[Any]:
+        _freeze_imports(len(sys.modules))
         values, given = _load(stream), {Given.ENGINE: CpuEngine(), Given.BLOCK: block}
         uses = ((it, call.serial) for call in self.calls for it in call.arguments)
         last_use = {it.serial: serial for it, serial in uses if isinstance(it, Name)}
