@@ -1,9 +1,9 @@
-"""The yardstick's two jobs in PyTorch Geometric, on its fast path: a cached sparse adjacency."""
+"""The same jobs in PyTorch Geometric, on its fast path: a cached sparse adjacency."""
 
 import scipy.sparse as sp
 import torch
 from torch.nn.functional import cross_entropy, dropout, one_hot
-from torch_geometric.nn import GCNConv
+from torch_geometric.nn import GCNConv, SimpleConv
 from torch_geometric.nn.conv.gcn_conv import gcn_norm
 from torch_geometric.utils import from_scipy_sparse_matrix, to_torch_csr_tensor
 
@@ -55,3 +55,13 @@ def ogc(adjacency, features, y, iterations, step=0.5):
         scores = state @ weights
         scores.argmax(1)
     return scores.cpu().numpy()
+
+
+def propagation(adjacency, y, steps=30):
+    graph, _, known, target = _tensors(adjacency, y[:, None], y)
+    start = torch.zeros(len(y), int(y.max()) + 1, device=DEVICE)
+    start[known, target] = 1
+    layer, state = SimpleConv(), start
+    for _ in range(steps):
+        state = 0.95 * layer(state, graph) + 0.05 * start
+    return state.cpu().numpy()

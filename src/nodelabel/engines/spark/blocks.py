@@ -13,9 +13,9 @@ from itertools import count
 from typing import Any
 
 import numpy as np
-from pyspark import RDD, SparkContext, StorageLevel
+from pyspark import RDD, SparkContext
 
-from nodelabel.engines.spark.checkpoints import Checkpoints
+from nodelabel.engines.spark.checkpoints import LEVEL, Checkpoints
 from nodelabel.engines.spark.program import Call, Name, Program, Record, records
 
 MOST_DEPTH = 24  # RDDs in a row, before a checkpoint cuts their lineage
@@ -200,7 +200,7 @@ class Cluster:
         for group in filter(None, groups):
             program, sources = _program(group)
             rdd = self._beside(sources).mapPartitionsWithIndex(program.keep, True)
-            stored = self._register(rdd.persist(StorageLevel.MEMORY_AND_DISK), sources)
+            stored = self._register(rdd.persist(LEVEL), sources)
             for node in group:
                 node.stored, node.arguments = stored, ()
         return _program([target])

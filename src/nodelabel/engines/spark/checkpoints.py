@@ -7,6 +7,10 @@ from typing import Any
 
 from pyspark import RDD, SparkContext, StorageLevel
 
+# Only Python reads a block. The system's page cache serves it as fast as the JVM's heap would, and
+# cannot be exhausted.
+LEVEL = StorageLevel.DISK_ONLY
+
 
 class Checkpoints:
     """Uses the context's checkpoint folder or, where all runs on one machine, a temporary one."""
@@ -25,7 +29,7 @@ class Checkpoints:
         if not self.context.getCheckpointDir():
             self._folder = tempfile.TemporaryDirectory(prefix="nodelabel-")
             self.context.setCheckpointDir(self._folder.name)
-        copies = [self.context.union([rdd]).persist(StorageLevel.MEMORY_AND_DISK) for rdd in rdds]
+        copies = [self.context.union([rdd]).persist(LEVEL) for rdd in rdds]
         for copy in copies:
             copy.checkpoint()
         self.context.union(copies)._jrdd.count()
