@@ -13,7 +13,7 @@ _holders: list[Any] = []  # the first holds the limit, for as long as any fit ne
 
 @cache
 def _controller() -> Any:
-    import scipy.optimize  # noqa: F401  (SciPy has a BLAS of its own, which must be loaded by now)
+    import scipy.linalg  # noqa: F401  (SciPy has a BLAS of its own, which must be loaded by now)
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()

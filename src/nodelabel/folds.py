@@ -40,14 +40,14 @@ class Folds:
 
     def scores(
         self,
-        fit: Callable[[Labels], np.ndarray],
+        fit: Callable[[Labels, np.ndarray], np.ndarray],
         labels: Labels,
         folds: Iterable[int] | None = None,
     ) -> np.ndarray:
-        """A row for each label of these folds. `fit` gives the scores of all nodes."""
+        """A row for each label of these folds. `fit` gives the scores of the nodes named."""
         folds = list(range(self.used) if folds is None else folds)
         held = np.zeros((len(labels.nodes), labels.count), np.float32)
         for fold in folds:
             hidden = self.numbers == fold
-            held[hidden] = fit(labels.subset(~hidden))[labels.nodes[hidden]]
+            held[hidden] = fit(labels.subset(~hidden), labels.nodes[hidden])
         return held[np.isin(self.numbers, folds)]

@@ -118,12 +118,18 @@ class Nodes:
         """The rows of at most so many nodes, picked by their keys."""
         if self.graph.size <= most:
             return np.arange(self.graph.size)
-        return np.sort(np.argpartition(self.keys, most)[:most])
+        return self.shared(
+            ("sample", most), lambda: np.sort(np.argpartition(self.keys, most)[:most])
+        )
+
+    @property
+    def hashes(self) -> np.ndarray:
+        return np.arange(self.graph.size) if self.id_hashes is None else self.id_hashes
 
     @cached_property
     def keys(self) -> np.ndarray:
         """What each node's random draws depend on: its id, or else its row."""
-        return scramble(np.arange(self.graph.size) if self.id_hashes is None else self.id_hashes)
+        return scramble(self.hashes)
 
 
 class Neighbourhood(NamedTuple):

@@ -1,7 +1,6 @@
 """What a person should look at: doubtful known labels, and the nodes most worth labelling next."""
 
 from copy import copy
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -36,7 +35,12 @@ def all_held_out(run: Run) -> np.ndarray:
     probabilities[folds.hidden] = held.probabilities
     if folds.used < folds.count:
         twin = copy(model)
-        fit = partial(twin.refit_scores if isinstance(twin, AutoModel) else twin.fit_scores, nodes)
+
+        def fit(rest: Labels, rows: np.ndarray) -> np.ndarray:
+            if isinstance(twin, AutoModel):
+                return twin.refit_scores(nodes, rest)[rows]
+            return twin.fit_scores(nodes, rest, None, rows)
+
         scores = folds.scores(fit, labels, range(folds.used, folds.count))
         probabilities[~folds.hidden] = model.probabilities(scores)
     return probabilities
@@ -44,7 +48,7 @@ def all_held_out(run: Run) -> np.ndarray:
 
 def suspects(probabilities: np.ndarray, labels: Labels) -> np.ndarray:
     """The labels that their held-out prediction contradicts, the least probable first."""
-    doubted = (probabilities.argmax(1) != labels.codes) & (labels.spare)
+    doubted = (probabilities.argmax(1) != labels.codes) & labels.spare
     rows = np.flatnonzero(doubted)
     return rows[np.argsort(probabilities[rows, labels.codes[rows]], kind="stable")][:MOST_SUSPECTS]
 

@@ -30,7 +30,9 @@ def fit_with_estimate(
     most = max(_MOST_SCORES // (nodes.graph.size * max(labels.count, 8)), 1)
     folds, twin = Folds.of(nodes, labels, _FOLDS, model.seed_, most), copy(model)
     callbacks = iter([watch(labels.subset(folds.numbers == 0))] if watch else [])
-    held = folds.scores(lambda rest: twin.fit_scores(nodes, rest, next(callbacks, bar)), labels)
+    held = folds.scores(
+        lambda rest, rows: twin.fit_scores(nodes, rest, next(callbacks, bar), rows), labels
+    )
     hidden = labels.subset(folds.hidden)
     fair = labels.spare[folds.hidden]
     if fair.sum() >= FEWEST_HIDDEN:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from nodelabel.models.base import ALL, Some
 from nodelabel.problem import Labels, Nodes
 
 
@@ -11,12 +12,12 @@ def anchors_of(nodes: Nodes, labels: Labels) -> np.ndarray:
 
 
 def without_strays(
-    scores: np.ndarray, nodes: Nodes, labels: Labels, anchors: np.ndarray
+    scores: np.ndarray, nodes: Nodes, labels: Labels, anchors: np.ndarray, rows: Some = ALL
 ) -> np.ndarray:
     """Zero the scores of components with no label and no anchor, which gives the class shares."""
     if nodes.featureless:
         anchored = np.union1d(labels.nodes, np.flatnonzero(nodes.features @ anchors))
-        scores[~_connected_to(nodes, anchored)] = 0
+        scores[~_connected_to(nodes, anchored)[rows]] = 0
     return scores
 
 

@@ -29,6 +29,8 @@ class Step:
 
 
 Callback = Callable[[Step], bool | None]
+Some = np.ndarray | slice  # rows of the nodes
+ALL = slice(None)
 _GENERATOR = Rule(
     "a NumPy generator", lambda v: isinstance(v, np.random.RandomState | np.random.Generator)
 )
@@ -64,6 +66,13 @@ class Model(ABC):
     @abstractmethod
     def _score(self, engine: Engine, nodes: Nodes, labels: Labels) -> Rows:
         """The scores of all nodes, from the fitted state."""
+
+    def _train_for(
+        self, engine: Engine, nodes: Nodes, labels: Labels, callback: Callback | None, rows: Some
+    ) -> np.ndarray:
+        """`_train`, for the scores of some nodes. A model that can skip the others overrides it."""
+        scores = self._train(engine, nodes, labels, callback)
+        return engine.collect(engine.take(scores, engine.vector(np.asarray(rows))))
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -116,21 +125,28 @@ class Model(ABC):
         return self
 
     def fit_scores(
-        self, nodes: Nodes, labels: Labels, callback: Callback | None = None
-    ) -> np.ndarray:
-        """Fit, and return the raw scores of all nodes in place of keeping their probabilities."""
-        engine, scores = self.fit_rows(nodes, labels, callback)
-        return engine.collect(scores)
+        self, nodes: Nodes, labels: Labels, callback: Callback | None = None,
+        rows: np.ndarray | None = None,
+    ) -> np.ndarray:  # fmt: skip
+        """Fit, and return the raw scores of all nodes, or of `rows`. No probabilities are kept."""
+        engine = self._begin(nodes, labels)
+        if rows is None:
+            return engine.collect(self._train(engine, nodes, labels, callback))
+        return self._train_for(engine, nodes, labels, callback, rows)
 
     def fit_rows(
         self, nodes: Nodes, labels: Labels, callback: Callback | None = None
     ) -> tuple[Engine, Rows]:
         """Fit, and leave the raw scores in the engine."""
+        engine = self._begin(nodes, labels)
+        return engine, self._train(engine, nodes, labels, callback)
+
+    def _begin(self, nodes: Nodes, labels: Labels) -> Engine:
         engine = nodes.engine(self.engine)
         self._meet(nodes)
         even = np.full(labels.count, 1 / labels.count)
         self.class_prior_ = even if self.class_weight else labels.shares
-        return engine, self._train(engine, nodes, labels, callback)
+        return engine
 
     def _meet(self, nodes: Nodes) -> None:
         """Fit all that does not depend on the labels."""

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import minimize
 
 from nodelabel.calibration import fit_sharpness, softmax
 
@@ -30,6 +29,8 @@ class Blend:
 
         With no weight on any model, it gives the class `shares`.
         """
+        from scipy.optimize import minimize  # slow to import, and applying a blend needs none
+
         sharpness = np.array([fit_sharpness(scores, truth, importance) for scores in held])
         base, models, rows = np.log(shares + _FLOOR), len(held), np.arange(len(truth))
         votes = np.array(

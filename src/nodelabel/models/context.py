@@ -1,13 +1,15 @@
 """Columns that describe what surrounds a node, for graphs where neighbours need not be alike."""
 
+from abc import abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
-from nodelabel.engines.base import Engine, Operator
+from nodelabel.engines.base import Engine, Operator, Rows
 from nodelabel.matrices import with_values
-from nodelabel.models.base import Model
+from nodelabel.models.base import ALL, Callback, Model, Some
 from nodelabel.models.embedding import principal_basis, reduced
 from nodelabel.problem import Labels, Nodes
 
@@ -35,6 +37,16 @@ class ContextModel(Model):
         self.engine = engine
         self.random_state = random_state
 
+    def _train(
+        self, engine: Engine, nodes: Nodes, labels: Labels, callback: Callback | None
+    ) -> Rows:
+        return engine.rows(self._train_for(engine, nodes, labels, callback, ALL))
+
+    @abstractmethod
+    def _train_for(
+        self, engine: Engine, nodes: Nodes, labels: Labels, callback: Callback | None, rows: Some
+    ) -> np.ndarray: ...
+
     def _choose_columns(self, engine: Engine, nodes: Nodes, labels: Labels) -> None:
         def basis() -> np.ndarray:
             if nodes.featureless or nodes.features.shape[1] <= 2 * _COLUMNS:
@@ -48,23 +60,39 @@ class ContextModel(Model):
         self.directed_ = nodes.graph.directed
         self.counted_ = np.argsort(-labels.shares, kind="stable")[:_MOST_CLASSES]
 
-    def _columns(self, engine: Engine, nodes: Nodes, labels: Labels) -> np.ndarray:
-        """No node sees its own label: there are no loops, and walks that return are taken out."""
+    def _columns(
+        self, engine: Engine, nodes: Nodes, labels: Labels
+    ) -> Callable[[Some], np.ndarray]:
+        """A function for the columns of some nodes.
+
+        No node sees its own label: there are no loops, and walks that return are taken out.
+        """
         key = ("context", self.engine, self.scaling, self.seed_)
         fixed, sides = nodes.shared(key, lambda: self._fixed_columns(engine, nodes))
-        known = np.zeros((len(fixed), labels.count), np.float32)
-        known[labels.nodes, labels.codes] = 1
-        known, prior = known[:, self.counted_], self.class_prior_[self.counted_].astype(np.float32)
-        columns = [fixed]
-        for side in sides:
-            near = side.mean(known)
-            counts = near * side.degrees[:, None]
-            columns.append(_shares(counts, prior, 0.5))
-            if side is sides[0]:
-                # Rounding hides what float sums leave of the own label after the subtraction.
-                far = (side.mean(near) - side.returning[:, None] * known).round(4).clip(0)
-                columns += [np.log1p(counts), _shares(far, prior, 1e-3)]
-        return np.concatenate(columns, axis=1, dtype=np.float32)
+        known = np.zeros((len(fixed), len(self.counted_)), np.float32)
+        labelled, places = np.nonzero(labels.codes[:, None] == self.counted_)
+        known[labels.nodes[labelled], places] = 1
+        prior, both_ways = self.class_prior_[self.counted_].astype(np.float32), sides[0]
+        near = [side.mean(known) for side in sides]
+        walked = both_ways.mean(near[0])
+
+        def of(rows: Some) -> np.ndarray:
+            counts = [
+                it[rows] * side.degrees[rows, None] for it, side in zip(near, sides, strict=True)
+            ]
+            first, *directed = (_shares(it, prior, 0.5) for it in counts)
+            # Rounding hides what float sums leave of the own label after the subtraction.
+            far = (walked[rows] - both_ways.returning[rows, None] * known[rows]).round(4).clip(0)
+            columns = [
+                fixed[rows],
+                first,
+                np.log1p(counts[0]),
+                _shares(far, prior, 1e-3),
+                *directed,
+            ]
+            return np.concatenate(columns, axis=1, dtype=np.float32)
+
+        return of
 
     def _fixed_columns(self, engine: Engine, nodes: Nodes) -> tuple[np.ndarray, list["_Side"]]:
         graph = nodes.graph

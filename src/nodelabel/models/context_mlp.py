@@ -1,12 +1,15 @@
 """A perceptron on what surrounds a node."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from nodelabel.engines.base import Engine, Rows
+from nodelabel.graph import Graph
 from nodelabel.kernels.memory import allocate
-from nodelabel.models.base import Callback, check_shapes
+from nodelabel.models.base import ALL, Callback, Some, check_shapes
 from nodelabel.models.context import ContextModel
 from nodelabel.models.gcn import MLPModel
 from nodelabel.problem import Labels, Nodes
@@ -18,29 +21,25 @@ _SCALE, _MOST_DEVIATIONS = 0.25, 5
 class ContextMLPModel(ContextModel):
     saved = (*ContextModel.saved, "centres_", "factors_", "network_")
 
-    def _train(
-        self, engine: Engine, nodes: Nodes, labels: Labels, callback: Callback | None
-    ) -> Rows:
+    def _train_for(
+        self, engine: Engine, nodes: Nodes, labels: Labels, callback: Callback | None, rows: Some
+    ) -> np.ndarray:
         self._choose_columns(engine, nodes, labels)
-        matrix, labels = self._columns(engine, nodes, labels), labels.sample(nodes, _MOST_LABELS)
-        sample = matrix[nodes.sample(_SAMPLE)].astype(np.float64)
+        columns, labels = self._columns(engine, nodes, labels), labels.sample(nodes, _MOST_LABELS)
+        sample = columns(nodes.sample(_SAMPLE)).astype(np.float64)
         self.centres_ = sample.mean(0).astype(np.float32)
         self.factors_ = (_SCALE / sample.std(0).clip(1e-4)).astype(np.float32)
-        network = self._network(weight_decay=min(2e-3, 2 / len(labels.nodes)))
-        scores = network.fit_scores(self._standardised(matrix, nodes), labels, callback)
-        self.network_, self.n_iter_, self.n_fitted_ = (
-            network.state(),
-            network.n_iter_,
-            len(labels.nodes),
-        )
-        return engine.rows(scores)
+        network = self._network(weight_decay=min(2e-3, 2 / labels.size))
+        seen = self._standardised(columns, nodes, labels.nodes)
+        # The network sees the labelled nodes alone, so its steps have no scores for the others.
+        network.fit_scores(seen, replace(labels, nodes=np.arange(labels.size)), callback)
+        self.network_, self.n_iter_, self.n_fitted_ = network.state(), network.n_iter_, labels.size
+        return network.scores(self._standardised(columns, nodes, rows), labels)
 
     def _score(self, engine: Engine, nodes: Nodes, labels: Labels) -> Rows:
-        network = self._network()
+        network, columns = self._network(), self._columns(engine, nodes, labels)
         network.restore(self.network_)
-        return engine.rows(
-            network.scores(self._standardised(self._columns(engine, nodes, labels), nodes), labels)
-        )
+        return engine.rows(network.scores(self._standardised(columns, nodes, ALL), labels))
 
     def _network(self, **settings: Any) -> MLPModel:
         return MLPModel(
@@ -48,12 +47,15 @@ class ContextMLPModel(ContextModel):
             class_weight=self.class_weight, engine=self.engine, random_state=self.seed_, **settings,
         )  # fmt: skip
 
-    def _standardised(self, matrix: np.ndarray, nodes: Nodes) -> Nodes:
+    def _standardised(
+        self, columns: Callable[[Some], np.ndarray], nodes: Nodes, rows: Some
+    ) -> Nodes:
         """The columns on one scale, followed by a constant for the bias."""
+        matrix = columns(rows)
         check_shapes([self.centres_, self.factors_], [matrix.shape[1:]] * 2)
         matrix -= self.centres_
         matrix *= self.factors_
         out, limit = allocate((len(matrix), matrix.shape[1] + 1)), _SCALE * _MOST_DEVIATIONS
         np.clip(matrix, -limit, limit, out=out[:, :-1])
         out[:, -1] = 1
-        return Nodes(out, nodes.graph, id_hashes=nodes.id_hashes)
+        return Nodes(out, Graph.of(None, len(out)), id_hashes=nodes.hashes[rows])

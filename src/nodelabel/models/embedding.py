@@ -10,6 +10,7 @@ from nodelabel.models.base import check_shapes
 from nodelabel.problem import Nodes
 
 _MOST_FLOATS = 2**27  # in one array of nodes × columns
+_SAMPLE = 20_000
 
 
 def affordable_columns(nodes: Nodes, wanted: int) -> int:
@@ -27,6 +28,8 @@ def principal_basis(
     if nodes.featureless:
         graph = engine.operator(nodes.graph.normalised)
     else:
+        if isinstance(features, np.ndarray):  # a sample tells dense columns' directions as well
+            features = features[nodes.sample(_SAMPLE)]
         matrix = engine.features(features)
     start = (
         np.eye(width)

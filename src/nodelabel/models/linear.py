@@ -10,7 +10,7 @@ from nodelabel.calibration import fit_sharpness, softmax
 from nodelabel.engines.base import Engine, Features, Rows
 from nodelabel.kernels.memory import allocate
 from nodelabel.models.anchors import anchors_of, without_strays
-from nodelabel.models.base import Callback, Model, Step, check_shapes
+from nodelabel.models.base import ALL, Callback, Model, Some, Step, check_shapes
 from nodelabel.models.embedding import affordable_columns, principal_basis, reduced
 from nodelabel.models.settings import Rule, number, whole
 from nodelabel.problem import Labels, Nodes
@@ -126,6 +126,11 @@ class LinearModel(Model):
     def _train(
         self, engine: Engine, nodes: Nodes, labels: Labels, callback: Callback | None
     ) -> Rows:
+        return engine.rows(self._train_for(engine, nodes, labels, callback, ALL))
+
+    def _train_for(
+        self, engine: Engine, nodes: Nodes, labels: Labels, callback: Callback | None, rows: Some
+    ) -> np.ndarray:
         job = f"A linear model on {nodes.graph.size:,} nodes and {labels.count:,} classes"
         memory.require(20 * nodes.graph.size * labels.count, job, "Use fewer classes")
         view = self._fitted_view(engine, nodes)
@@ -159,18 +164,18 @@ class LinearModel(Model):
                     )
                 ) or step == total:
                     break
-                rows, mean, square, _ = nodes.shared(("crowd", id(view)), crowd)
-                scores = rows @ self.weights_ + self.intercept_
+                crowded, mean, square, _ = nodes.shared(("crowd", id(view)), crowd)
+                scores = crowded @ self.weights_ + self.intercept_
                 guess = softmax(scores * np.float32(_PSEUDO_SHARPNESS / max(scores.std(), 1e-9)))
                 means: list[Any] = [
                     1,
                     mean,
                     square,
                     guess.mean(0, np.float64),
-                    rows.T @ guess / len(rows),
+                    crowded.T @ guess / len(crowded),
                 ]
                 self._solve(*(a + pseudo * b for a, b in zip(sums, means, strict=True)))
-        return engine.rows(self._scores(engine, view, nodes, labels))
+        return self._scores(engine, view, nodes, labels, rows)
 
     def _solve(self, count: Any, x: Any, xx: Any, y: Any, xy: Any) -> None:
         """Fit from weighted sums over the rows x and their targets y."""
@@ -192,10 +197,14 @@ class LinearModel(Model):
             targets + errors / (1 - leverage[:, None]).clip(0.05), targets.argmax(1)
         )
 
-    def _scores(self, engine: Engine, view: _View, nodes: Nodes, labels: Labels) -> np.ndarray:
-        scores = engine.collect(engine.project(view.held, engine.weights(self.weights_)))
-        scores = (scores + self.intercept_) * view.reached[:, None]
-        return without_strays(scores, nodes, labels, self.anchors_)
+    def _scores(
+        self, engine: Engine, view: _View, nodes: Nodes, labels: Labels, rows: Some = ALL
+    ) -> np.ndarray:
+        held = view.held if rows is ALL else engine.features(view.matrix[rows], training=False)
+        scores = engine.collect(engine.project(held, engine.weights(self.weights_)))
+        scores += self.intercept_
+        scores[~view.reached[rows]] = 0
+        return without_strays(scores, nodes, labels, self.anchors_, rows)
 
     def _score(self, engine: Engine, nodes: Nodes, labels: Labels) -> Rows:
         view = self._view(engine, nodes, self.offset_, self.stretch_)

@@ -40,10 +40,10 @@ class Trial:
             if self.tried and time.monotonic() + refit > self.deadline:
                 raise _OutOfTime
 
-        def fit(labels: Labels) -> np.ndarray:
+        def fit(labels: Labels, rows: np.ndarray) -> np.ndarray:
             check()
-            scores = model.fit_scores(self.nodes, labels, check)
-            self.tell(scores.copy)
+            scores = model.fit_scores(self.nodes, labels, check, rows)
+            self.tell(lambda: model.scores(self.nodes, labels))
             return scores
 
         try:

@@ -59,7 +59,7 @@ def read_nodes(
     selected = selections(table, roles, options)
     label = "null::varchar" if layout.label is None else table.text(layout.label)
     matrix = sp.hstack(list(vectors.values()), "csr") if vectors else None
-    nodes = load_nodes(space, table, layout.id, {"label": label, **selected}, matrix)
+    nodes = load_nodes(space, table, layout.id, {"label": label, **selected.sql}, matrix)
     start_roster(space, nodes)
     query = f"select rowid as row, key, label from {nodes.relation}"
     in_label_table = 0

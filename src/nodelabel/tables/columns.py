@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
+from typing import NamedTuple
 
 import duckdb
 import numpy as np
@@ -58,14 +59,21 @@ class Column:
     text: str = ""
 
 
-def selections(
-    table: Table, roles: Mapping[int, str | None], options: ReadOptions
-) -> dict[str, str]:
+class Selection(NamedTuple):
     """SQL for the feature columns, by their names in the node relation.
 
-    Columns that start with plain numbers are cast in the scan, as ``n<index>``, with infinity for
-    a cell that needs a closer look. The others arrive as text or lists, as ``v<index>``.
+    Columns that start with plain numbers are cast in the scan, with infinity for a cell that needs
+    a closer look. They come as lists, ``n0``, ``n1``, …, as DuckDB pays for every column of a
+    table.
+    The others arrive as text or lists, as ``v<index>``.
     """
+
+    sql: dict[str, str]
+    batches: list[list[int]]  # the columns in each list
+
+
+def selections(table: Table, roles: Mapping[int, str | None], options: ReadOptions) -> Selection:
+    typed, texts = list[int](), list[int]()
     commas = bool(table.head) and (options.decimal == "," or "," in numbers.marks_in(table))
     cells, selected = list(zip(*table.sample, strict=True)), {}
     for index, role in roles.items():
@@ -73,37 +81,41 @@ def selections(
         sample = set(cells[index]) if cells else set()
         plain = bool(sample) and all(map(numbers.looks_plain, sample))
         if role in (None, "number", "boolean") and _NUMERIC.match(kind):
-            selected[f"n{index}"] = f"coalesce({cell}::double, 'nan')"
+            typed.append(index)
         elif (
             role in (None, "number") and plain and not (commas and any("." in it for it in sample))
         ):
-            selected[f"n{index}"] = (
-                f"coalesce(try_cast({cell} as double), if({cell} is null, 'nan'::double, "
-                f"'inf'::double))"
-            )
+            texts.append(index)
         elif kind.endswith("]") and role in (None, "list", "tags"):
             selected[f"v{index}"] = cell
         else:
             selected[f"v{index}"] = table.text(index)
-    return selected
+    batches: list[list[int]] = []
+    for indices, cell, value in (
+        (typed, "c{}::double", "coalesce(x, 'nan')"),
+        (texts, "c{}", "coalesce(try_cast(x as double), if(x is null, 'nan', 'inf')::double)"),
+    ):
+        for first in range(0, len(indices), _BATCH):
+            batch = indices[first : first + _BATCH]
+            selected[f"n{len(batches)}"] = (
+                f"[{value} for x in [{', '.join(map(cell.format, batch))}]]"
+            )
+            batches.append(batch)
+    return Selection(selected, batches)
 
 
 def read_columns(
-    space: Workspace, nodes: NodeRows, roles: Mapping[int, str | None], selected: Mapping[str, str],
+    space: Workspace, nodes: NodeRows, roles: Mapping[int, str | None], selected: Selection,
     options: ReadOptions,
 ) -> list[Column]:  # fmt: skip
     table, found = nodes.table, {}
-    quick = [index for index in roles if f"n{index}" in selected]
-    for first in range(0, len(quick), _BATCH):
-        batch = quick[first : first + _BATCH]
-        arrays = space.arrays(f"select {', '.join(f'n{i}' for i in batch)} from {nodes.relation}")
-        for index, values in zip(batch, arrays, strict=True):
+    quick = [index for batch in selected.batches for index in batch]
+    for number, batch in enumerate(selected.batches):
+        (flat,) = space.arrays(f"select unnest(n{number}) from {nodes.relation}")
+        for index, values in zip(batch, _columns_of(flat.reshape(-1, len(batch))), strict=True):
             if not (np.abs(values) > MOST_VALUE).any():
-                found[index] = Column(
-                    table.columns[index],
-                    roles[index] or "number",
-                    _compact(values[:, None], len(quick)),
-                )
+                role, values = roles[index] or "number", _compact(values[:, None], len(quick))
+                found[index] = Column(table.columns[index], role, values)
     if again := [index for index in quick if index not in found]:
         cells = ", ".join(f"{table.text(index)} as v{index}" for index in again)
         texts = table.load(space, f"""select v.* from {nodes.relation} n join (select distinct
@@ -120,10 +132,20 @@ def read_columns(
     return [found[index] for index in roles]
 
 
+def _columns_of(matrix: np.ndarray) -> np.ndarray:
+    out = np.empty(matrix.shape[::-1])
+    for first in range(0, len(matrix), 1024):  # a cache-sized piece at a time
+        out[:, first : first + 1024] = matrix[first : first + 1024].T
+    return out
+
+
 def _compact(values: np.ndarray, width: int) -> Matrix:
     """Sparse if it is a mostly empty part of a wide table."""
     if width > 32 and np.count_nonzero(values) < values.size / 4:
-        return sp.csc_array(values)
+        if values.shape[1] > 1:
+            return sp.csc_array(values)
+        rows = np.flatnonzero(values)  # SciPy's conversion is slow to start, for each of thousands
+        return sp.csc_array((values[rows, 0], rows, [0, len(rows)]), values.shape)
     return values
 
 

@@ -123,9 +123,9 @@ def _layout(lines: list[str], delimiter: str, header: bool = True) -> _Layout:
     """Read the first lines with one delimiter, and say how well that works."""
     text = "".join(lines).removeprefix("\ufeff")
     # The csv module limits the size of a cell, and only the start of a long one matters here.
-    text = re.sub(
-        rf'([^"\r\n{re.escape(delimiter)}]{{2000}})[^"\r\n{re.escape(delimiter)}]+', r"\1", text
-    )
+    if max(map(len, lines), default=0) > 2000:
+        plain = rf'[^"\r\n{re.escape(delimiter)}]'
+        text = re.sub(rf"(?<!{plain})({plain}{{2000}}){plain}+", r"\1", text)
     reader = csv.reader(
         io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=delimiter != " "
     )

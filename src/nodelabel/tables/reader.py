@@ -95,7 +95,7 @@ def read_input(
     roles = feature_roles(space, sources, {id_column, label_column}, options, expected)
     selected = selections(table, roles, options)
     label_sql = "null::varchar" if label_column is None else table.text(label_column)
-    rows = load_nodes(space, table, id_column, {"label": label_sql, **selected}, sources.matrix)
+    rows = load_nodes(space, table, id_column, {"label": label_sql, **selected.sql}, sources.matrix)
     start_roster(space, rows)
 
     label_name: str | None
