@@ -1,20 +1,56 @@
-"""The Python examples in the README and the docs run."""
+"""The examples in the README and the docs run, each page in a process of its own."""
 
 import re
+import shlex
+import zipfile
 from pathlib import Path
 
 import pytest
+from graphs import planted, write_planetoid
+from processes import python
 
 ROOT = Path(__file__).parents[1]
-EXAMPLES = {
-    path.name: "".join(blocks)
-    for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-    if (blocks := re.findall(r"```python\n(.*?)```", path.read_text("utf-8"), re.DOTALL))
+PAGES = {it.name: it.read_text("utf-8") for it in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
+CODE = {page: re.findall(r"```python\n(.*?)```", text, re.DOTALL) for page, text in PAGES.items()}
+COMMANDS = {
+    page: [
+        shlex.split(line, comments=True)[1:]
+        for block in re.findall(r"^```\w*\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+        for line in block.splitlines()
+        if line.startswith("nodelabel ")
+    ]
+    for page, text in PAGES.items()
 }
 
 
-@pytest.mark.parametrize("page", EXAMPLES)
-def test_examples_run(here, page):
-    names = {}
-    exec(EXAMPLES[page], names)
-    assert names.keys() & {"model", "result"}
+@pytest.fixture
+def files(here, people):
+    """Small synthetic stand-ins, under the names that the examples use."""
+    for names in ("people", "friends"), ("nodes", "edges"), ("more-nodes", "more-edges"):
+        for name, frame in zip(names, people, strict=False):
+            frame.to_csv(f"{name}.csv", index=False)
+    write_planetoid(here, "cora")
+    features, graph, _, truth = planted(200)
+    rows = ([node, *row, f"c{truth[node]}"] for node, row in enumerate(features.toarray()))
+    with zipfile.ZipFile("cora.zip", "w") as archive:
+        for name, lines in ("content", rows), ("cites", zip(*graph.nonzero(), strict=True)):
+            text = "".join("\t".join(map(str, line)) + "\n" for line in lines)
+            archive.writestr(f"cora/cora.{name}", text)
+
+
+@pytest.mark.parametrize("page", sorted(page for page in PAGES if CODE[page] or COMMANDS[page]))
+def test_examples_run(files, page):
+    commands = [it + ["--data-dir", "."] * (it[1] == "cora") for it in COMMANDS[page]]
+    script = f"from nodelabel.cli import main\nfor it in {commands}: assert main(it) == 0, it\n"
+    assert python(script + "".join(CODE[page]) + "print('finished')")[-1] == "finished"
+
+
+@pytest.mark.parametrize("page", sorted(PAGES))
+def test_links_lead_somewhere(page):
+    folder = ROOT if page == "README.md" else ROOT / "docs"
+    for path, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", PAGES[page]):
+        assert (folder / path).exists()
+        titles = re.findall(r"^#+ (.*)", PAGES.get(Path(path or page).name, ""), re.MULTILINE)
+        assert not anchor or anchor in [
+            re.sub(r"[^\w ]", "", it.lower()).replace(" ", "-") for it in titles
+        ]

@@ -58,7 +58,7 @@ def test_an_unknown_engine_is_refused_before_files_are_read(cli):
     status, _, err = cli("predict", "--nodes", "none.csv", "--out", "out.csv", "--engine", "cuda")
     assert status == 2
     assert "numba, torch, jax, tensorflow, keras" in err
-    with pytest.raises(InputError, match=r"nodelabel\.spark"):
+    with pytest.raises(InputError, match=r"nodelabel\.spark for DataFrames"):
         GCN(engine="spark").fit([[0], [1]], [0, 1])
 
 

@@ -174,3 +174,17 @@ def test_a_hub_joined_to_every_node():
         nodes, {"from": 0 * ids + 99, "to": ids}, "team", settings={"epochs": 50}, method="gcn"
     ).table
     assert (found["label"].astype(int) == ids % 2).mean() > 0.99
+
+
+@pytest.mark.parametrize("kinds", [("int32", "int32"), ("uint64", "int8")])
+def test_whole_number_ends_match_their_own_digits_only(kinds):
+    nodes = {"id": ["7", "007", "7.0", "8", "1e1", "x"], "team": ["a", "b", "b", None, "b", None]}
+    edges = pd.DataFrame({"src": [7, 10], "dst": [8, 8]}).astype(
+        dict(zip(("src", "dst"), kinds, strict=True))
+    )
+    found, expected = (
+        classify(nodes, it, "team", method="propagation") for it in (edges, edges.astype(str))
+    )
+    pd.testing.assert_frame_equal(found.table, expected.table)
+    assert found.table["id"].tolist() == [*nodes["id"], "10"]
+    assert found.table["label"][3] == "a"

@@ -188,12 +188,13 @@ def test_compare_trains_on_spark(spark):
         ("a,7,red\n", "a,b", [], "the id 'a' is on several rows that differ"),
         ("", "a,b\nb,", [], "one end of this edge is empty"),
         ("", "a,b\nb,c,d\na,c", [], "Spark could not read its input"),
+        ("", "a,b\n" * 300 + "a,é", [], "edges.csv is not UTF-8 text"),
         ("", "A,B\nB,C", [], "match almost no node"),
     ],
 )
 def test_mistakes_are_one_message(cli, write, nodes, edges, options, message):
     write("nodes.csv", "id,x,team\na,1,red\nb,2,blue\nc,3,\n" + nodes)
-    write("edges.csv", f"src,dst\n{edges}\n")
+    write("edges.csv", f"src,dst\n{edges}\n".encode("latin-1"))
     status, _, err = cli(
         "predict", "--nodes", "nodes.csv", "--edges", "edges.csv", "--label", "team",
         "--engine", "spark", "--out", "out.csv", *options,

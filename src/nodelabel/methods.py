@@ -9,23 +9,16 @@ from nodelabel.errors import InputError
 if TYPE_CHECKING:
     from nodelabel.models.base import Model
 
-# Module and class in `nodelabel.models`, imported on use so that `--help` stays light.
+# Title, then module and class in `nodelabel.models`, imported on use so that `--help` stays light.
 METHODS = {
-    "auto": ("auto", "AutoModel"),
-    "ogc": ("ogc", "OGCModel"),
-    "gcn": ("gcn", "GCNModel"),
-    "mlp": ("gcn", "MLPModel"),
-    "linear": ("linear", "LinearModel"),
-    "propagation": ("propagation", "PropagationModel"),
+    "auto": ("Auto", "auto", "AutoModel"),
+    "ogc": ("OGC", "ogc", "OGCModel"),
+    "gcn": ("GCN", "gcn", "GCNModel"),
+    "mlp": ("MLP", "gcn", "MLPModel"),
+    "linear": ("Smoothed linear", "linear", "LinearModel"),
+    "propagation": ("Label propagation", "propagation", "PropagationModel"),
 }
-TITLES = {
-    "auto": "Auto",
-    "ogc": "OGC",
-    "gcn": "GCN",
-    "mlp": "MLP",
-    "linear": "Smoothed linear",
-    "propagation": "Label propagation",
-}
+TITLES = {method: title for method, (title, *_) in METHODS.items()}
 DEFAULT_METHOD = "auto"
 
 
@@ -42,7 +35,7 @@ def create_model(method: str, settings: Mapping[str, Any]) -> "Model":
     """An unfitted model, with its settings checked."""
     if method not in METHODS:
         raise InputError(f"There is no method {method!r}. Choose from: {', '.join(METHODS)}.")
-    module, name = METHODS[method]
+    _, module, name = METHODS[method]
     kind = getattr(import_module(f"nodelabel.models.{module}"), name)
     known = kind().settings
     if strange := [setting for setting in settings if setting not in known]:

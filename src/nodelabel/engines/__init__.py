@@ -1,5 +1,6 @@
 """Engines hold the arrays and do the arithmetic. They know no model."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from nodelabel.errors import InputError
@@ -7,25 +8,19 @@ from nodelabel.errors import InputError
 if TYPE_CHECKING:
     from nodelabel.engines.base import Engine
 
-NAMES = ("numba", "torch", "jax", "tensorflow", "keras")
+# The module in this package whose ``create(name)`` makes each, imported on use.
+MODULES = {"numba": "cpu"} | dict.fromkeys(("torch", "jax", "tensorflow", "keras"), "keras")
+NAMES = tuple(MODULES)
 
 
 def create_engine(name: str) -> "Engine":
     """A fresh engine, for one fit or prediction."""
     if name == "spark":
         raise InputError(
-            "Spark takes DataFrames or files, not arrays. Use nodelabel.spark, or "
-            "'nodelabel predict --engine spark'."
+            "Spark has its own ways in: nodelabel.spark for DataFrames, and --engine spark with "
+            "the commands predict, apply and compare."
         )
     if name not in NAMES:
         raise InputError(f"engine={name!r} is not known. Choose from: {', '.join(NAMES)}.")
-    if name == "numba":
-        from nodelabel.engines.cpu import CpuEngine
-
-        return CpuEngine()
-    from nodelabel.engines.keras import start_keras
-
-    start_keras(name)
-    from nodelabel.engines.keras.engine import KerasEngine
-
-    return KerasEngine()
+    engine: Engine = import_module(f"{__name__}.{MODULES[name]}").create(name)
+    return engine

@@ -213,6 +213,10 @@ class CpuEngine(Engine):
         return state
 
 
+def create(name: str) -> CpuEngine:
+    return CpuEngine()
+
+
 def _row_parts(matrix: Dense, cost: int = 1) -> int:
     return parts_for(len(matrix.data) * matrix.shelf.vectors * cost)
 

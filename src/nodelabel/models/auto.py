@@ -69,6 +69,7 @@ class AutoModel(Model):
     array([0, 0, 0, 1, 1, 1])
     """
 
+    step_name = "models blended"
     saved = (*Model.saved, "anchors_")
     rules: ClassVar[dict[str, Rule]] = Model.rules | {"time_limit": number(0) | one_of(None)}
 

@@ -49,6 +49,7 @@ class Model(ABC):
         "seed_", "n_iter_", "n_fitted_", "n_features_in_", "featureless_", "class_prior_",
         "sharpness_",
     )  # fmt: skip
+    step_name: ClassVar[str] = "iteration"
     class_weight: str | None
     scaling: str
     engine: str

@@ -70,6 +70,7 @@ class GCNModel(Model):
     """
 
     uses_graph = True
+    step_name = "epoch"
     saved = (*Model.saved, "weights_")
     rules: ClassVar[dict[str, Rule]] = Model.rules | {
         "hidden": whole(1, 8192) | several(whole(1, 8192), 63),

@@ -46,7 +46,8 @@ def embed(snapshots: Sequence[np.ndarray], seed: int, threads: int = 1) -> np.nd
 def place(tracks: Sequence[Track], shown: np.ndarray, seed: int) -> None:
     """Map every track, and turn each to match the first so that panels compare."""
     threads = max(thread_count() // len(tracks), 1)
-    with ThreadPoolExecutor(thread_count()) as pool:
+    # All at once: three tracks in turn on two cores would leave one idle for the last.
+    with ThreadPoolExecutor(len(tracks) if thread_count() > 1 else 1) as pool:
         maps = list(
             pool.map(lambda track: embed([it[shown] for it in track.scores], seed, threads), tracks)
         )

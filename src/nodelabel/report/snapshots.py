@@ -1,12 +1,12 @@
 """Watches a fit through its callback, and keeps what the pictures need."""
 
 from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 
 from nodelabel.models.auto import AutoModel
 from nodelabel.models.base import Callback, Model, Step
-from nodelabel.models.gcn import GCNModel
 from nodelabel.problem import Labels, Nodes
 
 MAP_NODES = 3500
@@ -55,6 +55,7 @@ def _rank_in_class(codes: np.ndarray) -> np.ndarray:
     return ranks
 
 
+@cache
 def _spaced(total: int, count: int) -> list[int]:
     return sorted({max(round(total * part / count), 1) for part in range(1, count + 1)})
 
@@ -66,8 +67,7 @@ class Recorder:
         self.name, self.model, self.pool, self.frames = name, model, pool, frames
         self.shots: dict[int, tuple[str, np.ndarray]] = {}
         self.curve: dict[int, float] = {}
-        self.unit = "epoch" if isinstance(model, GCNModel) else "iteration"
-        self.unit = "models blended" if isinstance(model, AutoModel) else self.unit
+        self.unit = model.step_name
 
     def watch(self, then: Callback | None, frames: bool, scored: Labels | None = None) -> Callback:
         """A callback that keeps frames, the accuracy on `scored`, or both."""
@@ -77,7 +77,7 @@ class Recorder:
             if isinstance(self.model, AutoModel):  # its frames are the stages of the blend
                 number, shoot = len(self.shots) + 1, shoot and bool(step.stage)
                 score &= bool(step.stage)
-            elif isinstance(self.model, GCNModel):  # its length is known, and a snapshot is dear
+            elif self.unit == "epoch":  # their number is known, and a snapshot is dear
                 due = number in _spaced(step.total, self.frames)
                 shoot, score = (
                     shoot and due,

@@ -17,7 +17,7 @@ from pyspark.sql.types import UserDefinedType
 from nodelabel.engines.spark.blocks import Cluster, Spread
 from nodelabel.engines.spark.program import addressed
 from nodelabel.errors import InputError
-from nodelabel.tables.delimited import read_text
+from nodelabel.tables.delimited import not_text, read_text
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.sources import existing, from_frame, is_path
 from nodelabel.tables.table import Table
@@ -139,7 +139,11 @@ def _delimited(
             escape='"', header=table.has_header, mode="FAILFAST", multiLine=texts,
             ignoreLeadingWhiteSpace=table.delimiter not in (" ", "\t"),
         )  # fmt: skip
-        return Frame(rows.where(F.trim(F.concat_ws("", *cells)) != ""), table, reread)
+        line = F.trim(F.concat_ws("", *cells))
+        if not texts:  # Spark puts this mark for any byte that is not UTF-8, which would merge ids
+            complaint = F.raise_error(f"nodelabel.errors.InputError: {not_text(name, None)}")
+            line = F.when(line.contains("\ufffd"), complaint).otherwise(line)
+        return Frame(rows.where(line != ""), table, reread)
 
     return reread(table)
 

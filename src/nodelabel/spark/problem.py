@@ -87,6 +87,7 @@ class SpreadNodes(Nodes):
     def around(
         self, labels: Labels, features: Any, hops: int, columns: np.ndarray | None = None
     ) -> Neighbourhood:
+        assert columns is None, "Spark has no validation set"
         cluster, blocks = self.cluster, list[BlockMatrix]()
         rings: list[Any] = [labels.nodes]
         for _ in range(hops):

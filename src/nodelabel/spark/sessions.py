@@ -87,7 +87,9 @@ def working_on(spark: Any) -> Iterator[Cluster]:
 
 def _explain(error: Exception) -> str | None:
     text = str(error)
-    if ours := re.search(r"nodelabel\.errors\.InputError: (.*)", text):
+    if ours := re.search(
+        r"nodelabel\.errors\.InputError: (.*?)( SQLSTATE: \w+)?$", text, re.MULTILINE
+    ):
         return ours[1]
     if missing := re.search(r"ModuleNotFoundError: (.*)", text):
         return (

@@ -39,7 +39,7 @@ def read_text(space: Workspace, path: Path, name: str, options: ReadOptions) -> 
     with _opened(path, name, options.encoding) as file:
         lines = list(islice(iter(lambda: file.readline(LONGEST_LINE), ""), _HEAD_LINES))
     if any("\0" in line for line in lines):
-        raise _not_text(f"{name}, which holds NUL bytes,", options.encoding)
+        raise not_text(f"{name}, which holds NUL bytes,", options.encoding)
     if any(len(line) == LONGEST_LINE for line in lines):
         raise InputError(
             f"{name} has a line of over {LONGEST_LINE:,} characters, which is the limit."
@@ -102,12 +102,12 @@ def _opened(
         with opener(path, "rt", encoding=encoding or "utf-8-sig", newline=newline) as file:
             yield file
     except UnicodeError as error:
-        raise _not_text(name, encoding) from error
+        raise not_text(name, encoding) from error
     except (LookupError, EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise unreadable(name, error) from error
 
 
-def _not_text(name: str, encoding: str | None) -> InputError:
+def not_text(name: str, encoding: str | None) -> InputError:
     return InputError(
         f"{name} is not {encoding or 'UTF-8'} text. Save it as UTF-8, or name its encoding, "
         "as in --encoding cp1252 or --encoding utf-16."
@@ -191,7 +191,7 @@ def _table(
             where error_type = 'INVALID ENCODING' or not regexp_matches(csv_line, {harmless})
             order by line limit 1""")
         if bad and bad[1] == "INVALID ENCODING":
-            raise _not_text(f"{name}, line {bad[0]:,},", None)
+            raise not_text(f"{name}, line {bad[0]:,},", None)
         if bad:
             cause = {
                 "MISSING COLUMNS": "too few cells",

@@ -168,25 +168,35 @@ def _join_quickly(space: Workspace, columns: EdgeColumns) -> str:
     """A table of the rows `s` and `t` of each edge's ends, or else their text, `s_id` and `t_id`.
 
     Most ids match as they stand, so only the others need be cleaned and looked up by their text.
-    Here two 64-bit hashes stand in for it, which spares a cache miss for each id.
+    Here two 64-bit hashes stand in for it, which spares a cache miss for each id. Whole numbers
+    stand for themselves.
     """
     table, source, target, weight = columns
-    hashed = space.new_name()
-    space.db.execute(f"""create table {hashed} as
-        select hash(key) as h, min(hash('salt' || key)) as g, min(row) as row
-        from roster where not starts_with(key, chr(39)) group by h having count(*) = 1""")
+    hashed, whole = space.new_name(), table.is_whole(source) and table.is_whole(target)
+    if whole:
+        kind = table.types[source] if table.types[source] == table.types[target] else "hugeint"
+        ends, first, found = (f"c{source}", f"c{target}"), "{}", "{0}.row"
+        space.db.execute(f"""create table {hashed} as select try_cast(key as {kind}) as h, row
+            from roster where h::varchar = key""")
+    else:
+        ends, first = (table.raw(source), table.raw(target)), "hash({})"
+        found = "if({0}.g = hash('salt' || {1}), {0}.row, null)"
+        space.db.execute(f"""create table {hashed} as
+            select hash(key) as h, min(hash('salt' || key)) as g, min(row) as row
+            from roster where not starts_with(key, chr(39)) group by h having count(*) = 1""")
     weights = "null::bool" if weight is None else table.raw(weight)
     # The planner cannot see how long a file is, and would build its hash table from the edges.
     space.db.execute("set disabled_optimizers = 'build_side_probe_side,join_order'")
     space.db.execute("set preserve_insertion_order = false")
     joined = table.load(space, f"""
-        select s, t, if(s is null, source, null) as s_id, if(t is null, target, null) as t_id,
-        weight
-        from (select source, target, weight, if(a.g = hash('salt' || source), a.row, null) as s,
-                if(b.g = hash('salt' || target), b.row, null) as t
-            from (select {table.raw(source)} as source, {table.raw(target)} as target,
-                {weights} as weight from {table.sql})
-            left join {hashed} a on a.h = hash(source) left join {hashed} b on b.h = hash(target))
+        select s, t, if(s is null, source::varchar, null) as s_id,
+            if(t is null, target::varchar, null) as t_id, weight
+        from (select source, target, weight, {found.format("a", "source")} as s,
+                {found.format("b", "target")} as t
+            from (select {ends[0]} as source, {ends[1]} as target, {weights} as weight
+                from {table.sql})
+            left join {hashed} a on a.h = {first.format("source")}
+            left join {hashed} b on b.h = {first.format("target")})
         """)  # fmt: skip
     space.db.execute("reset preserve_insertion_order; reset disabled_optimizers")
     return joined

@@ -10,10 +10,18 @@ from importlib import import_module
 from importlib.util import find_spec
 from types import ModuleType
 
+from nodelabel.engines.base import Engine
 from nodelabel.errors import InputError
 
 BACKENDS = ("torch", "jax", "tensorflow")
 _VARIABLE = "KERAS_BACKEND"
+
+
+def create(name: str) -> Engine:
+    start_keras(name)
+    from nodelabel.engines.keras.engine import KerasEngine
+
+    return KerasEngine()
 
 
 def start_keras(name: str = "keras") -> ModuleType:
