@@ -254,3 +254,17 @@ assert listening and all(it.laddr.ip.endswith("127.0.0.1") for it in listening),
 spark.stop()
 """)
     assert said == ["killed", "killed"]
+
+
+@pytest.mark.parametrize("gap", [False, True])
+def test_arrays_with_or_without_gaps(spark, gap):
+    nodes = pd.concat([NODES, NODES[:5]], ignore_index=True)
+    nodes["features"] = [row[:40] - 0.5 for row in nodes["features"]]
+    nodes["more"] = [
+        None if gap and at == 77 else row[:2] for at, row in enumerate(nodes["features"])
+    ]
+    model = GCN(epochs=5).fit(
+        *(spark.createDataFrame(pa.Table.from_pandas(it)) for it in (nodes, EDGES)), scores=True
+    )
+    run = nodelabel.classify(nodes, EDGES, "label", method="gcn", settings={"epochs": 5})._run
+    same_scores(model.predictions, run.model.scores(run.nodes, run.labels))

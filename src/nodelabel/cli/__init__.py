@@ -1,5 +1,6 @@
 """The command line. Numeric libraries load only once a command runs."""
 
+import os
 import sys
 from collections.abc import Sequence
 
@@ -9,6 +10,7 @@ from nodelabel.errors import InputError
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. A user's mistake is one message and exit status 2."""
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")  # or its notices would bury the summary
     try:
         arguments = vars(build_parser().parse_args(argv))
         from nodelabel.cli import commands

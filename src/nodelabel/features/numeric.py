@@ -83,6 +83,8 @@ class NumericEncoding:
 def side_by_side(blocks: list[Matrix]) -> Matrix:
     if any(map(sp.issparse, blocks)):
         return sp.hstack([sp.csc_array(block) for block in blocks], "csc").tocsr()
+    if len(blocks) == 1:
+        return np.require(blocks[0], requirements=["C", "W"])
     out = np.empty(
         (len(blocks[0]), sum(block.shape[1] for block in blocks)),
         np.result_type(*{b.dtype for b in blocks}),

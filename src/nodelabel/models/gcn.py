@@ -208,6 +208,7 @@ class GCNModel(Model):
         features = nodes.scaled(self.scaler_, constant=True)
         check_shapes(self.weights_, list(pairwise(self._sizes(nodes, features, labels))))
         everywhere = self._everywhere(engine, nodes, features, len(self.weights_))
+        del features  # an engine need not keep what no one holds
         return infer(engine, everywhere, self.weights_)
 
     def _loss_shares(self, labels: Labels) -> np.ndarray:

@@ -12,12 +12,13 @@ from pyspark import TaskContext
 from nodelabel.engines.spark.operators import Parcels
 from nodelabel.errors import InputError
 from nodelabel.features.encoder import Encoder
+from nodelabel.features.numeric import side_by_side
 from nodelabel.graph import Graph
-from nodelabel.matrices import Matrix
+from nodelabel.matrices import Matrix, checked_csr
 from nodelabel.problem import MOST_CLASSES
 from nodelabel.spark.frames import by_home, home_of, opened
 from nodelabel.spark.wiring import rows_of
-from nodelabel.tables.columns import Column, read_columns, selections
+from nodelabel.tables.columns import Column, compact, read_columns, selections
 from nodelabel.tables.labels import KnownLabels, spellings_of
 from nodelabel.tables.nodes import add_nodes, load_nodes, roster_arrays, start_roster
 from nodelabel.tables.options import ReadOptions
@@ -53,12 +54,12 @@ def read_nodes(
     labels: tuple[Layout, pa.Table] | None = None, named: pa.Table | None = None,
 ) -> tuple[Input, str]:  # fmt: skip
     """The nodes without their edges, and a query for their labels. `named` has more keys."""
-    rows, vectors = _without_sparse_vectors(rows.select(range(len(layout.table.columns))), layout)
+    rows, vectors = _without_matrices(rows.select(range(len(layout.table.columns))), layout)
     table = opened(space, layout.table, rows)
     roles = {index: role for index, role in layout.roles.items() if index not in vectors}
     selected = selections(table, roles, options)
     label = "null::varchar" if layout.label is None else table.text(layout.label)
-    matrix = sp.hstack(list(vectors.values()), "csr") if vectors else None
+    matrix = side_by_side(list(vectors.values())) if vectors else None
     nodes = load_nodes(space, table, layout.id, {"label": label, **selected.sql}, matrix)
     start_roster(space, nodes)
     query = f"select rowid as row, key, label from {nodes.relation}"
@@ -86,33 +87,53 @@ def read_nodes(
     return Input(ids, hashes, graph, nothing, columns, nodes.relation, nodes.count, facts), query
 
 
-def _without_sparse_vectors(
-    rows: pa.Table, layout: Layout
-) -> tuple[pa.Table, dict[int, sp.csr_array]]:
-    """Columns of dense Spark ML vectors become lists. Those with sparse ones become matrices."""
+def _without_matrices(rows: pa.Table, layout: Layout) -> tuple[pa.Table, dict[int, Matrix]]:
+    """Take out the columns that are matrices as they stand, which DuckDB would only copy."""
     matrices = {}
-    for index in layout.roles:
-        if not pa.types.is_struct(kind := rows[index].type) or kind.names != _VECTOR:
-            continue
-        kinds, sizes, indices, values = rows[index].combine_chunks().flatten()
-        if (sparse := np.asarray(kinds.fill_null(1)) == 0).any():
-            lengths = np.asarray(pc.list_value_length(values).fill_null(0))
-            widths = np.where(sparse, sizes.fill_null(0), lengths)[np.asarray(kinds.is_valid())]
-            if widths.min() != widths.max():
-                raise InputError(
-                    f"{layout.table.name}, column {layout.table.columns[index]!r}: some vectors "
-                    f"have {widths.min():,} values and others {widths.max():,}."
-                )
-            bounds = np.append(0, np.cumsum(lengths))
-            columns = np.arange(bounds[-1]) - np.repeat(bounds[:-1], lengths)
-            columns[np.repeat(sparse, lengths)] = indices.flatten()
-            arrays = np.array(values.flatten(), np.float32), columns, bounds
-            matrices[index] = sp.csr_array(arrays, (len(rows), widths.max()))
-            matrices[index].check_format(full_check=True)
-            matrices[index].eliminate_zeros()
-            values = pa.nulls(len(rows), pa.bool_())
-        rows = rows.set_column(index, f"c{index}", values)
+    for index, role in layout.roles.items():
+        cells, matrix = rows[index], None
+        if pa.types.is_struct(cells.type) and cells.type.names == _VECTOR:
+            where = f"{layout.table.name}, column {layout.table.columns[index]!r}"
+            cells, matrix = cells.flatten()[3], _if_sparse(cells.combine_chunks(), where)
+        if matrix is None and role in (None, "list"):
+            matrix = _if_regular(cells)
+        if matrix is not None:
+            matrices[index], cells = matrix, pa.nulls(len(rows), pa.bool_())
+        rows = rows.set_column(index, f"c{index}", cells)
     return rows, matrices
+
+
+def _if_regular(lists: pa.ChunkedArray) -> Matrix | None:
+    """For lists of finite floats that are equally long. Others are left to the usual reader."""
+    if not pa.types.is_list(lists.type) or not pa.types.is_floating(lists.type.value_type):
+        return None
+    lengths = pc.unique(pc.list_value_length(lists)).to_pylist()
+    if len(lengths) > 1 or not any(lengths):
+        return None
+    values = pc.list_flatten(lists).cast(pa.float32(), safe=False).to_numpy()
+    return (
+        compact(values.reshape(len(lists), -1), lengths[0]) if np.isfinite(values).all() else None
+    )
+
+
+def _if_sparse(vectors: pa.StructArray, where: str) -> sp.csr_array | None:
+    """For Spark ML vectors, of which any is sparse."""
+    kinds, sizes, indices, values = vectors.flatten()
+    if not (sparse := np.asarray(kinds.fill_null(1)) == 0).any():
+        return None
+    lengths = np.asarray(pc.list_value_length(values).fill_null(0))
+    widths = np.where(sparse, sizes.fill_null(0), lengths)[np.asarray(kinds.is_valid())]
+    if widths.min() != widths.max():
+        raise InputError(
+            f"{where}: some vectors have {widths.min():,} values and others {widths.max():,}."
+        )
+    bounds = np.append(0, np.cumsum(lengths))
+    columns = np.arange(bounds[-1]) - np.repeat(bounds[:-1], lengths)
+    columns[np.repeat(sparse, lengths)] = indices.flatten()
+    arrays = np.array(values.flatten(), np.float32), columns, bounds
+    matrix = checked_csr(sp.csr_array(arrays, (len(vectors), widths.max())), where)
+    matrix.eliminate_zeros()
+    return matrix
 
 
 @dataclass
@@ -133,6 +154,8 @@ class Roll:
     in_label_table: int
     blanks: bool  # whether any of those has no label
     signed: bool
+    width: int  # of the encoded features
+    entries: int
     notes: list[str]
 
 
@@ -171,5 +194,5 @@ def read_block(
     return nodes.features, Roll(
         pa.array(data.ids, pa.string()), keys, data.id_hashes, positions, labelled, spelled,
         spellings, wanted, touched, data.listed, data.facts["listed"], data.facts["in_label_table"],
-        blanks, nodes.signed, space.notes,
+        blanks, nodes.signed, nodes.features.shape[1], nodes.features.size, space.notes,
     )  # fmt: skip

@@ -82,7 +82,10 @@ class SpreadNodes(Nodes):
         return Scaler.fit(stacked(rows), kind, self.signed)
 
     def scaled(self, scaler: Scaler, constant: bool = False) -> Any:
-        return measured(self.cluster.map(scaler.transform, self.features.blocks, constant))
+        blocks, shape, size = self.features
+        width = scaler.transform(np.zeros((1, shape[1]), np.float32), constant).shape[1]
+        scaled = self.cluster.map(scaler.transform, blocks, constant)
+        return BlockFeatures(scaled, (shape[0], width), size)
 
     def around(
         self, labels: Labels, features: Any, hops: int, columns: np.ndarray | None = None
@@ -118,15 +121,6 @@ class SpreadNodes(Nodes):
 
 class _Blocks(NamedTuple):
     blocks: Spread
-
-
-def measured(blocks: Spread) -> BlockFeatures:
-    sizes = np.array(blocks.cluster.gather(_sizes, blocks))
-    return BlockFeatures(blocks, (int(sizes[:, 0].sum()), int(sizes[0, 1])), int(sizes[:, 2].sum()))
-
-
-def _sizes(matrix: Matrix) -> tuple[int, ...]:
-    return *matrix.shape, matrix.size
 
 
 def _some_rows(matrix: Matrix, keys: np.ndarray, share: float) -> Matrix:

@@ -10,6 +10,7 @@ import numpy as np
 from pyspark.sql import functions as F
 
 from nodelabel.engines.spark.blocks import Cluster, Spread
+from nodelabel.engines.spark.engine import BlockFeatures
 from nodelabel.engines.spark.operators import BlockMatrix, Part
 from nodelabel.engines.spark.program import Given
 from nodelabel.errors import InputError
@@ -18,7 +19,7 @@ from nodelabel.spark import wiring
 from nodelabel.spark.frames import route
 from nodelabel.spark.node_blocks import Roll, read_block, sort_nodes
 from nodelabel.spark.plan import Plan
-from nodelabel.spark.problem import BlockGraph, SpreadLabels, SpreadNodes, measured
+from nodelabel.spark.problem import BlockGraph, SpreadLabels, SpreadNodes
 from nodelabel.tables.edge_list import LOOPS, NO_EDGES, ZEROS, mismatch, mismatched
 from nodelabel.tables.labels import check_learnable, classes_among
 from nodelabel.tables.nodes import ADDED
@@ -51,6 +52,8 @@ class _Census(NamedTuple):
     labelled_with_edges: int
     blanks: int
     signed: int
+    widths: list[int]
+    entries: int
     ours: list[str]
     strangers: list[str]
     spellings: list[tuple[Any, ...]]
@@ -61,7 +64,8 @@ class _Census(NamedTuple):
         return cls(
             len(roll.ids), roll.in_table, roll.listed, int(roll.touched[: roll.listed].sum()),
             roll.in_label_table, len(roll.labelled), int(roll.touched[roll.labelled].sum()),
-            roll.blanks, roll.signed, roll.ids[: min(roll.in_table, 3)].to_pylist(),
+            roll.blanks, roll.signed, [roll.width], roll.entries,
+            roll.ids[: min(roll.in_table, 3)].to_pylist(),
             roll.ids[roll.listed :][:3].to_pylist(), roll.spellings, roll.notes,
         )  # fmt: skip
 
@@ -91,8 +95,10 @@ def read(
         rows, label_rows, cluster.exchange(attrgetter("others"), wires),
     )  # fmt: skip
     del rows, label_rows
-    features, rolls = measured(cluster.part(both, getitem, 0)), both[1]
+    rolls = both[1]
     census = cluster.sum(_Census.of, rolls)
+    shape = census.nodes, census.widths[0]
+    features = BlockFeatures(cluster.part(both, getitem, 0), shape, census.entries)
     counts, weights = zip(*cluster.gather(attrgetter("counts", "weights"), wires), strict=True)
     total, loops, zeros, kept = (np.sum(counts, 0) // 2).tolist()
 

@@ -20,6 +20,14 @@ from nodelabel.errors import InputError
 _LOOPBACK = "127.0.0.1"
 
 
+@contextmanager
+def _quietly() -> Iterator[None]:
+    with warnings.catch_warnings():  # only Arrow passes between Spark and Python here
+        warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+        yield
+
+
+@_quietly()
 def session(master: str | None = None) -> SparkSession:
     """The running session, or a new one: on `master`, as spark-submit says, or else local.
 
@@ -74,8 +82,7 @@ def working_on(spark: Any) -> Iterator[Cluster]:
         raise InputError("nodelabel needs a classic Spark session: Spark Connect has no RDDs.")
     cluster = Cluster(spark.sparkContext)
     try:
-        with warnings.catch_warnings():  # only Arrow passes between Spark and Python here
-            warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+        with _quietly():
             yield cluster
     except (Py4JJavaError, PySparkException) as error:
         if message := _explain(error):

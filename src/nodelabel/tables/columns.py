@@ -114,7 +114,7 @@ def read_columns(
         (flat,) = space.arrays(f"select unnest(n{number}) from {nodes.relation}")
         for index, values in zip(batch, _columns_of(flat.reshape(-1, len(batch))), strict=True):
             if not (np.abs(values) > MOST_VALUE).any():
-                role, values = roles[index] or "number", _compact(values[:, None], len(quick))
+                role, values = roles[index] or "number", compact(values[:, None], len(quick))
                 found[index] = Column(table.columns[index], role, values)
     if again := [index for index in quick if index not in found]:
         cells = ", ".join(f"{table.text(index)} as v{index}" for index in again)
@@ -139,7 +139,7 @@ def _columns_of(matrix: np.ndarray) -> np.ndarray:
     return out
 
 
-def _compact(values: np.ndarray, width: int) -> Matrix:
+def compact(values: np.ndarray, width: int) -> Matrix:
     """Sparse if it is a mostly empty part of a wide table."""
     if width > 32 and np.count_nonzero(values) < values.size / 4:
         if values.shape[1] > 1:
@@ -301,7 +301,7 @@ class _Reader:
             values[present] = flat.reshape(int(present.sum()), width)
         if (bad := np.isinf(values).any(1)).any():
             raise self._misfit(f"rowid = {bad.argmax()}", "a list of finite numbers")
-        return _compact(values, width)
+        return compact(values, width)
 
 
 def _as_list(cell: str) -> str:
