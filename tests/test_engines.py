@@ -72,3 +72,12 @@ def test_the_notebook(here):
     assert "torch runs on" in said
     assert float(re.search(r"([\d.]+)% after", said)[1]) > 85
     assert "100.0% of the predictions agree" in said
+
+
+def test_a_bare_command_and_a_bare_import_lead_on():
+    said = python("""
+import nodelabel, nodelabel.cli
+print(nodelabel.datasets.load_dataset.__name__)
+nodelabel.cli.main([])
+""")
+    assert said[:2] == ["load_dataset", "usage:"]

@@ -34,6 +34,8 @@ _HOMES = dict.fromkeys(__all__, "estimators") | {
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("datasets", "layers", "spark"):
+        return import_module(f"nodelabel.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'nodelabel' has no attribute {name!r}")
     return getattr(import_module(f"nodelabel.{_HOMES[name]}"), name)

@@ -12,7 +12,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. A user's mistake is one message and exit status 2."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")  # or its notices would bury the summary
     try:
-        arguments = vars(build_parser().parse_args(argv))
+        words = sys.argv[1:] if argv is None else argv
+        arguments = vars(build_parser().parse_args(words or ["--help"]))
         from nodelabel.cli import commands
 
         getattr(commands, arguments.pop("command"))(**arguments)

@@ -82,7 +82,7 @@ def _add_method(parser: argparse.ArgumentParser, several: bool = False) -> Any:
         )
     add("--set", metavar="NAME=VALUE", dest="settings", action=_Pairs, const=_value,
         help="a setting of the method, such as hidden=64; repeatable")  # fmt: skip
-    add("--engine", metavar="NAME", help=_ENGINES)
+    add("--engine", metavar="NAME", type=str.lower, help=_ENGINES)
     add("--seed", metavar="N", type=int, help="default: 0")
     return add
 
@@ -152,7 +152,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     apply = command("apply", "label another graph with a saved model")
     apply.add_argument("model", metavar="MODEL", help="a file from 'nodelabel predict --save'")
-    apply.add_argument("--engine", metavar="NAME", help=_ENGINES)
+    apply.add_argument("--engine", metavar="NAME", type=str.lower, help=_ENGINES)
     _add_files(apply, training=False)
     _add_output(apply)
     _add_spark(apply, training=False)

@@ -21,6 +21,6 @@ def create_engine(name: str) -> "Engine":
             "the commands predict, apply and compare."
         )
     if name not in NAMES:
-        raise InputError(f"engine={name!r} is not known. Choose from: {', '.join(NAMES)}.")
+        raise InputError(f"engine={name!r} is not known. Choose from: {', '.join(NAMES)}, spark.")
     engine: Engine = import_module(f"{__name__}.{MODULES[name]}").create(name)
     return engine
