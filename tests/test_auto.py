@@ -60,11 +60,11 @@ def test_no_node_sees_its_own_label_among_its_context():
     features, graph, y, _ = planted(known=0.5)
     nodes, known = Nodes.of(features, graph + sp.eye_array(300)), np.flatnonzero(y >= 0)
     model = ContextTreesModel().fit_nodes(nodes, labels := Labels(known, y[known], 3))
-    columns = model._columns(create_engine("numba"), nodes, labels)
+    columns = model._columns(create_engine("numba"), nodes, labels)(slice(None))
     for index in range(10):
         without = model._columns(
             create_engine("numba"), nodes, labels.subset(known != known[index])
-        )
+        )(slice(None))
         np.testing.assert_allclose(without[known[index]], columns[known[index]], atol=1e-3)
 
 

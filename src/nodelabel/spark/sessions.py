@@ -1,5 +1,6 @@
 """Starts Spark, and turns what fails in its tasks back into the errors that were raised there."""
 
+import atexit
 import os
 import re
 import shutil
@@ -67,12 +68,14 @@ def session(master: str | None = None) -> SparkSession:
         if not master.startswith("local-cluster"):  # the driver's JVM is then the executor too
             settings["spark.driver.memory"] = f"{max(memory.available() // 4 >> 20, 1024)}m"
     try:
-        return builder.master(master).config(map=dict(settings)).getOrCreate()
+        spark = builder.master(master).config(map=dict(settings)).getOrCreate()
     except (Py4JJavaError, PySparkException) as error:
         cause = error.java_exception.getMessage() if isinstance(error, Py4JJavaError) else error
         raise InputError(
             f"Spark did not start on {master} (it needs Java 17 or later): {cause}"
         ) from error
+    atexit.register(spark.stop)  # or its workers would lose the JVM, and complain
+    return spark
 
 
 @contextmanager

@@ -50,6 +50,8 @@ def compile_step(step: Callable[..., Any]) -> Callable[..., Any]:
             )
         finally:
             _CONFIG.enable_tensor_float_32_execution(rounding)
-        return tf.nest.pack_sequence_as(graph.structured_outputs, out)
+        found, outline = iter(out), graph.structured_outputs
+        leaves = [None if it is None else next(found) for it in tf.nest.flatten(outline)]
+        return tf.nest.pack_sequence_as(outline, leaves)
 
     return run
