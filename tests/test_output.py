@@ -91,7 +91,7 @@ def test_a_failed_write_leaves_the_earlier_files(cli, files, write, monkeypatch,
 )
 def test_bad_paths_are_refused_before_training(cli, files, monkeypatch, outputs, message):
     Path("link.csv").symlink_to("n.csv")
-    monkeypatch.delattr(Model, "_fit")
+    monkeypatch.delattr(Model, "_begin")
     status, _, found = cli(*PREDICT, *outputs)
     assert status == 2
     assert message in found
