@@ -174,11 +174,13 @@ def joins(options):
     model = nodelabel.spark.GCN(featuresCol="features").fit(*small)
     nodes, edges = graph_of(spark, options.folder, 10**6)
     out = [str(options.folder / name) for name in ("ours", "joins")]
-    ours, _ = timed(lambda: model.transform(nodes, edges).write.parquet(out[0], "overwrite"), 0)
-    theirs, _ = timed(
-        lambda: by_joins(nodes, edges, model.labeller.model).write.parquet(out[1], "overwrite"), 0
-    )
-    spark.catalog.clearCache()
+
+    def with_joins():
+        by_joins(nodes, edges, model.labeller.model).write.parquet(out[1], "overwrite")
+        spark.catalog.clearCache()
+
+    ours, _ = timed(lambda: model.transform(nodes, edges).write.parquet(out[0], "overwrite"), 55)
+    theirs, _ = timed(with_joins, 100)
     both = pd.read_parquet(out[0]).merge(pd.read_parquet(out[1])).query("not known")
     same = (both["label"] == np.array(model.classes)[both["code"]]).mean()
     print(
