@@ -42,11 +42,14 @@ def block_table(
 ) -> tuple[pa.Table, np.ndarray]:  # fmt: skip
     """The table, with each node's position last; and how often each class was predicted."""
     shares, known = labeller.model.probabilities(scores.values), KnownLabels(rows, codes, names, [])
-    ids = roll.ids.to_numpy(zero_copy_only=False)
+    ids = np.zeros(len(shares), bool)  # the real ones stay in Arrow
     frame = label_table(
         ids, known, shares, labeller.classes, extras.threshold, extras.probabilities
     )
-    table = pa.table({name: pa.array(column.to_numpy()) for name, column in frame.items()})
+    table = pa.table({
+        name: pa.array(column).cast(pa.string()) if column.dtype.kind == "O" else pa.array(column)
+        for name, column in frame.items()
+    } | {"id": roll.ids})  # fmt: skip
     if extras.scores:
         bounds = np.arange(len(shares) + 1) * shares.shape[1]
         table = table.append_column(

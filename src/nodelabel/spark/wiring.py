@@ -109,7 +109,9 @@ def unscaled(wires: Wires, keys: pa.Array, weights: np.ndarray, block: int, bloc
     columns = np.concatenate([np.concatenate([*places, loops[:0]])[edges.col], loops])
     data = np.ones(len(rows), np.float32)
     data[: edges.nnz] = 1 if values is None else values
-    return Part(sp.csr_array((data, (rows, columns)), (size, bounds[-1])), bounds)
+    entries = sp.coo_array((data, (rows, columns)), (size, bounds[-1]))
+    entries.has_canonical_format = True  # none repeats, and the kernels need no order
+    return Part(entries.tocsr(), bounds)
 
 
 def rows_of(wanted: pa.Array, keys: pa.Array) -> np.ndarray:
