@@ -26,10 +26,8 @@ def by_rows(matrix: sp.csr_array) -> Sparse:
 def by_chunks(matrix: sp.csr_array) -> Sparse:
     """Rows cut into chunks of up to 8 entries and padded with zeros, as arrays of size × chunks.
 
-    XLA fuses a chunk's gathers into one loop, which leaves few sums to scatter. On narrow operands
-    that is two to eight times as fast as the CSR products of JAX and TensorFlow, and it ties on
-    wide
-    ones. It also keeps a whole step inside XLA, which TensorFlow's CSR product cannot enter.
+    XLA fuses a chunk's gathers into one loop, which leaves few sums to scatter. That suits narrow
+    operands, and keeps a whole step inside XLA, which TensorFlow's CSR product cannot enter.
     """
     lengths = np.diff(matrix.indptr)
     size = 2 ** int(np.log2(np.clip(matrix.nnz / max(np.count_nonzero(lengths), 1), 1, 8)))
