@@ -12,7 +12,6 @@ from nodelabel.kernels.threads import parts_for, run
 from nodelabel.matrices import Matrix, unit_rows, with_values
 
 KINDS = ("auto", "unit", "rows", "tfidf", "standard", "none")
-_SAMPLE_ROWS = 256
 
 
 @dataclass(frozen=True)
@@ -100,12 +99,20 @@ class Scaler:
 
 
 def _column_profile(matrix: Matrix) -> tuple[np.ndarray, np.ndarray]:
-    """On evenly spaced rows: each column's share of non-zeros, and their mean magnitude."""
-    rows = np.arange(0, matrix.shape[0], max(matrix.shape[0] // _SAMPLE_ROWS, 1))
-    sample = sp.csr_array(matrix[rows])
-    counts = np.bincount(sample.indices, sample.data != 0, matrix.shape[1])
-    sums = np.bincount(sample.indices, np.abs(sample.data), matrix.shape[1])
-    return counts / len(rows), sums / np.maximum(counts, 1)
+    """Each column's share of non-zeros, and their mean magnitude.
+
+    All rows count, so that their order does not.
+    """
+    if isinstance(matrix, np.ndarray):
+        counts, sums = np.zeros((2, parts_for(matrix.size // 4, 16), matrix.shape[1]))
+        run(prepare.tally_dense, len(sums), np.ascontiguousarray(matrix), counts, sums)
+    else:
+        # Each part has totals for all columns, which must not outweigh the entries.
+        parts = parts_for(matrix.nnz, min(16, matrix.nnz // matrix.shape[1]))
+        counts, sums = np.zeros((2, parts, matrix.shape[1]))
+        run(prepare.tally_sparse, parts, matrix.indices, matrix.data, counts, sums)
+    filled = counts.sum(0)
+    return filled / matrix.shape[0], sums.sum(0) / np.maximum(filled, 1)
 
 
 def _are_counts(shares: np.ndarray, sizes: np.ndarray) -> bool:

@@ -83,6 +83,30 @@ def scale_rows(turn: Turn, indptr: Array, values: Array, out: Array) -> None:
 
 
 @kernel
+def tally_dense(turn: Turn, matrix: Array, counts: Array, sums: Array) -> None:
+    """Each part's count of non-zeros in each column, and the sum of their magnitudes."""
+    width = matrix.shape[1]
+    for part in claim(turn):
+        first, last = span(turn, part, len(matrix))
+        count, total = pointer(counts, part * width), pointer(sums, part * width)
+        for row in range(first, last):
+            value = pointer(matrix, row * width)
+            for column in range(width):
+                count[column] += value[column] != 0
+                total[column] += abs(value[column])
+
+
+@kernel
+def tally_sparse(turn: Turn, columns: Array, values: Array, counts: Array, sums: Array) -> None:
+    """`tally_dense`, for the entries of a sparse matrix."""
+    for part in claim(turn):
+        first, last = span(turn, part, len(values))
+        for entry in range(first, last):
+            counts[part, columns[entry]] += values[entry] != 0
+            sums[part, columns[entry]] += abs(values[entry])
+
+
+@kernel
 def moments(turn: Turn, matrix: Array, origin: Array, sums: Array, squares: Array) -> None:
     """Each part's column sums of ``matrix - origin`` and of its squares."""
     width = matrix.shape[1]
