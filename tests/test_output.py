@@ -11,7 +11,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from nodelabel import classify, memory
+from nodelabel import InputError, classify, memory
+from nodelabel.files import check_outputs
 from nodelabel.models.base import Model
 
 PREDICT = ["predict", "--nodes", "n.csv", "--edges", "e.csv", "--label", "team", "--method", "gcn"]
@@ -82,6 +83,8 @@ def test_a_failed_write_leaves_the_earlier_files(cli, files, write, monkeypatch,
     [
         (["--out", "nowhere/o.csv"], "cannot be written"),
         (["--out", "o.csv", "--save", "."], "cannot be written"),
+        (["--out", ""], "must be given as a path"),
+        (["--out", "o" * 300 + ".csv"], "cannot be written"),
         (["--out", "o.doc"], "must end in"),
         (["--out", "./e.csv"], "is an input"),
         (["--out", "link.csv"], "is an input"),
@@ -129,3 +132,41 @@ def test_a_job_too_large_for_memory(cli, files, monkeypatch):
     )
     assert status == 2
     assert "needs about 3.6 GB of memory, but 1.0 GB is available. Use a smaller" in message
+
+
+@pytest.mark.parametrize("command", [["predict", "--label", "team"], ["apply", "m.model"]])
+@pytest.mark.parametrize(
+    "out", ["parts/a.parquet", "parts/new.csv", "parts/more/o.csv", "link/o.csv", "b.parquet"]
+)
+def test_outputs_within_an_input_folder_are_refused(cli, people, command, out):
+    classify(*people[:2], "team", method="mlp", estimate=False, save="m.model")
+    Path("parts/more").mkdir(parents=True)
+    people[0][:60].to_parquet("parts/a.parquet")
+    people[0][60:].to_parquet("b.parquet")
+    Path("parts/b.parquet").symlink_to("../b.parquet")
+    Path("link").symlink_to("parts")
+    before = {path: path.read_bytes() for path in Path().rglob("*.*")}
+    status, _, message = cli(*command, "--nodes", "parts", "--out", out)
+    assert (status, "within the folder parts" in message) == (2, True)
+    assert {path: path.read_bytes() for path in Path().rglob("*.*")} == before
+
+
+def test_implied_and_repeated_inputs_are_protected(cli, write):
+    write("g.content", "a 1 red\nb 0 blue\n")
+    write("g.cites", "a b\n")
+    status, _, message = cli(
+        "predict", "--graph", "g.content", "--out", "o.csv", "--save", "g.cites"
+    )
+    assert (status, "g.cites is an input" in message) == (2, True)
+    with pytest.raises(InputError, match="is an input"):
+        check_outputs([write("b.csv", "")], [None, [pd.DataFrame(), "a.csv", Path("b.csv")]])
+    check_outputs(["b.csv"], [[("b.csv", ".")]])  # rows of a table, and not paths
+
+
+def test_a_tilde_is_read_as_a_shell_reads_it(cli, files, monkeypatch):
+    Path("home").mkdir()
+    monkeypatch.setenv("HOME", str(Path("home").resolve()))
+    assert cli(*PREDICT, "--out", "~x.csv", "--save", "~x.model", "--review", "~/r.csv")[0] == 0
+    assert cli("apply", "~x.model", *PREDICT[1:5], "--out", "~y.csv")[0] == 0
+    assert Path("~x.csv").read_bytes() == Path("~y.csv").read_bytes()
+    assert Path("home/r.csv").exists()

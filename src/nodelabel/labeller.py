@@ -10,7 +10,7 @@ from nodelabel import __version__
 from nodelabel.archive import damaged, read_archive, write_archive
 from nodelabel.engines import create_engine
 from nodelabel.features.encoder import Encoder
-from nodelabel.files import check_outputs
+from nodelabel.files import check_outputs, user_path
 from nodelabel.methods import create_model
 from nodelabel.models.base import Model
 from nodelabel.result import Result, check_table_paths
@@ -96,7 +96,7 @@ class Labeller:
 
 def load(path: Any) -> Labeller:
     """Open a model that `classify` or ``nodelabel predict --save`` stored. Nothing is unpickled."""
-    path = Path(path).expanduser()
+    path = user_path(path)
     content = read_archive(path)
     try:
         model = create_model(content["method"], content["settings"])

@@ -4,7 +4,6 @@ import pickle
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +16,7 @@ from pyspark.sql.types import UserDefinedType
 from nodelabel.engines.spark.blocks import Cluster, Spread
 from nodelabel.engines.spark.program import addressed
 from nodelabel.errors import InputError
+from nodelabel.files import real_path
 from nodelabel.tables.delimited import not_text, read_text
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.sources import existing, from_frame, is_path
@@ -62,7 +62,7 @@ def is_url(path: Any) -> bool:
 
 def hadoop_path(spark: SparkSession, path: Any) -> tuple[Any, Any]:
     """Its file system and itself. A plain path is one of this machine."""
-    name = path if is_url(path) else f"file:{Path(path).expanduser().resolve()}"
+    name = path if is_url(path) else f"file:{real_path(path)}"
     found = spark.sparkContext._jvm.org.apache.hadoop.fs.Path(name)  # type: ignore[union-attr]
     return found.getFileSystem(spark.sparkContext._jsc.hadoopConfiguration()), found
 
