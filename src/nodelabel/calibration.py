@@ -1,6 +1,14 @@
 """Turns scores into probabilities that mean what they say."""
 
+import math
+from collections.abc import Callable
+
 import numpy as np
+
+# The range of a sharpness, times the mean gap between a node's best score and its others. The
+# lower end is near an even guess, yet keeps the classes in their order in 32-bit arithmetic.
+_FLATTEST, _SHARPEST = 0.01, 1e6
+_TOLERANCE = 1e-3  # on the logarithm of a sharpness
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
@@ -15,7 +23,8 @@ def fit_sharpness(
     """The factor `s` under which ``softmax(s * scores)`` best explains the true classes.
 
     As in Platt scaling, the targets are softened by the rule of succession, so that a few labels
-    that are all predicted rightly do not claim certainty.
+    that are all predicted rightly do not claim certainty. The loss is convex in `s`, and least
+    where the score that the softmax expects equals the score of the softened targets.
     """
     gaps = np.ascontiguousarray(scores.T, np.float64)  # classes × nodes sums faster
     gaps -= gaps.max(0)
@@ -29,15 +38,37 @@ def fit_sharpness(
         return 1.0
     doubt = 2 / (len(truth) + 2)
     wanted = (1 - doubt) * mean(gaps[truth, np.arange(len(truth))]) - doubt * spread
-    # The mean gap under the softmax rises with s and flattens, so Newton's method climbs safely.
-    sharpness = least = 0.1 / spread
-    for _ in range(30):
+
+    def excess(sharpness: float) -> float:
         powers = np.exp(sharpness * gaps)
-        weighted = powers / powers.sum(0) * gaps
-        means = weighted.sum(0)
-        variance = mean((weighted * gaps).sum(0) - means**2)
-        change = (wanted - mean(means)) / max(variance, 1e-9 * spread**2)
-        before, sharpness = sharpness, float(np.clip(sharpness + change, least, 20 * sharpness))
-        if abs(sharpness - before) < 1e-2 * sharpness:
+        expected = mean(np.einsum("ij,ij->j", powers, gaps) / powers.sum(0))
+        return math.log(-wanted) - math.log(max(-expected, 1e-300))
+
+    return _root(excess, 2 / spread, _FLATTEST / spread, _SHARPEST / spread)
+
+
+def _root(rising: Callable[[float], float], start: float, least: float, most: float) -> float:
+    """Where a rising function of a positive number is zero, or else the nearer end of the range.
+
+    It widens a bracket round `start`, and narrows it by the Illinois form of regula falsi.
+    SciPy's solvers take longer to import than OGC takes to fit.
+    """
+    near, at_near = math.log(start), rising(start)
+    stride = -1.0 if at_near > 0 else 1.0
+    while True:
+        far = min(max(near + stride, math.log(least)), math.log(most))
+        if far == near:
+            return math.exp(far)
+        at_far = rising(math.exp(far))
+        if (at_far > 0) != (at_near > 0):
             break
-    return sharpness
+        near, at_near = far, at_far
+    while abs(far - near) > _TOLERANCE and at_far != 0:
+        between = far - at_far * (far - near) / (at_far - at_near)
+        at_between = rising(math.exp(between))
+        if (at_between > 0) == (at_far > 0):
+            at_near /= 2  # or this end would never move
+        else:
+            near, at_near = far, at_far
+        far, at_far = between, at_between
+    return math.exp(far)

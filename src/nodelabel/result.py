@@ -15,7 +15,7 @@ from nodelabel.summary import Summary
 from nodelabel.tables.labels import KnownLabels
 from nodelabel.tables.reader import Input
 from nodelabel.tables.writer import check_format, write_table
-from nodelabel.trust import plausible_from
+from nodelabel.trust import coverage_notes, plausible_from
 
 if TYPE_CHECKING:
     from nodelabel.labeller import Labeller
@@ -52,11 +52,7 @@ class Result:
         self._threshold = (
             None if coverage is None else plausible_from(labeller.conformity, coverage)
         )
-        if self._threshold == 0:
-            summary["notes"].append(
-                f"Too few labels could be hidden to promise a coverage of {coverage}, so every "
-                f"class is listed as plausible."
-            )
+        summary["notes"] += coverage_notes(labeller.conformity, coverage)
 
     @cached_property
     def table(self) -> pd.DataFrame:

@@ -44,6 +44,20 @@ def plausible_from(conformity: np.ndarray, coverage: float) -> float:
     return float(conformity[min(rank, len(conformity)) - 1]) if rank and len(conformity) else 0.0
 
 
+def coverage_notes(conformity: np.ndarray, coverage: float | None) -> list[str]:
+    """Why every class is listed as plausible, if it is."""
+    if coverage is None or plausible_from(conformity, coverage) > 0:
+        return []
+    if plausible_from(np.ones_like(conformity), coverage) == 0:
+        cause = "Too few labels could be hidden"
+    else:
+        cause = (
+            f"About {np.mean(conformity == 0):.0%} of the nodes seem to be of classes that have "
+            f"no label, which is too many"
+        )
+    return [f"{cause} to promise a coverage of {coverage}, so every class is listed as plausible."]
+
+
 def interval(right: int, count: int) -> list[float]:
     """Wilson's 90% interval for a share."""
     half = _Z * math.sqrt(right * (count - right) / count + _Z**2 / 4)
