@@ -1,11 +1,9 @@
 """Refuses a job that cannot fit in memory before it starts."""
 
-from pathlib import Path
-
+from nodelabel import cgroups
 from nodelabel.errors import InputError
 
 _ALWAYS_FITS = 256 << 20
-_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 def available() -> int:
@@ -13,11 +11,11 @@ def available() -> int:
     import psutil
 
     process, limits = psutil.Process(), [psutil.virtual_memory().available]
-    if _CONTAINER_LIMIT.exists() and (text := _CONTAINER_LIMIT.read_text().strip()).isdecimal():
-        limits.append(int(text) - process.memory_info().rss)
+    if limit := cgroups.memory_limit():
+        limits.append(limit - process.memory_info().rss)
     if hasattr(psutil, "RLIMIT_AS") and (most := process.rlimit(psutil.RLIMIT_AS)[0]) > 0:
         limits.append(most - process.memory_info().vms)
-    return int(min(limits))
+    return max(int(min(limits)), 0)
 
 
 def require(needed: float, job: str, advice: str) -> None:

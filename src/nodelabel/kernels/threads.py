@@ -18,6 +18,7 @@ from typing import Any
 import numba
 import numpy as np
 
+from nodelabel import cgroups
 from nodelabel.kernels.compiler import helper, kernel
 from nodelabel.kernels.vector import atomic_add, atomic_load, pointer
 
@@ -76,9 +77,15 @@ class _Job:
         self.error: Exception | None = None
 
 
+def _most_threads() -> int:
+    """As the user asks, or else one for each core that a CPU quota lets the process use."""
+    count: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+    return count if "NUMBA_NUM_THREADS" in os.environ else cgroups.within_cpu_quota(count)
+
+
 class _Team:
     def __init__(self) -> None:
-        self.size = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+        self.most = self.size = _most_threads()
         self.in_use = threading.Lock()
         self.helpers: set[threading.Thread] = set()
         self.upcoming = _Job()
@@ -142,8 +149,7 @@ def thread_count() -> int:
 
 def use_at_most(count: int | None) -> None:
     """Limit this process's threads, or lift the limit."""
-    most = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
-    _team.size = min(count or most, most)
+    _team.size = min(count or _team.most, _team.most)
 
 
 def parts_for(work: int, most: int = _MOST_PARTS) -> int:

@@ -14,7 +14,7 @@ from py4j.protocol import Py4JJavaError
 from pyspark.errors import AnalysisException, PySparkException
 from pyspark.sql import SparkSession
 
-from nodelabel import memory
+from nodelabel import cgroups, memory
 from nodelabel.engines.spark.blocks import Cluster
 from nodelabel.errors import InputError
 
@@ -51,7 +51,7 @@ def session(master: str | None = None) -> SparkSession:
             f"Spark needs Java 17 or later, and {where}. Install one, such as OpenJDK 17, or set "
             f"JAVA_HOME to its folder."
         )
-    master = master or "local[*]"
+    master = master or _local_master()
     settings = {"spark.ui.showConsoleProgress": "false", "spark.log.level": "OFF"}
     if master.startswith("local"):
         os.environ.setdefault("SPARK_LOCAL_IP", _LOOPBACK)
@@ -76,6 +76,12 @@ def session(master: str | None = None) -> SparkSession:
         ) from error
     atexit.register(spark.stop)  # or its workers would lose the JVM, and complain
     return spark
+
+
+def _local_master() -> str:
+    cores = os.cpu_count() or 1
+    allowed = cgroups.within_cpu_quota(cores)
+    return f"local[{allowed}]" if allowed < cores else "local[*]"
 
 
 @contextmanager
