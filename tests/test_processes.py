@@ -1,6 +1,11 @@
 """Threads, forks, imports and the kernel cache, each in a process of its own."""
 
+import zipfile
+from pathlib import Path
+
 from processes import python
+
+import nodelabel
 
 PRELUDE = """
 import hashlib
@@ -77,3 +82,21 @@ for _ in range(50):
     rowwise.combine((counters, True), 1.0, x, 1.0, x, x)
 print(sys.getrefcount(counters) < 9, sys.getrefcount(x) < 9)
 """) == ["True", "True"]
+
+
+def test_the_package_runs_from_a_zip(here):
+    package = Path(nodelabel.__file__).parent
+    with zipfile.ZipFile("package.zip", "w") as archive:
+        for path in package.rglob("*"):
+            if "__pycache__" not in path.parts:
+                archive.write(path, path.relative_to(package.parent))
+    said = python(
+        """
+import numpy as np
+from nodelabel import engines, pipeline
+engine = engines.create_engine("numba")
+print("package.zip" in pipeline.__file__, engine.squared_norm(engine.rows(np.full((2, 2), 3.0))))
+""",
+        PYTHONPATH=str(here / "package.zip"),
+    )
+    assert said == ["True", "36.0"]

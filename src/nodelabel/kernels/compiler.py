@@ -2,27 +2,34 @@
 
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from numba import njit
 
-# Numba's cache notices edits to a kernel's own file only. Naming each cache entry after all the
-# sources that kernels are built from also retires it when a helper changes.
-_FOLDER = Path(__file__).parent
-_SOURCES = [*sorted(_FOLDER.glob("*.py")), _FOLDER.parent / "hashing.py"]
-_EDITION = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES))
-
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+@cache
+def _edition() -> str:
+    """A checksum of all the sources that kernels are built from."""
+    folder = Path(__file__).parent
+    sources = [*sorted(folder.glob("*.py")), folder.parent / "hashing.py"]
+    return f"{zlib.crc32(b''.join(path.read_bytes() for path in sources)):08x}"
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that Python calls."""
-    function.__qualname__ += f"_{_EDITION:08x}"
-    try:
-        return njit(function, nogil=True, cache=True, **_OPTIONS)
-    except RuntimeError:  # no directory is writable
-        return njit(function, nogil=True, **_OPTIONS)
+    # Within a zip, as from spark-submit's --py-files, there is no folder for the cache.
+    if Path(__file__).is_file():
+        # Numba's cache notices edits to a kernel's own file only. Naming each entry after all the
+        # sources also retires it when a helper changes.
+        function.__qualname__ += f"_{_edition()}"
+        with suppress(RuntimeError):  # no directory is writable
+            return njit(function, nogil=True, cache=True, **_OPTIONS)
+    return njit(function, nogil=True, **_OPTIONS)
 
 
 def helper(function: Callable[..., Any]) -> Callable[..., Any]:
