@@ -10,10 +10,12 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from processes import python
 
 from nodelabel import InputError, classify, memory
 from nodelabel.files import check_outputs
 from nodelabel.models.base import Model
+from nodelabel.tables.writer import write_table
 
 PREDICT = ["predict", "--nodes", "n.csv", "--edges", "e.csv", "--label", "team", "--method", "gcn"]
 
@@ -170,3 +172,40 @@ def test_a_tilde_is_read_as_a_shell_reads_it(cli, files, monkeypatch):
     assert cli("apply", "~x.model", *PREDICT[1:5], "--out", "~y.csv")[0] == 0
     assert Path("~x.csv").read_bytes() == Path("~y.csv").read_bytes()
     assert Path("home/r.csv").exists()
+
+
+@pytest.mark.parametrize("most_bytes", [100, 12_000])
+@pytest.mark.parametrize("out", ["o.csv", "o.parquet", "o.xlsx"])
+def test_a_full_disk_is_one_message(here, write, out, most_bytes):
+    """A limit on the size of files fails writes as a full disk does."""
+    Path("temporary").mkdir()
+    write(out, "earlier")
+    said = python(
+        f"""
+import gc, os, resource, sys
+from pathlib import Path
+import numpy as np, pandas as pd
+from nodelabel.tables.writer import InputError, write_table
+frame = pd.DataFrame({{"x": np.random.default_rng(0).random({most_bytes} // 4)}})
+sys.stderr = sys.stdout
+resource.setrlimit(resource.RLIMIT_FSIZE, ({most_bytes}, {most_bytes}))
+try:
+    write_table(frame, Path("{out}"))
+except InputError as error:
+    print("could not be written" in str(error))
+gc.collect()
+print(os.listdir("temporary"))
+""",
+        TMPDIR=str(here / "temporary"),
+    )
+    assert said == ["True", "[]"]
+    assert Path(out).read_text() == "earlier"
+    assert sorted(path.name for path in here.iterdir()) == [out, "temporary"]
+
+
+@pytest.mark.parametrize("text", ["bell\a", "\uffff", "x" * 40_000], ids=["bell", "U+FFFF", "long"])
+def test_text_that_a_sheet_cannot_hold_is_refused(here, text):
+    for frame in (pd.DataFrame({"id": [text]}), pd.DataFrame({text: [1]})):
+        with pytest.raises(InputError, match="a sheet cannot hold"):
+            write_table(frame, Path("o.xlsx"))
+    assert not list(here.iterdir())

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from nodelabel.errors import InputError
+from nodelabel.signals import cleaning_up_on_stop
 
 # Formats that come as two files, of which the user names one.
 _COMPANION_SUFFIXES = {".content": ".cites", ".cites": ".content"}
@@ -96,18 +97,19 @@ def replacing(path: Path) -> Iterator[Path]:
     """A draft to write, which takes the place of `path` only if the block ends well."""
     path = real_path(path)
     draft = path.with_name(f".nodelabel-{secrets.token_hex(6)}.part")
-    try:
-        draft.touch(exist_ok=False)
-        if path.exists():
-            shutil.copymode(path, draft)
-        yield draft
-        with draft.open("rb+") as file:
-            os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as error:
-        raise InputError(f"{path} could not be written: {error.strerror or error}.") from error
-    finally:
-        draft.unlink(missing_ok=True)
+    with cleaning_up_on_stop():
+        try:
+            draft.touch(exist_ok=False)
+            if path.exists():
+                shutil.copymode(path, draft)
+            yield draft
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())
+            draft.replace(path)
+        except OSError as error:
+            raise InputError(f"{path} could not be written: {error.strerror or error}.") from error
+        finally:
+            draft.unlink(missing_ok=True)
 
 
 def write_bytes(path: Path, content: bytes) -> None:

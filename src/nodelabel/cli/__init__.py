@@ -3,9 +3,11 @@
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
 from nodelabel.cli.arguments import build_parser
 from nodelabel.errors import InputError
+from nodelabel.signals import Stopped, raising_on_stop
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -16,7 +18,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         arguments = vars(build_parser().parse_args(words or ["--help"]))
         from nodelabel.cli import commands
 
-        getattr(commands, arguments.pop("command"))(**arguments)
+        with raising_on_stop():
+            getattr(commands, arguments.pop("command"))(**arguments)
     except (InputError, OSError) as error:
         print(f"nodelabel: {error}", file=sys.stderr)
         return 2
@@ -26,4 +29,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("nodelabel: interrupted.", file=sys.stderr)
         return 130
+    except Stopped as stop:
+        with suppress(OSError):  # after SIGHUP the terminal is gone
+            print(f"nodelabel: stopped by {stop.signal.name}.", file=sys.stderr)
+        return stop.status
     return 0

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from nodelabel.errors import InputError
+from nodelabel.files import check_outputs, user_path, write_bytes
 from nodelabel.methods import DEFAULT_METHOD
 
 
@@ -36,7 +37,6 @@ def predict(as_json: bool = False, **options: Any) -> None:
 
 
 def apply(model: str, as_json: bool = False, **options: Any) -> None:
-    from nodelabel.files import check_outputs
     from nodelabel.labeller import load
 
     if _on_spark(options):
@@ -77,7 +77,7 @@ def demo(out: str | None = None) -> None:
     from nodelabel.report import can_plot
 
     names = (Path("nodelabel-demo" + (f"-{n}" if n > 1 else "")) for n in count(1))
-    folder = Path(out) if out else next(name for name in names if not name.exists())
+    folder = user_path(out) if out else next(name for name in names if not name.exists())
     paths = [folder / name for name in ("nodes.csv", "edges.csv", "labels.csv", "report.html")]
     if taken := [path for path in paths if path.exists()]:
         raise InputError(
@@ -85,8 +85,8 @@ def demo(out: str | None = None) -> None:
         )
     folder.mkdir(parents=True, exist_ok=True)
     nodes, edges, truth = synthetic_papers()
-    nodes.to_csv(paths[0], index=False)
-    edges.to_csv(paths[1], index=False)
+    write_bytes(paths[0], nodes.to_csv(index=False).encode())
+    write_bytes(paths[1], edges.to_csv(index=False).encode())
     command = "nodelabel predict --nodes {} --edges {} --label topic --out {}"
     report = paths[3] if can_plot() else None
     command += " --report {}" if report else ""

@@ -18,7 +18,7 @@ _FORMATS = {
     ".parquet": "format parquet",
     ".xlsx": "xlsx",
 }
-_SHEET_ROWS, _CELL_CHARACTERS = 1_048_575, 32_767
+_SHEET_ROWS = 1_048_575
 
 
 def check_format(path: Path, rows: int = 0) -> str:
@@ -37,8 +37,9 @@ def check_format(path: Path, rows: int = 0) -> str:
 def write_table(frame: pd.DataFrame, path: Path) -> None:
     """Replace `path` whole or not at all. Text stays text when a spreadsheet opens it."""
     if check_format(path, len(frame)) == "xlsx":
-        with replacing(path) as draft:
-            _write_sheet(frame, draft, path)
+        from nodelabel.tables.workbook_writer import write_workbook  # openpyxl is slow to import
+
+        write_workbook(frame, path)
         return
     with workspace() as space:
         space.db.register("frame", frame.set_axis([f"c{i}" for i in range(frame.shape[1])], axis=1))
@@ -65,30 +66,3 @@ def write_query(space: Workspace, query: str, names: Sequence[object], path: Pat
             )
         except duckdb.IOException as error:
             raise OSError(str(error).rpartition(": ")[2]) from error
-
-
-def _write_sheet(frame: pd.DataFrame, draft: Path, path: Path) -> None:
-    from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-
-    for _, column in frame.select_dtypes(exclude=["number", "bool"]).items():
-        for text in column.dropna().unique():
-            if len(text) > _CELL_CHARACTERS or ILLEGAL_CHARACTERS_RE.search(text):
-                raise InputError(
-                    f"{path}: a sheet cannot hold {text[:60]!r}. Use .csv or .parquet."
-                )
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet("labels")
-
-    def cell(value: object) -> object:
-        if not isinstance(value, str):
-            return None if pd.isna(value) else value
-        text = WriteOnlyCell(sheet, value)
-        text.data_type = "s"  # not a formula, even after "="
-        return text
-
-    sheet.append([cell(name) for name in frame.columns])
-    for row in frame.itertuples(index=False):
-        sheet.append([cell(value) for value in row])
-    book.save(draft)

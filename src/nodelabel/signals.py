@@ -1,0 +1,88 @@
+"""Lets a process that is told to stop remove its temporary files first, as it does on Ctrl-C."""
+
+import _thread
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+_RETRY_SECONDS = 0.01
+_interrupts: list[Callable[[], None]] = []
+
+
+class Stopped(SystemExit):
+    """A signal asked the process to end."""
+
+    def __init__(self, number: int) -> None:
+        self.signal = signal.Signals(number)
+        self.status = 128 + number  # as a shell gives it
+        super().__init__(self.status)
+
+
+@contextmanager
+def raising_on_stop() -> Iterator[None]:
+    """Within the block, SIGTERM and SIGHUP raise `Stopped` where they would end the process.
+
+    A signal that is ignored, as under nohup, or that has a handler already is left alone.
+    """
+    ours = [number for number in _STOP_SIGNALS if signal.getsignal(number) == signal.SIG_DFL]
+    if not ours or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    received: list[int] = []
+    report_unraisable = sys.unraisablehook
+
+    def stop(number: int, _frame: Any) -> None:
+        cleaning_up = bool(received) and sys.exception() is not None
+        received.append(number)
+        if not cleaning_up:
+            for interrupt in _interrupts.copy():
+                interrupt()
+            raise Stopped(number)
+
+    def stop_again(unraisable: Any) -> None:
+        # Python drops an exception in a destructor, or in a callback such as Numba's compiler has.
+        if isinstance(unraisable.exc_value, Stopped):
+            threading.Timer(_RETRY_SECONDS, _thread.interrupt_main, received[:1]).start()
+        else:
+            report_unraisable(unraisable)
+
+    try:
+        sys.unraisablehook = stop_again
+        for number in ours:
+            signal.signal(number, stop)
+        yield
+    finally:
+        for number in ours:
+            signal.signal(number, signal.SIG_DFL)
+        sys.unraisablehook = report_unraisable
+        if received:  # DuckDB, for one, puts an error of its own in the place of ours
+            raise Stopped(received[0])
+
+
+@contextmanager
+def cleaning_up_on_stop() -> Iterator[None]:
+    """Within the block, SIGTERM and SIGHUP end the process only once the block has been left."""
+    try:
+        with raising_on_stop():
+            yield
+    except Stopped as stop:
+        if signal.getsignal(stop.signal) == signal.SIG_DFL:  # no outer block is waiting for it
+            signal.raise_signal(stop.signal)
+        raise
+
+
+@contextmanager
+def interrupting_on_stop(interrupt: Callable[[], None]) -> Iterator[None]:
+    """Within the block, a stop first calls `interrupt`, to end work that other threads are doing.
+
+    DuckDB needs it: after an exception, it waits until its threads have finished their scans.
+    """
+    _interrupts.append(interrupt)
+    try:
+        yield
+    finally:
+        _interrupts.remove(interrupt)
