@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from nodelabel.estimators import GCN, MLP, OGC, AutoClassifier, LabelPropagation, SmoothedLinear
     from nodelabel.labeller import load
     from nodelabel.pipeline import classify
+    from nodelabel.transductive import TransductiveClassifier
 
 __version__ = "0.1.0"
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "InputError",
     "LabelPropagation",
     "SmoothedLinear",
+    "TransductiveClassifier",
     "classify",
     "compare",
     "load",
@@ -30,6 +32,7 @@ _HOMES = dict.fromkeys(__all__, "estimators") | {
     "classify": "pipeline",
     "compare": "comparison",
     "load": "labeller",
+    "TransductiveClassifier": "transductive",
 }
 
 

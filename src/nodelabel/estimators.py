@@ -4,14 +4,16 @@ The protocol is added here, and not in the models, because importing scikit-lear
 most runs of the command line.
 """
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
+import scipy.sparse as sp
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from nodelabel.errors import InputError
+from nodelabel.graph import Graph
 from nodelabel.models.auto import AutoModel
 from nodelabel.models.base import Callback, Model
 from nodelabel.models.gcn import GCNModel, MLPModel
@@ -20,8 +22,22 @@ from nodelabel.models.ogc import OGCModel
 from nodelabel.models.propagation import PropagationModel
 from nodelabel.problem import Labels, Nodes, known_rows, label_array
 
+_CROSS_VALIDATION = (
+    "For cross_val_score or GridSearchCV, use nodelabel.TransductiveClassifier(estimator, X, "
+    "graph), which hides labels and keeps the graph whole."
+)
+
 
 class _Estimator(ClassifierMixin, Model, BaseEstimator):
+    # With scikit-learn's metadata routing on, every method gets the graph without being set to.
+    __metadata_request__fit: ClassVar = {"graph": True}
+    __metadata_request__predict: ClassVar = {"graph": True}
+    __metadata_request__predict_proba: ClassVar = {"graph": True}
+    __metadata_request__decision_function: ClassVar = {"graph": True}
+    __metadata_request__score: ClassVar = {"graph": True}
+
+    _uses_graph: ClassVar[bool] = True
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
@@ -37,6 +53,9 @@ class _Estimator(ClassifierMixin, Model, BaseEstimator):
         if getattr(y, "shape", ())[1:] == (1,):
             y = column_or_1d(y, warn=True)
         self.__dict__.pop("transduction_", None)  # a fit that fails must not pass for the last one
+        y = label_array(y)
+        graph = _checked_graph(graph, len(y))
+        self._needs_graph = self._uses_graph and graph.adjacency.nnz > 0
         super().fit(X, y, graph, validation_mask, callback)
         if hasattr(X, "columns"):
             validate_data(self, X, skip_check_array=True)
@@ -57,9 +76,26 @@ class _Estimator(ClassifierMixin, Model, BaseEstimator):
 
     def _problem(self, X: Any, graph: Any, y: Any, validation_mask: Any) -> tuple[Nodes, Labels]:
         check_is_fitted(self)
+        if graph is None and self._needs_graph:
+            raise InputError(
+                f"This {type(self).__name__} was fitted with a graph, but got none to predict on. "
+                f"Pass graph=..., or graph=[] if these nodes have no edges. Pipeline.score hands "
+                f"it on only after sklearn.set_config(enable_metadata_routing=True). "
+                f"{_CROSS_VALIDATION}"
+            )
         if hasattr(X, "columns"):
             validate_data(self, X, reset=False, skip_check_array=True)
         return super()._problem(X, graph, y, validation_mask)
+
+
+def _checked_graph(graph: Any, size: int) -> Graph:
+    try:
+        return Graph.of(graph, size)
+    except (TypeError, ValueError) as error:
+        if sp.issparse(graph) and graph.shape == (size, size):
+            raise
+        # Cross-validation passes some of the rows, with all of the graph or with its same rows.
+        raise InputError(f"{error} {_CROSS_VALIDATION}") from error
 
 
 class OGC(_Estimator, OGCModel):
@@ -72,6 +108,7 @@ class GCN(_Estimator, GCNModel):
 
 class MLP(_Estimator, MLPModel):
     __doc__ = MLPModel.__doc__
+    _uses_graph = False
 
 
 class AutoClassifier(_Estimator, AutoModel):
@@ -84,3 +121,10 @@ class SmoothedLinear(_Estimator, LinearModel):
 
 class LabelPropagation(_Estimator, PropagationModel):
     __doc__ = PropagationModel.__doc__
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None, graph: Any = None) -> float:
+        """Not available: it would show the model no labels, and labels are all that it has."""
+        raise InputError(
+            "score shows a model no labels, and LabelPropagation has nothing else to go by. "
+            f"Compare predict(X, graph, y=known_labels) with the true labels. {_CROSS_VALIDATION}"
+        )
