@@ -1,9 +1,14 @@
+import io
 import json
 import pickle
+import shutil
 import subprocess
 import sys
 import zipfile
+from functools import partial, reduce
+from operator import getitem
 from pathlib import Path
+from random import Random
 
 import numpy as np
 import pandas as pd
@@ -112,3 +117,92 @@ def test_bad_files_are_refused(write, people):
         nodelabel.load(rewritten(lambda index, _: index["state"]["weights_"].reverse())).apply(
             *people[:2]
         )
+
+
+def places(value, path=()):
+    """The path to each value in the index. Of a list of plain values, the first stands for all."""
+    if isinstance(value, list):
+        value = dict(enumerate(value if value and isinstance(value[0], dict) else value[:1]))
+    for key, item in value.items() if isinstance(value, dict) else ():
+        yield (*path, key)
+        yield from places(item, (*path, key))
+
+
+ARRAY_EDITS = [
+    lambda array: array[:-1],
+    lambda array: np.repeat(array, 9, axis=-1),
+    lambda array: array[None],
+    lambda array: array.astype(str),
+    lambda array: array + np.nan,
+]
+
+
+def edit_at_random(random, index, members):
+    paths = [path for path in places(index) if path != ("checksum",)]
+    *parents, key = random.choice(paths)
+    holder = reduce(getitem, parents, index)
+    if key == "$array":
+        array, edited = np.load(io.BytesIO(members[holder[key]])), io.BytesIO()
+        np.save(edited, random.choice(ARRAY_EDITS)(array))
+        members[holder[key]] = edited.getvalue()
+    else:
+        values = [None, "x", -1, 10**9, 1.5, float("nan"), [], {}, [holder[key]]]
+        holder[key] = random.choice([value for value in values if value != holder[key]])
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_any_edit_of_a_model_is_refused(here, people, method):
+    classify(*people[:2], "team", method=method, save="m.model")
+    nodelabel.load(rewritten(lambda *_: None))  # unpacking it and packing it again is no edit
+    for seed in range(40):
+        with pytest.raises(InputError, match=r"damaged|newer"):
+            nodelabel.load(rewritten(partial(edit_at_random, Random(seed))))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("*.nodelabel")), ids=lambda path: path.stem)
+def test_edits_of_a_model_without_a_checksum_raise_no_other_error(here, path):
+    shutil.copy(path, "m.model")
+    refused = 0
+    for seed in range(25):
+        edited = rewritten(partial(edit_at_random, Random(seed)))
+        try:
+            result = nodelabel.load(edited).apply(FIXTURES / "nodes.csv", FIXTURES / "edges.csv")
+        except InputError as error:
+            assert "\n" not in str(error)
+            refused += 1
+        else:
+            assert result.table["confidence"].between(0, 1).all()
+    assert refused > 12
+
+
+def by_columns(index, members):
+    trees = next(
+        it["state"]["trees_"] for it in index["state"]["members"] if "trees_" in it["state"]
+    )
+    name, edited = trees["children"]["$array"], io.BytesIO()
+    np.save(edited, np.asfortranarray(np.load(io.BytesIO(members[name]))))
+    members[name] = edited.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("method", "change"),
+    [
+        ("gcn", lambda index, _: index["classes"].pop()),
+        ("gcn", lambda index, _: index.update(classes=[1, 2, 3, 4, 5])),
+        ("gcn", lambda index, _: index["encoder"]["terms"].pop()),
+        ("gcn", lambda index, _: index["state"].update(sharpness_=float("inf"))),
+        ("propagation", lambda index, _: index["state"].update(n_iter_=10**12)),
+        ("auto", by_columns),
+    ],
+)
+def test_parts_that_do_not_fit_together_are_damage(here, method, change):
+    shutil.copy(FIXTURES / f"v1-{method}.nodelabel", "m.model")
+    with pytest.raises(InputError, match="damaged"):
+        nodelabel.load(rewritten(change)).apply(FIXTURES / "nodes.csv", FIXTURES / "edges.csv")
+
+
+def test_apply_does_not_overwrite_its_model(here):
+    shutil.copy(FIXTURES / "v1-mlp.nodelabel", "model.csv")
+    with pytest.raises(InputError, match="is an input"):
+        nodelabel.load("model.csv").apply(FIXTURES / "nodes.csv", out="model.csv")

@@ -1,5 +1,6 @@
 """A trained model with all that it needs to label other tables."""
 
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from nodelabel.archive import damaged, read_archive, write_archive
 from nodelabel.engines import create_engine
 from nodelabel.features.encoder import Encoder
 from nodelabel.files import check_outputs, user_path
+from nodelabel.integrity import blaming, check_restored
 from nodelabel.methods import create_model
 from nodelabel.models.base import Model
 from nodelabel.result import Result, check_table_paths
@@ -33,6 +35,12 @@ class Labeller:
     classes: list[str]
     options: ReadOptions
     conformity: np.ndarray  # the probabilities that hidden true labels got, in rising order
+    path: Path | None = None  # of the file that it was loaded from
+    verified: bool = True  # False if that file has no checksum
+
+    def blaming_file(self) -> AbstractContextManager[None]:
+        """A block in which a failure is put down to the model's file, if that may be damaged."""
+        return blaming(self.path) if self.path and not self.verified else nullcontext()
 
     def apply(
         self, nodes: Any = None, edges: Any = None, *, graph: Any = None, labels: Any = None,
@@ -46,34 +54,26 @@ class Labeller:
         """
         clock, inputs = Stopwatch(), given_sources(nodes, edges, graph, labels)
         nodes, edges, labels = inputs
-        check_outputs([out], inputs)
+        check_outputs([out], [*inputs, self.path])
         check_table_paths([out])
         check_coverage(coverage)
         create_engine(engine)  # a missing one is reported before the files are read
         clock.lap("start")
         options = replace(self.options, **reading)
-        with workspace() as space:
-            data = read_input(
-                space, nodes, edges, labels, options, Expected(self.encoder.roles, self.classes)
-            )
-            clock.lap("read")
-            problem = self.encoder.transform(space, data)
-            clock.lap("encode")
-        space.notes += unlearned(data.labels.names[len(self.classes) :])
-        self.model.engine = engine
-        scores = self.model.predict_nodes(problem, data.labels.among(len(self.classes)))
-        clock.lap("apply")
-        result = Result(
-            self,
-            data,
-            scores,
-            summarise(
-                self.method, self.model, self.encoder.describe(), data, scores, space.notes, clock
-            ),
-            probabilities,
-            coverage,
-            inputs,
-        )
+        with self.blaming_file():
+            with workspace() as space:
+                expected = Expected(self.encoder.roles, self.classes)
+                data = read_input(space, nodes, edges, labels, options, expected)
+                clock.lap("read")
+                problem = self.encoder.transform(space, data)
+                clock.lap("encode")
+            space.notes += unlearned(data.labels.names[len(self.classes) :])
+            self.model.engine = engine
+            scores = self.model.predict_nodes(problem, data.labels.among(len(self.classes)))
+            clock.lap("apply")
+            columns = self.encoder.describe()
+            summary = summarise(self.method, self.model, columns, data, scores, space.notes, clock)
+        result = Result(self, data, scores, summary, probabilities, coverage, inputs)
         if out:
             result.write(out)
             clock.lap("write")
@@ -97,21 +97,36 @@ class Labeller:
 def load(path: Any) -> Labeller:
     """Open a model that `classify` or ``nodelabel predict --save`` stored. Nothing is unpickled."""
     path = user_path(path)
-    content = read_archive(path)
+    content, verified = read_archive(path)
     try:
         model = create_model(content["method"], content["settings"])
         model.restore(content["state"])
-        encoder, options = Encoder.restore(content["encoder"]), ReadOptions(**content["reading"])
-        return Labeller(
+        labeller = Labeller(
             content["method"],
             model,
-            encoder,
-            list(content["classes"]),
-            options,
+            Encoder.restore(content["encoder"]),
+            content["classes"],
+            ReadOptions(**content["reading"]),
             content["conformity"],
+            path,
+            verified,
         )
-    except (KeyError, TypeError, ValueError) as error:
+        if not verified:
+            check_restored(labeller, "the model")
+            _check_sizes(labeller)
+    except Exception as error:  # a value of the wrong kind fails in many ways
         raise damaged(path, error) from error
+    return labeller
+
+
+def _check_sizes(labeller: Labeller) -> None:
+    """The classes, the encoder and the model must agree, or output would be mislabelled."""
+    model, encoder, classes = labeller.model, labeller.encoder, labeller.classes
+    if model.class_prior_.shape != (len(classes),) or len(set(classes)) != len(classes):
+        raise ValueError("its classes do not match its weights")
+    features = sum(column["features"] for column in encoder.describe())
+    if model.n_features_in_ != (features if encoder.ids is None else len(encoder.ids)):
+        raise ValueError("its columns do not match its weights")
 
 
 def unlearned(names: list[str]) -> list[str]:

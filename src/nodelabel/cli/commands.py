@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from nodelabel.errors import InputError
-from nodelabel.files import check_outputs, user_path, write_bytes
+from nodelabel.files import user_path, write_bytes
 from nodelabel.methods import DEFAULT_METHOD
 
 
@@ -42,8 +42,7 @@ def apply(model: str, as_json: bool = False, **options: Any) -> None:
     if _on_spark(options):
         from nodelabel.spark import commands
 
-        return _tell(commands.apply(load(model), model, **options), as_json)
-    check_outputs([options["out"]], [model])
+        return _tell(commands.apply(load(model), **options), as_json)
     _tell(load(model).apply(**options).summary, as_json)
 
 

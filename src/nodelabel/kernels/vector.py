@@ -136,7 +136,13 @@ _arithmetic(operator.sub, "fsub")
 _arithmetic(operator.mul, "fmul")
 
 
-@instruction(lambda start, offset: types.CPointer(start.dtype))
+def _pointer_type(start: Any, offset: Any) -> Any:
+    if isinstance(start, types.Array) and start.ndim > 1 and start.layout != "C":
+        raise TypeError("a kernel was given a matrix whose rows do not follow each other")
+    return types.CPointer(start.dtype)
+
+
+@instruction(_pointer_type)
 def pointer(builder: Any, start: Any, offset: Any) -> Any:
     """The address of an element. Indexing it skips Numba's handling of negative indices."""
     return builder.gep(start, [offset])

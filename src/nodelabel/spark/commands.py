@@ -53,12 +53,12 @@ def predict(
 
 
 def apply(
-    labeller: Labeller, path: Any, *, out: Any, nodes: Any = None, edges: Any = None,
+    labeller: Labeller, *, out: Any, nodes: Any = None, edges: Any = None,
     labels: Any = None, probabilities: bool = False, coverage: float | None = None,
     master: str | None = None, partitions: int | None = None, **reading: Any,
 ) -> Summary:  # fmt: skip
     clock, inputs = Stopwatch(), [nodes, edges, labels]
-    _check(reading, out, None, [path, *inputs])
+    _check(reading, out, None, [labeller.path, *inputs])
     jobs.check_method(labeller.method)
     threshold = None if coverage is None else plausible_from(labeller.conformity, coverage)
     options, spark = replace(labeller.options, **reading), session(master)
