@@ -18,7 +18,7 @@ import nodelabel.spark
 from nodelabel import InputError
 from nodelabel.datasets import Dataset
 from nodelabel.engines.spark import blocks
-from nodelabel.spark import GCN, MLP, OGC
+from nodelabel.spark import GCN, MLP, OGC, output
 
 FEATURES, GRAPH, Y, TRUTH = planted(300, columns=200, degree=3, known=0.08)
 IDS = np.array([f"é{number}" for number in range(300)], object)
@@ -268,3 +268,125 @@ def test_arrays_with_or_without_gaps(spark, gap):
     )
     run = nodelabel.classify(nodes, EDGES, "label", method="gcn", settings={"epochs": 5})._run
     same_scores(model.predictions, run.model.scores(run.nodes, run.labels))
+
+
+ON_SPARK = "--label", "team", "--probabilities", "--engine", "spark", "--partitions", 3
+
+
+def local_table(cli, nodes, edges):
+    nodes.to_csv("nodes.csv", index=False)
+    edges.to_csv("edges.csv", index=False)
+    files = "--nodes", "nodes.csv", "--edges", "edges.csv", "--out", "local.csv"
+    assert cli("predict", *files, *ON_SPARK[:3], "--method", "gcn", "--no-estimate")[0] == 0
+    return pd.read_csv("local.csv", index_col="id")
+
+
+def assert_parts_give(cli, expected):
+    files = "--nodes", "nodes", "--edges", "edges", "--out", "spark.csv"
+    status, _, said = cli("predict", *files, *ON_SPARK)
+    assert status == 0, said
+    found = pd.read_csv("spark.csv", index_col="id")
+    pd.testing.assert_frame_equal(found.sort_index(), expected.sort_index(), atol=2e-3)
+    return said
+
+
+@pytest.mark.parametrize("edges_have_header", [True, False])
+def test_csv_parts_are_matched_by_name(cli, people, edges_have_header):
+    nodes, edges, _ = people
+    edges["weight"] = 1 + np.arange(len(edges)) % 3
+    expected = local_table(cli, nodes, edges)
+    for folder in ("nodes/_temporary", "edges"):
+        Path(folder).mkdir(parents=True)
+    nodes[:0].to_csv("nodes/0.csv", index=False)
+    nodes[:40].to_csv("nodes/1.csv", index=False)
+    nodes[40:90][["city", "team", "id", "height"]].to_csv("nodes/2 [b].csv.gz", index=False)
+    nodes[90:][["id", "height", "team", "city"]].rename(columns=str.title).to_csv(
+        "nodes/3.csv", index=False, encoding="utf-8-sig"
+    )
+    Path("nodes/_temporary/0.csv").write_text("not,a,part")
+    order = ["weight", "source", "target"] if edges_have_header else list(edges)
+    edges[:99].to_csv("edges/1.csv", index=False, header=edges_have_header)
+    edges[99:][order].to_csv("edges/2.csv", index=False, header=edges_have_header)
+    assert_parts_give(cli, expected)
+
+
+def test_parquet_parts_are_matched_by_name(cli, people):
+    nodes, edges, _ = people
+    expected = local_table(cli, nodes, edges)
+    unlabelled = nodes[nodes["team"].isna()].drop(columns="team")
+    Path("nodes").mkdir()
+    unlabelled[:30].to_parquet("nodes/0.parquet", index=False)
+    unlabelled[30:].assign(team=np.nan).to_parquet("nodes/1.parquet", index=False)
+    nodes.dropna().iloc[:, ::-1].to_parquet("nodes/2.parquet", index=False)
+    edges.assign(year=np.arange(len(edges)) % 2).to_parquet("edges", partition_cols=["year"])
+    assert "nodes: some parts lack 'team'" in assert_parts_give(cli, expected)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options", "message"),
+    [
+        ("nodes/2.csv", "id,y,team\nc,3,red\n", [], "2.csv with 'id,y,team'"),
+        ("nodes/2.csv", "c,3,red\n", [], "have different headers"),
+        ("edges/2.csv", "target,from\nb,a\n", [], "have different headers"),
+        ("edges/_SUCCESS", "", ["--out", "nodes/labels/"], "which is an input"),
+        ("edges/_SUCCESS", "", ["--out", "file:{}/edges/labels"], "which is an input"),
+        ("edges/_SUCCESS", "", ["--edges", "file:{}/edges", "--save", "edges/m"], "is an input"),
+    ],
+)
+def test_mistakes_with_folders(cli, here, write, name, content, options, message):
+    for folder in ("nodes", "edges"):
+        Path(folder).mkdir()
+    write("nodes/1.csv", "id,x,team\na,1,red\nb,2,blue\n")
+    write("edges/1.csv", "source,target\na,b\n")
+    write(name, content)
+    files = ["--nodes", "nodes", "--out", "out.csv", *(it.format(here) for it in options)]
+    files += [] if "--edges" in options else ["--edges", "edges"]
+    status, _, said = cli("predict", *files, *ON_SPARK)
+    assert (status, said.count("\n")) == (2, 1)
+    assert message in said
+
+
+@pytest.mark.parametrize("method", ["gcn", "ogc"])
+def test_5000_nodes_in_any_order_match_the_local_engine(spark, method):
+    """Columns that are about half filled are centred or not by which rows are looked at."""
+    _, graph, y, truth = planted(5000, columns=3, known=0.05)
+    random = np.random.default_rng(0)
+    features = random.normal(1 + (truth[:, None] == np.arange(40) % 3), 1)
+    features *= random.random(features.shape) < np.linspace(0.3, 0.55, 40)
+    ids = np.array([f"n{number}" for number in range(5000)], object)
+    labels = [None if code < 0 else "abc"[code] for code in y]
+    nodes = pd.DataFrame({"id": ids, "label": labels, "features": list(features)})
+    edges = pd.DataFrame(ids[np.transpose(graph.nonzero())], columns=["src", "dst"])
+    shuffled = [it.sample(frac=1, random_state=1, ignore_index=True) for it in (nodes, edges)]
+    kind, settings = (GCN, {"epochs": 20}) if method == "gcn" else (OGC, {"max_iter": 3})
+
+    how = {"method": method, "settings": settings, "estimate": False, "probabilities": True}
+    expected = nodelabel.classify(nodes, edges, "label", **how).table.set_index("id")
+    frames = [spark.createDataFrame(pa.Table.from_pandas(it)) for it in shuffled]
+    on_spark = kind(numPartitions=3, **settings).fit(*frames, probabilities=True).predictions
+    for found in (
+        nodelabel.classify(*shuffled, "label", **how).table,
+        on_spark.toArrow().to_pandas(),
+    ):
+        pd.testing.assert_frame_equal(
+            found.set_index("id").loc[ids].filter(like="p_"),
+            expected.filter(like="p_"),
+            atol=1e-3,
+            check_index_type=False,
+        )
+
+
+def test_apply_says_when_the_coverage_cannot_be_promised(cli, people):
+    people[0].to_csv("n.csv", index=False)
+    nodelabel.classify(people[0], None, "team", method="mlp", save="model")
+    command = "apply", "model", "--nodes", "n.csv", "--coverage", 0.999, "--out", "o.csv"
+    status, _, said = cli(*command, "--engine", "spark")
+    assert (status, said.count("every class is listed as plausible")) == (0, 1)
+    assert (pd.read_csv("o.csv").query("not known")["plausible"].str.count(r"\|") == 2).all()
+
+
+def test_a_failed_write_leaves_no_folder(spark, here):
+    rows = spark.range(4, numPartitions=1).selectExpr("if(id < 3, id, raise_error('full')) as id")
+    with pytest.raises(Exception, match="full"):
+        output._write_folder(spark, rows, "labels/")
+    assert not list(here.iterdir())

@@ -56,7 +56,7 @@ def check_outputs(outputs: Iterable[Any], inputs: Iterable[Any]) -> None:
 def check_apart_from_inputs(output: str | os.PathLike[str], inputs: Iterable[Any]) -> None:
     """Refuse an output that is an input, or that the next run would read as a part of one."""
     path = real_path(output)
-    for source in _input_paths(inputs):
+    for source in map(user_path, input_paths(inputs)):
         if _same_file(path, source):
             raise InputError(
                 f"{output} is an input of this run, and would be overwritten. Choose another path."
@@ -68,14 +68,14 @@ def check_apart_from_inputs(output: str | os.PathLike[str], inputs: Iterable[Any
             )
 
 
-def _input_paths(inputs: Iterable[Any]) -> Iterator[Path]:
+def input_paths(inputs: Iterable[Any]) -> Iterator[str | os.PathLike[str]]:
+    """The inputs that are paths, as they were given, and the files that those imply."""
     for given in inputs:
         for source in given if isinstance(given, list | tuple) else [given]:
             if isinstance(source, str | os.PathLike):
-                path = user_path(source)
-                yield path
-                if suffix := _COMPANION_SUFFIXES.get(path.suffix.lower()):
-                    yield path.with_suffix(suffix)
+                yield source
+                if suffix := _COMPANION_SUFFIXES.get(Path(source).suffix.lower()):
+                    yield Path(source).with_suffix(suffix)
 
 
 def _is_within(path: Path, folder: Path) -> bool:

@@ -13,13 +13,13 @@ _RETRY_SECONDS = 0.01
 _interrupts: list[Callable[[], None]] = []
 
 
-class Stopped(SystemExit):
-    """A signal asked the process to end."""
+class Stopped(KeyboardInterrupt):
+    """A signal asked the process to end. Libraries that are ready for Ctrl-C are ready for it."""
 
     def __init__(self, number: int) -> None:
+        super().__init__(number)
         self.signal = signal.Signals(number)
         self.status = 128 + number  # as a shell gives it
-        super().__init__(self.status)
 
 
 @contextmanager

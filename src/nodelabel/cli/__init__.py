@@ -26,11 +26,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except MemoryError as error:
         print(f"nodelabel: out of memory. {error}", file=sys.stderr)
         return 2
-    except KeyboardInterrupt:
-        print("nodelabel: interrupted.", file=sys.stderr)
-        return 130
     except Stopped as stop:
         with suppress(OSError):  # after SIGHUP the terminal is gone
             print(f"nodelabel: stopped by {stop.signal.name}.", file=sys.stderr)
         return stop.status
+    except KeyboardInterrupt:
+        print("nodelabel: interrupted.", file=sys.stderr)
+        return 130
     return 0

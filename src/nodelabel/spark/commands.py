@@ -3,18 +3,20 @@
 from collections.abc import Mapping
 from dataclasses import fields, replace
 from typing import Any
+from urllib.parse import urlsplit
 
 from nodelabel.errors import InputError
-from nodelabel.files import check_outputs
+from nodelabel.files import check_outputs, input_paths
 from nodelabel.labeller import Labeller
 from nodelabel.methods import chosen_settings
 from nodelabel.progress import progress
 from nodelabel.spark import jobs
 from nodelabel.spark.output import Extras, check_destination, is_folder, write
+from nodelabel.spark.parts import is_url
 from nodelabel.spark.sessions import session, working_on
 from nodelabel.summary import Stopwatch, Summary
 from nodelabel.tables.options import ReadOptions
-from nodelabel.trust import plausible_from
+from nodelabel.trust import coverage_notes, plausible_from
 
 DEFAULT_METHOD = "gcn"
 
@@ -22,7 +24,11 @@ DEFAULT_METHOD = "gcn"
 def _check(reading: Mapping[str, Any], out: Any, save: Any, inputs: list[Any]) -> None:
     if other := reading.keys() - {field.name for field in fields(ReadOptions)}:
         raise InputError(f"--{min(other).replace('_', '-')} is not available with --engine spark.")
-    check_outputs([None if is_folder(out) else out, save], inputs)
+    check_outputs([None if is_folder(out) else out, save], map(_as_local, input_paths(inputs)))
+
+
+def _as_local(source: Any) -> Any:
+    return urlsplit(source).path if is_url(source) and source.startswith("file:") else source
 
 
 def predict(
@@ -39,7 +45,7 @@ def predict(
     jobs.spark_model(method, settings)
     spark = session(master)
     with working_on(spark) as cluster, progress(method) as bar:
-        check_destination(spark, out)
+        check_destination(spark, out, inputs)
         clock.lap("start")
         outcome = jobs.train(
             spark, cluster, inputs, options, method, settings, Extras(probabilities), clock,
@@ -63,10 +69,11 @@ def apply(
     threshold = None if coverage is None else plausible_from(labeller.conformity, coverage)
     options, spark = replace(labeller.options, **reading), session(master)
     with working_on(spark) as cluster:
-        check_destination(spark, out)
+        check_destination(spark, out, inputs)
         clock.lap("start")
         extras = Extras(probabilities, threshold)
         outcome = jobs.apply(spark, cluster, inputs, options, labeller, extras, clock, partitions)
+        outcome.summary["notes"] += coverage_notes(labeller.conformity, coverage)
         write(spark, outcome.tables, out)
     clock.lap("write")
     return outcome.summary

@@ -1,9 +1,10 @@
 """Opens a DataFrame, or Parquet or CSV on any of Spark's file systems, as a `Frame`."""
 
 import pickle
-import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,11 +17,11 @@ from pyspark.sql.types import UserDefinedType
 from nodelabel.engines.spark.blocks import Cluster, Spread
 from nodelabel.engines.spark.program import addressed
 from nodelabel.errors import InputError
-from nodelabel.files import real_path
+from nodelabel.spark.parts import Part, Parts, column_places, names_columns
 from nodelabel.tables.delimited import not_text, read_text
 from nodelabel.tables.options import ReadOptions
-from nodelabel.tables.sources import existing, from_frame, is_path
-from nodelabel.tables.table import Table
+from nodelabel.tables.sources import from_frame, is_path
+from nodelabel.tables.table import Table, shortlist
 from nodelabel.tables.workspace import Workspace, workspace
 
 _HEAD_LINES, _CHUNK_BYTES = 200, 32 << 20
@@ -56,17 +57,6 @@ def portable(table: Table) -> Table:
     return replace(table, scan=str, verify=Table.verify)
 
 
-def is_url(path: Any) -> bool:
-    return isinstance(path, str) and bool(re.match(r"[A-Za-z][\w+.-]+:/", path))
-
-
-def hadoop_path(spark: SparkSession, path: Any) -> tuple[Any, Any]:
-    """Its file system and itself. A plain path is one of this machine."""
-    name = path if is_url(path) else f"file:{real_path(path)}"
-    found = spark.sparkContext._jvm.org.apache.hadoop.fs.Path(name)  # type: ignore[union-attr]
-    return found.getFileSystem(spark.sparkContext._jsc.hadoopConfiguration()), found
-
-
 def open_frame(
     spark: SparkSession, space: Workspace, source: Any, kind: str, options: ReadOptions
 ) -> Frame:
@@ -77,26 +67,13 @@ def open_frame(
             f"On Spark, the {kind} must be a Spark DataFrame or a path, not "
             f"{type(source).__name__}."
         )
-    if not is_url(source):
-        existing(source)
-    system, path = hadoop_path(spark, source)
-    pattern = re.sub(r"([*?\[\]{}\\])", r"\\\1", path.toString())
-    files = system.listFiles(path, True)
-    while files.hasNext():
-        if (file := files.next()).getLen() and (
-            file.getPath().getName()[0] not in "._" or system.isFile(path)
-        ):
-            break
-    else:
-        raise InputError(f"{source} is empty.")
-    stream = system.open(file.getPath())
-    start = bytes(stream.readNBytes(4))
-    stream.close()
+    parts = Parts(spark, source)
+    start = parts.first_bytes(4)
     if start == b"PAR1":
-        return _described(spark.read.parquet(pattern), str(source))
+        return _described(parts.read_parquet(space.notes), parts.name)
     if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0") or options.encoding:
         raise InputError(f"Spark reads Parquet and UTF-8 CSV. Convert {source} to one of them.")
-    return _delimited(spark, space, pattern, str(source), options, kind == "nodes")
+    return _delimited(space, parts, options, kind)
 
 
 def _described(rows: DataFrame, name: str) -> Frame:
@@ -111,41 +88,84 @@ def _described(rows: DataFrame, name: str) -> Frame:
     return Frame(rows.select(*cells), Table(name, names, [], str))
 
 
-def _delimited(
-    spark: SparkSession,
-    space: Workspace,
-    pattern: str,
-    name: str,
-    options: ReadOptions,
-    texts: bool,
-) -> Frame:
-    """The layout is found as on one machine, from the first lines.
+def _delimited(space: Workspace, parts: Parts, options: ReadOptions, kind: str) -> Frame:
+    """The layout is found as on one machine, from the first lines of one part."""
+    starts = [
+        (it, lines) for it, lines in zip(parts.files, parts.first_lines(), strict=True) if lines
+    ]
+    if not starts:
+        raise InputError(f"{parts.name} is empty.")
+    first, (header, *_) = max(starts, key=lambda start: len(start[1]))  # one with rows, if any has
+    table = _layout_of(space, parts, first, options)
+    delimiter = table.delimiter or ","
 
-    A file with `texts` may have line breaks in its cells, so one task reads all of it.
-    """
-    lines = spark.read.text(pattern).select(F.col("value").cast("binary")).take(_HEAD_LINES)
-    head, notes = space.folder / space.new_name(), len(space.notes)
-    head.write_bytes(b"".join(bytes(line[0]) + b"\n" for line in lines))
-    table = read_text(space, head, name, options)
-    if space.notes[notes:]:
-        raise InputError(
-            f"{name} has a title or comment lines, which Spark cannot skip safely. Remove them."
-        )
+    # By where they have the header's columns. None is for the parts that start otherwise.
+    groups: dict[tuple[int, ...] | None, list[str]] = defaultdict(list)
+    for part, (line, *_) in starts:
+        places = column_places(header, line, delimiter)
+        groups[places].append(part.pattern)
+        if places is None and (
+            (kind == "nodes" and options.header)
+            or any(names_columns(it, delimiter, options) for it in (header, line))
+        ):
+            raise InputError(
+                f"The parts of {parts.name} have different headers: {first.name} starts with "
+                f"{shortlist([header])}, and {part.name} with {shortlist([line])}. Give every part "
+                f"the same columns, or pass --no-header if none has a header."
+            )
+    if any("=" in str(part.name.parent) for part in parts.files):
+        space.notes.append(f"{parts.name}: the values in its folders' names were not read.")
 
     def reread(table: Table) -> Frame:
-        cells = [f"c{index}" for index in range(len(table.columns))]
-        rows = spark.read.csv(
-            pattern, ", ".join(f"{cell} string" for cell in cells), sep=table.delimiter,
-            escape='"', header=table.has_header, mode="FAILFAST", multiLine=texts,
-            ignoreLeadingWhiteSpace=table.delimiter not in (" ", "\t"),
-        )  # fmt: skip
-        line = F.trim(F.concat_ws("", *cells))
-        if not texts:  # Spark puts this mark for any byte that is not UTF-8, which would merge ids
-            complaint = F.raise_error(f"nodelabel.errors.InputError: {not_text(name, None)}")
-            line = F.when(line.contains("\ufffd"), complaint).otherwise(line)
-        return Frame(rows.where(line != ""), table, reread)
+        tables = [
+            _read_csv(parts.spark, patterns, table, places if table.has_header else None, kind)
+            for places, patterns in groups.items()
+        ]
+        return Frame(reduce(lambda one, other: one.union(other), tables), table, reread)
 
     return reread(table)
+
+
+def _layout_of(space: Workspace, parts: Parts, part: Part, options: ReadOptions) -> Table:
+    lines = parts.spark.read.text(part.pattern).select(F.col("value").cast("binary"))
+    head, notes = space.folder / space.new_name(), len(space.notes)
+    head.write_bytes(b"".join(bytes(line[0]) + b"\n" for line in lines.take(_HEAD_LINES)))
+    table = read_text(space, head, parts.name, options)
+    if space.notes[notes:]:
+        raise InputError(
+            f"{parts.name} has a title or comment lines, which Spark cannot skip safely. "
+            f"Remove them."
+        )
+    return table
+
+
+def _read_csv(
+    spark: SparkSession,
+    patterns: list[str],
+    table: Table,
+    places: tuple[int, ...] | None,
+    kind: str,
+) -> DataFrame:
+    """Files whose header has the table's columns at `places`, or else that have no header."""
+    texts = kind == "nodes"  # these may have line breaks in their cells, so one task reads each
+    cells = [f"c{index}" for index in range(len(table.columns))]
+    rows = spark.read.csv(
+        patterns,
+        ", ".join(f"{cell} string" for cell in cells),
+        sep=table.delimiter,
+        escape='"',
+        header=places is not None,
+        mode="FAILFAST",
+        multiLine=texts,
+        ignoreLeadingWhiteSpace=table.delimiter not in (" ", "\t"),
+    )
+    if places and list(places) != sorted(places):
+        rows = rows.select([cells[place] for place in places]).toDF(*cells)
+    line = F.trim(F.concat_ws("", *cells))
+    if not texts:  # Spark puts this mark for any byte that is not UTF-8, which would merge ids
+        complaint = F.raise_error(f"nodelabel.errors.InputError: {not_text(table.name, None)}")
+        line = F.when(line.contains("\ufffd"), complaint).otherwise(line)
+    return rows.where(line != "")
 
 
 def route(

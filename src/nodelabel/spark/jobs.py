@@ -20,7 +20,7 @@ from nodelabel.spark.output import Extras, block_table
 from nodelabel.spark.plan import PARTITIONS, make_plan
 from nodelabel.spark.problem import spread
 from nodelabel.spark.reading import Reading, read
-from nodelabel.spark.sessions import session, working_on
+from nodelabel.spark.sessions import explaining_errors, session, working_on
 from nodelabel.summary import Stopwatch, Summary
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.reader import ID_TEXT
@@ -83,13 +83,14 @@ def apply(
 ) -> Outcome:  # fmt: skip
     check_method(labeller.method)
     _check_checkpoints(cluster, labeller.method)
-    plan = make_plan(spark, inputs, options, partitions, labeller.encoder)
-    data, count = read(cluster, plan, options, labeller.classes), len(labeller.classes)
-    clock.lap("read")
-    data.notes.extend(unlearned(data.names[count:]))
-    known = data.given.subset(data.nodes.each(np.less, data.given.codes, count))
-    _, scores = labeller.model.score_rows(data.nodes, replace(known, count=count))
-    return _finish(labeller, data, scores, extras, clock, "apply")
+    with labeller.blaming_file(), explaining_errors():
+        plan = make_plan(spark, inputs, options, partitions, labeller.encoder)
+        data, count = read(cluster, plan, options, labeller.classes), len(labeller.classes)
+        clock.lap("read")
+        data.notes.extend(unlearned(data.names[count:]))
+        known = data.given.subset(data.nodes.each(np.less, data.given.codes, count))
+        _, scores = labeller.model.score_rows(data.nodes, replace(known, count=count))
+        return _finish(labeller, data, scores, extras, clock, "apply")
 
 
 def _finish(

@@ -2,23 +2,24 @@
 
 import pickle
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from nodelabel.engines.cpu_arrays import Dense
 from nodelabel.engines.spark.blocks import Spread
 from nodelabel.errors import InputError
-from nodelabel.files import check_outputs
+from nodelabel.files import check_outputs, input_paths
 from nodelabel.labeller import Labeller
 from nodelabel.result import label_table
-from nodelabel.spark.frames import hadoop_path, is_url
 from nodelabel.spark.node_blocks import Roll
+from nodelabel.spark.parts import hadoop_path, is_url
 from nodelabel.tables.labels import KnownLabels
 from nodelabel.tables.table import path_literal
 from nodelabel.tables.workspace import workspace
@@ -84,7 +85,13 @@ def is_folder(out: Any) -> bool:
     return is_url(out) or str(out).endswith("/")
 
 
-def check_destination(spark: SparkSession, out: Any) -> None:
+def check_destination(spark: SparkSession, out: Any, inputs: list[Any]) -> None:
+    destination = _full_name(spark, out)
+    for source in input_paths(inputs):  # as Spark names them, since they may be URLs
+        if destination.is_relative_to(_full_name(spark, source)):
+            raise InputError(
+                f"{out} is within {source}, which is an input of this run. Choose another path."
+            )
     if not is_folder(out):
         check_format(Path(out))
         return
@@ -94,10 +101,27 @@ def check_destination(spark: SparkSession, out: Any) -> None:
     check_outputs([None if is_url(out) else out], [])
 
 
+def _full_name(spark: SparkSession, name: Any) -> PurePosixPath:
+    system, path = hadoop_path(spark, name)
+    return PurePosixPath(system.makeQualified(path).toString())
+
+
+def _write_folder(spark: SparkSession, table: DataFrame, out: Any) -> None:
+    system, path = hadoop_path(spark, out)
+    try:
+        table.write.parquet(path.toString())
+    except AnalysisException:  # nothing was written, and a folder that is there is not ours
+        raise
+    except BaseException:
+        spark.sparkContext.cancelAllJobs()
+        system.delete(path, True)
+        raise
+
+
 def write(spark: SparkSession, tables: Spread, out: Any) -> None:
     """A folder of Parquet, which the executors write; or one file, through the driver's disk."""
     if is_folder(out):
-        as_data_frame(spark, tables).write.parquet(hadoop_path(spark, out)[1].toString())
+        _write_folder(spark, as_data_frame(spark, tables), out)
         return
     with workspace() as space:
         count = 0

@@ -17,6 +17,7 @@ from pyspark.sql import SparkSession
 from nodelabel import cgroups, memory
 from nodelabel.engines.spark.blocks import Cluster
 from nodelabel.errors import InputError
+from nodelabel.signals import cleaning_up_on_stop
 
 _LOOPBACK = "127.0.0.1"
 
@@ -90,15 +91,22 @@ def working_on(spark: Any) -> Iterator[Cluster]:
     if not isinstance(spark, SparkSession) or type(spark).__module__.startswith("pyspark.sql.conn"):
         raise InputError("nodelabel needs a classic Spark session: Spark Connect has no RDDs.")
     cluster = Cluster(spark.sparkContext)
+    with cleaning_up_on_stop():
+        try:
+            with _quietly(), explaining_errors():
+                yield cluster
+        finally:
+            cluster.close()
+
+
+@contextmanager
+def explaining_errors() -> Iterator[None]:
     try:
-        with _quietly():
-            yield cluster
+        yield
     except (Py4JJavaError, PySparkException) as error:
         if message := _explain(error):
             raise InputError(message) from error
         raise
-    finally:
-        cluster.close()
 
 
 def _explain(error: Exception) -> str | None:
