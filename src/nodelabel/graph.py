@@ -17,6 +17,7 @@ from nodelabel.matrices import (
     with_values,
     without_empty_columns,
 )
+from nodelabel.tensors import from_tensor, geometric_edges, geometric_size, is_geometric
 
 MOST_WEIGHT = float(np.finfo(np.float32).max)
 
@@ -30,10 +31,13 @@ class Graph:
 
     @classmethod
     def of(cls, graph: Any, size: int) -> "Graph":
-        """Convert a SciPy matrix, a NetworkX graph, an edge array, or None for no edges."""
+        """Convert a sparse matrix, a NetworkX graph, PyG's `Data`, an edge array, or None."""
+        graph = from_tensor(graph)
         if graph is None:
             return cls(sp.csr_array((size, size), dtype=np.float32))
-        if hasattr(graph, "is_directed"):
+        if is_geometric(graph):
+            graph = _from_geometric(graph)
+        elif hasattr(graph, "is_directed"):
             graph = _from_networkx(graph)
         elif sp.issparse(graph):
             graph = cls(_checked_adjacency(graph))
@@ -110,7 +114,9 @@ def merged_edges(
 
 def size_of(graph: Any) -> int | None:
     """The number of nodes, if the graph's form tells it."""
-    if sp.issparse(graph):
+    if is_geometric(graph):
+        return geometric_size(graph)
+    if sp.issparse(graph := from_tensor(graph)):
         return int(graph.shape[0])
     return len(graph) if hasattr(graph, "is_directed") else None
 
@@ -132,6 +138,11 @@ def _checked_adjacency(matrix: Any) -> sp.csr_array:
         adjacency.sum_duplicates()
         adjacency.eliminate_zeros()
     return adjacency
+
+
+def _from_geometric(data: Any) -> Graph:
+    size, edges = geometric_size(data), geometric_edges(data)
+    return Graph.of(None, size) if edges is None else Graph.from_edges(*edges, size=size)
 
 
 def _from_networkx(graph: Any) -> Graph:

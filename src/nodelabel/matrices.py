@@ -7,6 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from nodelabel.errors import InputError
+from nodelabel.tensors import from_tensor
 
 Matrix: TypeAlias = np.ndarray | sp.csr_array
 MOST_ROWS = 2**31 - 1  # kernels index nodes and columns with 32 bits
@@ -37,8 +38,9 @@ def checked_csr(matrix: Any, name: str) -> sp.csr_array:
 
 def checked_dense(matrix: Any, name: str) -> np.ndarray:
     """A C-ordered two-dimensional array of floats. It may be the input itself."""
+    matrix = from_tensor(matrix)
     try:
-        array = np.asarray(matrix)
+        array = matrix.toarray() if sp.issparse(matrix) else np.asarray(matrix)
         _check_real(array.dtype, name)
         array = _as_floats(array)
     except InputError:

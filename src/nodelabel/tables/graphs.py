@@ -1,23 +1,30 @@
 """Opens a user's input as a node table and an edge table, also where one thing holds both."""
 
-import gzip
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-import scipy.sparse as sp
 
-from nodelabel.datasets import linqs, npz
+from nodelabel.datasets import linqs
 from nodelabel.errors import InputError
-from nodelabel.matrices import Matrix, checked_csr, checked_dense
+from nodelabel.matrices import Matrix
 from nodelabel.tables.delimited import read_text
+from nodelabel.tables.formats import json_records, matrix_files, neighbour_lists, node_link
+from nodelabel.tables.formats.gml import read_gml
+from nodelabel.tables.formats.network import Network, as_ids
+from nodelabel.tables.formats.node_ids import Ids, KnownIds, choose_ids
+from nodelabel.tables.formats.objects import from_geometric, from_networkx
+from nodelabel.tables.formats.pajek import read_pajek
+from nodelabel.tables.formats.signatures import File, Format
+from nodelabel.tables.formats.spark_vectors import unpack_vectors
+from nodelabel.tables.formats.workbook import has_nodes_and_edges, read_sheet
+from nodelabel.tables.formats.xml_graphs import read_gexf, read_graphml
 from nodelabel.tables.options import ReadOptions
-from nodelabel.tables.sources import existing, from_frame, is_path, open_table
-from nodelabel.tables.table import Table, unreadable
+from nodelabel.tables.sources import from_frame, is_path, open_file, read_table
+from nodelabel.tables.table import Table, plain
 from nodelabel.tables.workspace import Workspace
-
-_NETWORKX_FORMATS = (".graphml", ".gml", ".gexf")
+from nodelabel.tensors import is_geometric
 
 
 class Sources(NamedTuple):
@@ -28,137 +35,180 @@ class Sources(NamedTuple):
     nameless: bool = False  # whether the format gives its label column no name
 
 
-def open_sources(space: Workspace, nodes: Any, edges: Any, options: ReadOptions) -> Sources:
-    whole = _whole_graph(space, nodes, options, alone=edges is None)
-    if whole is None:
-        table = None if nodes is None else open_table(space, nodes, "nodes", options)
-        whole = Sources(table if options.header or table is None else table.without_header(), None)
-    if edges is None:
-        return whole
-    if other := _whole_graph(space, edges, options, alone=False):
-        nodes_from = other if nodes is None else whole
-        return nodes_from._replace(edges=other.edges, directed=other.directed)
-    return whole._replace(edges=open_table(space, edges, "edges", options), directed=True)
+class _NamedNetwork(NamedTuple):
+    network: Network
+    name: str
 
 
-def _whole_graph(
-    space: Workspace, source: Any, options: ReadOptions, alone: bool
-) -> Sources | None:
-    if hasattr(source, "edge_index"):
-        return _from_geometric(space, source)
-    if hasattr(source, "is_directed"):
-        return _from_networkx(space, source, "the graph")
+def open_sources(
+    space: Workspace, nodes: Any, edges: Any, options: ReadOptions, labels: Table | None = None
+) -> Sources:
+    """Either of `nodes` and `edges` may be a whole graph.
+
+    A graph's nodes take the ids by which the table of nodes knows them, or else that of `labels`.
+    """
+    first = None if nodes is None else _open(space, nodes, "nodes", options, alone=edges is None)
+    second = None if edges is None else _open(space, edges, "edges", options, alone=False)
+    if isinstance(first, _NamedNetwork):
+        first = _whole_graph(space, *first, options, labels)
+    if isinstance(second, _NamedNetwork):
+        if first is None:
+            return _whole_graph(space, *second, options, labels)
+        assert first.nodes is not None
+        second = _edges_alone(space, *second, options, first.nodes)
+    if first is None or second is None:
+        return first or second or Sources(None, None)
+    return first._replace(edges=second.edges, directed=second.directed)
+
+
+def _open(
+    space: Workspace, source: Any, kind: str, options: ReadOptions, alone: bool
+) -> Sources | _NamedNetwork:
+    """`alone` says that no other source gives the edges."""
+    if is_geometric(source):
+        return _NamedNetwork(from_geometric(source, "the Data object"), "the Data object")
+    if hasattr(type(source), "is_directed"):
+        return _NamedNetwork(from_networkx(source, "the graph"), "the graph")
     if not is_path(source):
-        return None
-    path, name = existing(source), str(source)
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    if suffix in _NETWORKX_FORMATS:
-        return _from_networkx(space, _read_networkx(path, suffix), name)
-    if suffix == ".npz":
-        data = npz.read(path)
-        assert data.class_names is not None
-        labels = np.append(data.class_names.astype(str), "")[data.labels]
-        edges = data.adjacency.tocoo()
-        ends = {"source": edges.row, "target": edges.col, "weight": edges.data}
-        return _from_arrays(space, name, np.arange(len(labels)), labels, data.features, ends)
-    if suffix in (".content", ".zip") or (path.is_dir() and not any(path.glob("*.parquet"))):
-        content = linqs.parse_content(*linqs.member(path, ".content"))
-        found = _from_arrays(space, name, content.ids, content.labels, content.features, None)
-        if suffix == ".content" and not alone:
-            return found
-        cites, text = linqs.member(path, ".cites")
-        (copy := space.folder / space.new_name()).write_text(text, "utf-8")
-        return found._replace(edges=read_text(space, copy, cites, ReadOptions()).without_header())
+        return _one_table(space, from_frame(space, source, f"the {kind} table"), kind, options)
+
+    file = open_file(space, source)
+    path, name = file.path, file.name
+    if network := _read_network(file, options):
+        return _NamedNetwork(network, name)
+    if file.format is Format.LINQS:
+        return _read_linqs(space, path, name, with_edges=alone or kind == "edges")
+    if file.format is Format.JSON:
+        document = json_records.load_document(path, name, options.encoding)
+        if node_link.is_graph(document):
+            return _NamedNetwork(node_link.read_node_link(document, name), name)
+        table = json_records.read_json(space, path, name, document, options.encoding)
+        return _one_table(space, table, kind, options)
+    found = _one_table(space, read_table(space, file, kind, options), kind, options)
+    if alone and file.format is Format.WORKBOOK and has_nodes_and_edges(path, name):
+        return found._replace(edges=read_sheet(space, path, name, "edges", options))
+    return found
+
+
+def _one_table(space: Workspace, table: Table, kind: str, options: ReadOptions) -> Sources:
+    if kind == "edges":
+        return Sources(None, table)
+    table, matrix = unpack_vectors(space, table, options)
+    return Sources(table if options.header else table.without_header(), None, matrix)
+
+
+def _read_network(file: File, options: ReadOptions) -> Network | None:
+    path, name = file.path, file.name
+    match file.format:
+        case Format.GRAPHML:
+            return read_graphml(path, name)
+        case Format.GEXF:
+            return read_gexf(path, name)
+        case Format.GML:
+            return read_gml(path, name, options.encoding)
+        case Format.PAJEK:
+            return read_pajek(path, name, options.encoding)
+        case Format.SIF:
+            return neighbour_lists.read_sif(path, name, options)
+        case Format.ADJACENCY_LIST:
+            return neighbour_lists.read_adjacency_list(path, name, options)
+        case Format.MATLAB:
+            return matrix_files.read_matlab(path, name, options.label)
+        case Format.MATRIX_MARKET:
+            return matrix_files.read_matrix_market(path, name)
+        case Format.NPZ:
+            return matrix_files.read_npz(path, name)
     return None
 
 
-def _from_arrays(
-    space: Workspace, name: str, ids: Any, labels: Any, matrix: Any, edges: dict[str, Any] | None
+def _read_linqs(space: Workspace, path: Path, name: str, with_edges: bool) -> Sources:
+    content = linqs.parse_content(*linqs.member(path, ".content"))
+    nodes = from_frame(space, {"id": content.ids, "label": content.labels}, name)
+    edges = None
+    if with_edges:
+        cites, text = linqs.member(path, ".cites")
+        copy = space.folder / space.new_name()
+        copy.write_text(text, "utf-8")
+        edges = read_text(space, copy, cites, ReadOptions()).without_header()
+    return Sources(nodes, edges, content.features, nameless=True)
+
+
+def _whole_graph(
+    space: Workspace, network: Network, name: str, options: ReadOptions, labels: Table | None
 ) -> Sources:
-    if matrix is not None:
-        matrix = (checked_csr if sp.issparse(matrix) else checked_dense)(
-            matrix, f"{name}: features"
+    if network.label_fault and labels is None:
+        raise InputError(network.label_fault)
+    known = None if labels is None else _known_ids(space, labels, options)
+    ids = choose_ids(network, name, options.id, known)
+    space.notes += network.notes + network.node_notes
+    nodes = from_frame(space, _node_frame(network, ids, options), name)
+    edges = _edge_table(space, network, name, ids, np.empty(0, int))
+    return Sources(nodes, edges, network.features, network.directed, network.nameless)
+
+
+def _edges_alone(
+    space: Workspace, network: Network, name: str, options: ReadOptions, nodes: Table
+) -> Sources:
+    known = _known_ids(space, nodes, options)
+    ids = choose_ids(network, name, options.id, known)
+    space.notes += network.notes
+    degrees = np.bincount(np.append(network.sources, network.targets), minlength=network.size)
+    listed = set(known.ids)
+    lone = [row for row in np.flatnonzero(degrees == 0) if str(ids.values[row]) not in listed]
+    if lone:
+        space.notes.append(
+            f"{name}: {len(lone):,} nodes have no edge and no row in {nodes.name}. Each was given "
+            "a self-loop, which keeps it in the output."
         )
-        if matrix.shape[0] != len(ids):
-            raise InputError(f"{name} has {len(ids):,} nodes but {matrix.shape[0]:,} feature rows.")
-    nodes = from_frame(space, {"id": ids, "label": labels}, name)
-    return Sources(nodes, from_frame(space, edges, name) if edges else None, matrix, nameless=True)
+    edges = _edge_table(space, network, name, ids, np.array(lone, int))
+    return Sources(None, edges, directed=network.directed)
 
 
-def _from_geometric(space: Workspace, data: Any) -> Sources:
-    """PyTorch Geometric's `Data`. `y` is known only within `train_mask` and `val_mask`."""
+def _known_ids(space: Workspace, table: Table, options: ReadOptions) -> KnownIds:
+    column = table.find(options.id or "id", "id", "node_id", "node", "vertex_id", "vertex")
+    if column is None:
+        column = int(table.find(options.label) == 0 and len(table.columns) > 1)
+    cells = table.load(space, f"select {table.text(column)} as id from {table.sql}")
+    ids = [node for (node,) in space.rows(f"select id from {cells} where id is not null")]
+    if table.head and table.has_header and table.columns[column].isdecimal():
+        ids.insert(0, table.columns[column])  # the first row is data
+    return KnownIds(table.name, table.columns[column], list(dict.fromkeys(ids)))
 
-    def array(name: str) -> Any:
-        tensor: Any = getattr(data, name, None)
-        if getattr(tensor, "is_sparse", False) or getattr(tensor, "is_sparse_csr", False):
-            entries = tensor.detach().cpu().to_sparse_coo().coalesce()
-            return sp.coo_array(
-                (entries.values().numpy(), entries.indices().numpy()), entries.shape
-            )
-        return tensor.detach().cpu().numpy() if hasattr(tensor, "detach") else tensor
 
-    size, y = data.num_nodes, array("y")
-    y = np.full(size, -1) if y is None else np.squeeze(y)
-    masks = [mask for mask in map(array, ("train_mask", "val_mask")) if mask is not None]
-    if any(item.shape != (size,) for item in (y, *masks)):
-        raise InputError("The Data object's y and masks must each hold one value for each node.")
-    known = (y >= 0) & (np.any(masks, 0) if masks else True)
-    if masks:
-        space.notes.append("Only the labels within train_mask and val_mask were read.")
-    ends = (
-        None
-        if data.edge_index is None
-        else dict(zip(("source", "target"), array("edge_index"), strict=True))
-    )
-    if ends and (weights := array("edge_weight")) is not None:
-        ends["weight"] = weights
-    return _from_arrays(
-        space, "the Data object", np.arange(size), np.where(known, y, np.nan), array("x"), ends
+def _frame(columns: dict[str, Any]) -> pd.DataFrame:
+    """Lists stay Python objects: pandas would turn whole numbers beside a gap into floats."""
+    return pd.DataFrame(
+        {
+            name: pd.Series(values, dtype=object) if isinstance(values, list) else values
+            for name, values in columns.items()
+        }
     )
 
 
-def _read_networkx(path: Path, suffix: str) -> Any:
-    import networkx as nx
-
-    try:
-        if suffix != ".gml":
-            return nx.read_graphml(path) if suffix == ".graphml" else nx.read_gexf(path)
-        data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-        # Many GML files repeat an edge without declaring a multigraph.
-        text = data.decode("utf-8-sig")
-        text = text if "multigraph" in text else text.replace("[", "[ multigraph 1 ", 1)
-        graph = nx.parse_gml(text, label="id")
-    except Exception as error:  # the parsers fail in many ways
-        raise unreadable(str(path), error) from error
-    # GML ids are numbers, so NetworkX and igraph write a node's real id as its label.
-    names = dict(graph.nodes(data="label"))
-    if (
-        text.lstrip().startswith("graph [")
-        and None not in names.values()
-        and len({*names.values()}) == len(names)
-    ):
-        graph = nx.relabel_nodes(graph, names)
-        for attributes in graph.nodes.values():
-            del attributes["label"]
-    return graph
+def _node_frame(network: Network, ids: Ids, options: ReadOptions) -> pd.DataFrame:
+    """Without the attributes that only repeat an id, such as GEXF's label and Cytoscape's SUID."""
+    spellings = [list(map(str, ids.values)), network.ids] if network.ids else []
+    named = {plain(it) for it in (options.label, *options.ignore, *options.roles) if it}
+    columns = {ids.column: ids.values}
+    for column, values in network.node_columns.items():
+        if spellings and plain(column) not in named and as_ids(values) in spellings:
+            continue
+        if column != ids.column or column == "id":
+            columns["id attribute" if plain(column) == "id" else column] = values
+    return _frame(columns)
 
 
-def _from_networkx(space: Workspace, graph: Any, name: str) -> Sources:
-    ids = [str(node) for node in graph]
-    if len(set(ids)) < len(ids):
-        raise InputError(f"{name} has two nodes whose ids are the same as text, such as 1 and '1'.")
-    defaults = graph.graph.get("node_default", {})
-    frame = pd.DataFrame(
-        [defaults | attributes for attributes in graph.nodes.values()], dtype=object
-    )
-    # GEXF adds drawing data and a label that repeats the id.
-    frame = frame.drop(columns=[c for c in frame if c == "viz" or list(map(str, frame[c])) == ids])
-    frame = frame.rename(columns={"id": "id attribute"}).where(lambda it: it.notna(), None)
-    frame = frame.reindex(range(len(ids)))
-    frame.insert(0, "id", ids)
-    rows = [{**data, "source": str(a), "target": str(b)} for a, b, data in graph.edges(data=True)]
-    edges = pd.DataFrame(rows) if rows else None
-    if edges is not None and "weight" in edges:
-        edges["weight"] = [row.get("weight", 1) for row in rows]
-    edge_table = None if edges is None else from_frame(space, edges, name)
-    return Sources(from_frame(space, frame, name), edge_table, directed=graph.is_directed())
+def _edge_table(
+    space: Workspace, network: Network, name: str, ids: Ids, loops: np.ndarray
+) -> Table | None:
+    """The edges by their ends' ids, and a self-loop for each row in `loops`."""
+    if not len(network.sources) + len(loops):
+        return None
+    columns = {
+        "source": ids.values[np.append(network.sources, loops)],
+        "target": ids.values[np.append(network.targets, loops)],
+    }
+    for column, values in network.edge_columns.items():
+        if plain(column) not in ("source", "target"):
+            columns[column] = [*values, *[values[0]] * len(loops)] if len(loops) else values
+    return from_frame(space, _frame(columns), name)

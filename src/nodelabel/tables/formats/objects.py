@@ -1,0 +1,54 @@
+"""Graphs that are Python objects: those of NetworkX and PyTorch Geometric."""
+
+from typing import Any
+
+import numpy as np
+
+from nodelabel.errors import InputError
+from nodelabel.tables.formats.network import Network, NetworkBuilder
+from nodelabel.tensors import from_tensor, geometric_edges, geometric_size
+
+
+def from_networkx(graph: Any, name: str) -> Network:
+    if not hasattr(graph, "adjacency"):
+        raise InputError(
+            f"{name} is of type {type(graph).__module__}.{type(graph).__name__}. Convert it to "
+            "NetworkX, as igraph's to_networkx() does, or save it as GraphML."
+        )
+    if len(set(map(str, graph))) < len(graph):
+        raise InputError(f"{name} has two nodes whose ids are the same as text, such as 1 and '1'.")
+    builder, directed = NetworkBuilder(), graph.is_directed()
+    node_defaults = graph.graph.get("node_default", {})
+    edge_defaults = graph.graph.get("edge_default", {})
+    for node, attributes in graph.nodes.items():
+        builder.add_node(str(node), node_defaults | attributes)
+    for source, target, attributes in graph.edges(data=True):
+        builder.add_edge(str(source), str(target), directed, edge_defaults | attributes)
+    return builder.build(name)
+
+
+def from_geometric(data: Any, name: str) -> Network:
+    """`y` is known only within `train_mask` and `val_mask`, if there are any."""
+
+    def array(attribute: str) -> Any:
+        return from_tensor(getattr(data, attribute, None))
+
+    size, edges = geometric_size(data), geometric_edges(data)
+    ends = (np.empty(0, int), np.empty(0, int)) if edges is None else edges[:2]
+    network = Network(size, ends[0], ends[1], first_number=0)
+    if edges is not None and edges.weights is not None:
+        network.edge_columns["weight"] = edges.weights
+    network.set_features(array("x"), name)
+
+    y = np.full(size, -1) if (given := array("y")) is None else np.squeeze(given)
+    masks = [mask for mask in map(array, ("train_mask", "val_mask")) if mask is not None]
+    if any(item.shape != (size,) for item in (y, *masks)):
+        network.label_fault = (
+            "The Data object's y and masks must each hold one value for each node."
+        )
+        return network
+    known = (y >= 0) & (np.any(masks, 0) if masks else True)
+    network.set_labels(np.where(known, y, np.nan))
+    if masks:
+        network.node_notes.append("Only the labels within train_mask and val_mask were read.")
+    return network

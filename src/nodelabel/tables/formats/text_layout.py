@@ -1,0 +1,156 @@
+"""Finds from its first lines where a table starts, and what separates its cells."""
+
+import re
+from collections import Counter
+from itertools import pairwise
+from typing import NamedTuple
+
+from nodelabel.tables.formats.text_records import Dialect, Record, long_cells, records
+from nodelabel.tables.options import ReadOptions
+from nodelabel.tables.table import plain
+
+_MOST_TITLE_LINES = 10
+_GOOD_FIT = 0.7
+_ID_LIKE = re.compile(r".*id|node|vertex|name|source|src|from")
+
+
+class Layout(NamedTuple):
+    fit: float  # the share of rows that have as many cells as the header
+    dialect: Dialect
+    skipped: int  # lines above the first row
+    rows: list[list[str]]  # from the first, which may be a header
+    row_names: bool = False  # whether a cell was put before the header, for R's row names
+    commented_header: bool = False
+
+
+def find_layout(lines: list[str], options: ReadOptions) -> Layout | None:
+    """None if the lines hold no cells."""
+    dialects = [Dialect(mark) for mark in options.delimiter or "\t;,| "]
+    if Dialect(" ") in dialects:  # a table may be aligned by eye
+        dialects.append(Dialect(" ", aligned=True))
+    with long_cells():
+        layouts = [found for it in dialects if (found := _layout(lines, it, options))]
+
+    def merit(layout: Layout) -> tuple[bool, float]:
+        # Names and sentences hold spaces, so spaces separate cells only where nothing else does.
+        return layout.fit > _GOOD_FIT and layout.dialect.delimiter != " ", layout.fit
+
+    return max(layouts, key=merit, default=None)
+
+
+def count_titles(rows: list[list[str]], header: bool, spaced: bool = False) -> int:
+    """How many of the first rows stand above the table. `spaced` rows are split at spaces."""
+    width = _usual_width(rows)
+    filled = max(sum(map(bool, cells)) for cells in rows)
+
+    def is_title(cells: list[str]) -> bool:
+        if cells[0].startswith("sep="):  # a hint for Excel
+            return True
+        if len(cells) == width:  # a spreadsheet pads its title with empty cells
+            return header and filled > 1 and not any(cells[1:])
+        return len(cells) == 1 or spaced or cells[0][:1] in "#%" or len(cells) < width - 1
+
+    count = 0
+    while count < min(len(rows) - 1, _MOST_TITLE_LINES) and is_title(rows[count]):
+        count += 1
+    return count
+
+
+def names_given(options: ReadOptions) -> set[str]:
+    """The columns that the options name. Numbers are left out: they may be positions."""
+    names = (options.label, options.id, options.source, options.target, options.weight)
+    return {plain(name) for name in names if name and not str(name).isdecimal()}
+
+
+def is_surely_header(cells: list[str], options: ReadOptions) -> bool:
+    names = set(map(plain, cells))
+    return bool(names & names_given(options)) or {"source", "target"} <= names
+
+
+def _usual_width(rows: list[list[str]]) -> int:
+    counts = Counter(map(len, rows))
+    return max(counts, key=lambda width: (counts[width], width))
+
+
+def _layout(lines: list[str], dialect: Dialect, options: ReadOptions) -> Layout | None:
+    """Read the lines in one dialect, and say how well that works."""
+    everything = list(records(lines, dialect))
+    found = [record for record in everything if any(map(str.strip, record.cells or ()))]
+    if not found:
+        return None
+    rows = [[cell.strip() for cell in record.cells or ()] for record in found]
+    spaced = dialect.delimiter == " "
+
+    header = _header_over_row_names(found, rows, options) if options.header else None
+    if dialect.aligned and header is None:  # a lone id has an empty label
+        rows = [[*cells, ""] if len(cells) == 1 else cells for cells in rows]
+    first = count_titles(rows, options.header, spaced) if header is None else header
+    titles = sum(not cells[0].startswith(("#", "%")) for cells in rows[:first])
+    start, rows = found[first].line, rows[first:]
+    if header is not None:
+        rows[0] = ["", *rows[0]]
+    commented = _commented_header(everything, start, rows[0], dialect, options)
+    if commented:
+        start, rows = start - 1, [commented, *rows]
+
+    width = len(rows[0])
+    broken = sum(it.cells is None and not it.is_comment for it in everything)
+    fit = sum(len(cells) == width for cells in rows) / (len(rows) + broken + titles / 2)
+    unnamed = header is None and not all(rows[0][: None if options.header else 1])
+    if width == 1 or (spaced and unnamed):
+        fit /= 4
+    dialect = dialect._replace(width=width, free_text_first=_starts_with_free_text(rows))
+    return Layout(fit, dialect, start, rows, header is not None, bool(commented))
+
+
+def _header_over_row_names(
+    found: list[Record], rows: list[list[str]], options: ReadOptions
+) -> int | None:
+    """The place of a header that lacks a cell for the row names, as R's write.table leaves it."""
+    width = _usual_width(rows)
+    below = next(place for place, cells in enumerate(rows) if len(cells) == width)
+    if not 0 < below <= _MOST_TITLE_LINES or len(rows[below - 1]) != width - 1:
+        return None
+    header, body = rows[below - 1], [cells for cells in rows[below:] if len(cells) == width]
+    names = [cells[0] for cells in body]
+    if len(set(names)) < len(names) or is_surely_header(body[0], options):
+        return None
+    numbered = all(map(str.isdecimal, names)) and all(
+        int(a) < int(b) for a, b in pairwise(name[-18:] for name in names)
+    )
+    quoted = found[below - 1].text.startswith('"') and found[below].text.startswith('"')
+    if not any(cells[-1] for cells in body) and not (quoted and numbered):
+        return None  # the rows end with a separator
+    if quoted or header[: len(names)] == names:  # the second is a square matrix
+        return below - 1
+
+    # Without quotes, the short line could be a title, or a header that lacks its last name.
+    if header[0].isdecimal() or header[0].startswith(("#", "%")):
+        return None
+    if is_surely_header(header, options):
+        if not _ID_LIKE.fullmatch(plain(header[0])):
+            return below - 1
+        ids_follow = len({cells[1] for cells in body}) == len(body) or "target" in map(
+            plain, header
+        )
+        return below - 1 if numbered and ids_follow else None
+    return below - 1 if numbered and len(header) > 1 and names[0] in ("0", "1") else None
+
+
+def _commented_header(
+    everything: list[Record], start: int, below: list[str], dialect: Dialect, options: ReadOptions
+) -> list[str] | None:
+    """The names in a comment just above the first row, as numpy.savetxt writes its header."""
+    above = [it.text for it in everything if it.is_comment and it.line == start - 1]
+    if not above or not options.header or is_surely_header(below, options):
+        return None
+    record = next(records([above[0].lstrip("#% \t") or "\n"], dialect))
+    names = [cell.strip() for cell in record.cells or ()]
+    return names if len(names) == len(below) and is_surely_header(names, options) else None
+
+
+def _starts_with_free_text(rows: list[list[str]]) -> bool:
+    """Whether the first column holds phrases, and another the ids."""
+    is_id = [bool(_ID_LIKE.fullmatch(plain(name))) for name in rows[0]]
+    phrases = sum(" " in cells[0] for cells in rows[1:])
+    return not is_id[0] and any(is_id) and phrases > len(rows) / 2
