@@ -1,8 +1,11 @@
 """Numbers as people write them: decimal commas, grouped digits, currencies and percentages."""
 
 import re
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from nodelabel.errors import InputError
+from nodelabel.tables.cells import batches, unpivoted
 from nodelabel.tables.table import Table
 from nodelabel.tables.workspace import Workspace, literal
 
@@ -55,6 +58,14 @@ def marks_in(table: Table) -> set[str]:
     }
 
 
+def points_may_group(table: Table, decimal: str | None) -> bool:
+    """Whether a text file's ``1.234`` may be a whole number, going by its first rows."""
+    if decimal or not table.head:
+        return decimal == ","
+    marks = marks_in(table)
+    return "," in marks or (table.delimiter == ";" and "." not in marks)
+
+
 def _bare(text: str) -> str:
     signed = rf"regexp_replace(replace({text}, '−', '-'), '^\((.*)\)$|^(.*\d)-$', '-\1\2')"
     joined = rf"regexp_replace({signed}, '(\d)[\pZ''’](\d{{3}})', '\1\2', 'g')"  # noqa: RUF001
@@ -63,10 +74,11 @@ def _bare(text: str) -> str:
 
 def could_be_number(text: str) -> str:
     """SQL for whether a cell is a number under either decimal mark."""
-    return f"coalesce({_parsed(text, '.')}, {_parsed(text, ',')}) is not null"
+    return f"coalesce({parsed(text, '.')}, {parsed(text, ',')}) is not null"
 
 
-def _parsed(text: str, mark: str) -> str:
+def parsed(text: str, mark: str) -> str:
+    """SQL for a cell as a number with this decimal mark, or NULL."""
     other, bare = _OTHER[mark], _bare(text)
     valid = rf"^-?[1-9]\d{{0,2}}(\{other}\d{{2,3}})*\{other}\d{{3}}(\{mark}\d*)?$|^[^\{other}_]*$"
     digits = f"replace(replace({bare}, '{other}', ''), '{mark}', '.')"
@@ -74,31 +86,67 @@ def _parsed(text: str, mark: str) -> str:
         / case when contains({text}, '%') then 100 else 1 end)"""
 
 
+class Marks(NamedTuple):
+    """What a column's different cells say of its decimal mark."""
+
+    need_point: int = 0
+    need_comma: int = 0
+    doubtful: str | None = None  # a cell that is another number under each mark
+    unmarked: int = 0  # cells other than 0 that are the same number under both
+
+    @property
+    def certain(self) -> str | None:
+        if not (self.need_point or self.need_comma):
+            return None
+        return "," if self.need_comma > self.need_point else "."
+
+
+def marks_of(space: Workspace, relation: str, columns: Sequence[str]) -> list[Marks]:
+    found = []
+    for batch in batches(columns):
+        rows = space.rows(f"""
+            select place, count(*) filter (b is null and a is not null),
+                count(*) filter (a is null and b is not null), min(cell) filter (a <> b),
+                count(*) filter (a = b and a <> 0)
+            from (select place, cell, {parsed("cell", ".")} as a, {parsed("cell", ",")} as b
+                  from (select distinct place, cell from {unpivoted(relation, batch)}))
+            group by place""")
+        marks = {place: Marks(*figures) for place, *figures in rows}
+        found += [marks.get(place, Marks()) for place in range(len(batch))]
+    return found
+
+
+def decimal_mark(table: Table, name: str, marks: Marks, elsewhere: set[str]) -> str:
+    """A column's decimal mark. `elsewhere` has those that other columns leave no doubt about."""
+    if marks.certain or marks.doubtful is None:
+        return marks.certain or "."
+    if len(elsewhere) == 1:
+        return next(iter(elsewhere))
+    semicolons = table.delimiter == ";"  # which are used where the comma is the decimal mark
+    if "," in marks.doubtful and semicolons:
+        return ","
+    # If every cell has the point, reading it either way changes only the column's unit.
+    if "," not in marks.doubtful and not (semicolons and marks.unmarked):
+        return "."
+    raise InputError(
+        f"{table.name}, column {name!r}: the mark in {marks.doubtful!r} could be a decimal mark "
+        "or group thousands. Name the decimal mark with --decimal . or --decimal ,"
+    )
+
+
+def note_commas(space: Workspace, table: Table) -> None:
+    note = f"{table.name}: commas in numbers were read as decimal marks."
+    if note not in space.notes:
+        space.notes.append(note)
+
+
 def number_sql(
     space: Workspace, table: Table, relation: str, text: str, name: str, decimal: str | None
 ) -> str:
     """SQL for the column `text` of `relation` as numbers, with NULL where a cell is none."""
     if decimal is None:
-        point, comma = _parsed("cell", "."), _parsed("cell", ",")
-        needs_point, needs_comma, doubtful = space.one(
-            f"""select count(*) filter (b is null and a is not null),
-            count(*) filter (a is null and b is not null), min(cell) filter (a <> b)
-            from (select cell, {point} as a, {comma} as b
-                  from (select distinct {text} as cell from {relation}))"""
-        )
-        elsewhere = marks_in(table)
-        if needs_point or needs_comma or doubtful is None:
-            decimal = "," if needs_comma > needs_point else "."
-        elif len(elsewhere) == 1:
-            (decimal,) = elsewhere
-        elif "," not in doubtful or table.delimiter == ";":
-            decimal = "," if "," in doubtful else "."
-        else:
-            raise InputError(
-                f"{table.name}, column {name!r}: the mark in {doubtful!r} could be a decimal mark "
-                "or group thousands. Name the decimal mark with --decimal . or --decimal ,"
-            )
-    note = f"{table.name}: commas in numbers were read as decimal marks."
-    if decimal == "," and note not in space.notes:
-        space.notes.append(note)
-    return _parsed(text, decimal)
+        (marks,) = marks_of(space, relation, [text])
+        decimal = decimal_mark(table, name, marks, marks_in(table))
+    if decimal == ",":
+        note_commas(space, table)
+    return parsed(text, decimal)

@@ -1,0 +1,53 @@
+"""Dates and times as people write them."""
+
+from itertools import product
+
+from nodelabel.errors import InputError
+from nodelabel.tables.workspace import Workspace, literal
+
+_DAY_FIRST = ("%d/%m/%y", "%d/%m/%Y", "%d.%m.%y", "%d.%m.%Y", "%d-%m-%Y")
+_MONTH_FIRST = ("%m/%d/%y", "%m/%d/%Y", "%m-%d-%Y")
+_SPELLED = (
+    "%d %b %Y",
+    "%d %B %Y",
+    "%d-%b-%y",
+    "%d-%b-%Y",
+    "%b %d, %Y",
+    "%B %d, %Y",
+    "%b %d %Y",
+    "%B %d %Y",
+)
+_TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+
+
+def _seconds(cell: str, days: tuple[str, ...], date_format: str | None) -> str:
+    """SQL for seconds since 1970, with NULL where a cell is no date."""
+    iso = rf"""case when regexp_matches({cell}, '^\d{{4}}[-/]\d\d?[-/]\d')
+        then try_cast({cell} as timestamptz)::timestamp end"""
+    if date_format:
+        return f"epoch(coalesce(try_strptime({cell}, {literal(date_format)})::timestamp, {iso}))"
+    formats = ", ".join(literal(day + time) for day, time in product([*days, *_SPELLED], _TIMES))
+    return f"epoch(coalesce({iso}, try_strptime({cell}, [{formats}])::timestamp))"
+
+
+def could_be_date(cell: str, date_format: str | None) -> str:
+    """SQL for whether a cell is a date, with the day or the month first."""
+    readings = [_seconds(cell, days, date_format) for days in (_DAY_FIRST, _MONTH_FIRST)]
+    return f"coalesce({', '.join(readings)}) is not null"
+
+
+def date_sql(
+    space: Workspace, relation: str, column: str, where: str, date_format: str | None
+) -> str:
+    """SQL for a `cell` of this column in seconds. `where` names the column, for an error."""
+    day, month = (_seconds("cell", days, date_format) for days in (_DAY_FIRST, _MONTH_FIRST))
+    by_day, by_month, doubtful = space.one(f"""
+        select count(a), count(b), min(cell) filter (a <> b)
+        from (select cell, {day} as a, {month} as b
+              from (select distinct {column} as cell from {relation}))""")
+    if by_day == by_month and doubtful:
+        raise InputError(
+            f"{where}: in {doubtful!r} the day or the month could come first. Say which, as in "
+            "--date-format %d/%m/%Y or --date-format %m/%d/%Y."
+        )
+    return day if by_day >= by_month else month

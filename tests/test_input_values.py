@@ -1,0 +1,180 @@
+"""The values of feature columns arrive whole, on their own nodes, whatever the order of rows."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse as sp
+from graphs import node_frame
+
+from nodelabel import InputError, classify
+from nodelabel.features.fitting import fit_features
+from nodelabel.tables.options import ReadOptions
+from nodelabel.tables.reader import read_input
+from nodelabel.tables.workspace import Workspace, workspace
+
+RANDOM = np.random.default_rng(0)
+TRUTH = np.arange(400) % 2
+KNOWN = RANDOM.random(400) < 0.4
+SIGNAL = TRUTH + 0.3 * RANDOM.standard_normal(400)
+
+
+def table(**columns):
+    return node_frame(TRUTH, KNOWN, **columns)
+
+
+def features(source, **options):
+    """The encoded features as a dense matrix, by id; and the encoder."""
+    with workspace() as space:
+        options = ReadOptions(label="team", **options)
+        data = read_input(space, source, None, None, options)
+        encoder, nodes, _ = fit_features(space, data, options)
+    return sp.csr_array(nodes.features).toarray()[np.argsort(data.ids)], encoder
+
+
+def same_features(source, clean, **options):
+    np.testing.assert_allclose(features(source, **options)[0], features(clean)[0], rtol=1e-6)
+
+
+def accuracy(nodes, truth=TRUTH, **options):
+    found = classify(nodes, None, "team", **{"method": "mlp", "estimate": False} | options).table
+    return (found["label"].astype(int) == truth)[~found["known"]].mean()
+
+
+@pytest.mark.parametrize("name", ["a\u00a0b", "e\u0301"])
+def test_a_column_that_is_read_twice_stays_on_its_nodes(write, name):
+    nodes = table(x=SIGNAL).astype({"id": str})
+    nodes.loc[0, "id"], nodes.loc[300, "x"] = name, np.nan
+    same_features(write("n.csv", nodes.to_csv(index=False, na_rep="NA")), nodes)
+
+
+@pytest.mark.parametrize("start", ["", "7"])
+def test_a_column_that_turns_to_words_late(write, start):
+    nodes = table(town=np.where(np.arange(400) < 220, start, np.array(["Oslo", "Lima"])[TRUTH]))
+    same_features(write("n.csv", nodes.to_csv(index=False)), nodes[::-1])
+
+
+class TestMarksThatAppearLate:
+    pay = np.r_[RANDOM.integers(100, 999, 250), RANDOM.integers(1000, 9999, 150)]
+    share = np.r_[np.arange(390) % 5, np.full(10, 2.5)]
+
+    def saved(self, write, delimiter, **columns):
+        pay = [f"{it:,}".replace(",", ".") for it in self.pay]
+        return write("n.csv", table(pay=pay, **columns).to_csv(index=False, sep=delimiter))
+
+    def test_with_the_option(self, write):
+        same_features(self.saved(write, ";"), table(pay=self.pay), decimal=",")
+
+    @pytest.mark.parametrize("delimiter", [";", "\t"])
+    def test_settled_by_another_column(self, write, delimiter):
+        share = [f"{it:g}".replace(".", ",") for it in self.share]
+        same_features(
+            self.saved(write, delimiter, share=share), table(pay=self.pay, share=self.share)
+        )
+
+    def test_unsettled(self, write):
+        with pytest.raises(InputError, match=r"'pay'.*--decimal"):
+            features(self.saved(write, ";"))
+
+
+VECTORS = RANDOM.integers(-300, 300, (400, 5)) / 4
+BITS = RANDOM.integers(2, size=(400, 24))
+
+
+@pytest.mark.parametrize(
+    ("rows", "spell"),
+    [
+        *(
+            (VECTORS, lambda row, by=by: by.join(map(str, row)))
+            for by in (",", ", ", " ", ";", "|")
+        ),
+        (VECTORS, lambda row: str(tuple(row.tolist()))),
+        (VECTORS, lambda row: "{" + ",".join(map(str, row)) + "}"),
+        (VECTORS, lambda row: str(list(row))),
+        (VECTORS, lambda row: repr(row.astype(np.float32))),
+        (VECTORS, lambda row: f"tensor({row.tolist()})"),
+        (VECTORS[:, :2], lambda row: f"{row[0]},{row[1]}"),
+        (np.abs(VECTORS[:, :3] * 4).astype(int), lambda row: ",".join(map(str, row))),
+        (BITS, lambda row: ",".join(map(str, row))),
+        (BITS, lambda row: "".join(map(str, row))),
+    ],
+)
+def test_vectors_in_a_cell(write, rows, spell):
+    text = table(x=list(map(spell, rows))).to_csv(index=False)
+    same_features(write("n.csv", text), table(x=list(rows)))
+
+
+@pytest.mark.parametrize("cell", ["[0.{} 0.25 ... 0.5]", "[0.{}, 0.25, 0.12...", "0.{}, 1, …"])
+def test_vectors_that_were_cut_short(cell):
+    with pytest.raises(InputError, match=r"'x'.*cut short with '\.\.\.'"):
+        features(table(x=[cell.format(it) for it in range(400)]))
+
+
+def test_lists_of_whole_numbers_of_many_lengths_are_tags():
+    cells = [str([code, *range(10, 10 + it % 4)]) for it, code in enumerate(TRUTH.tolist())]
+    assert features(table(x=cells))[1].roles == {"x": "tags"}
+
+
+@pytest.mark.parametrize("absurd", [-9.2e18, 1e30, -999, 99999])
+@pytest.mark.parametrize("form", ["number", "vector", "logarithm"])
+def test_a_few_absurd_numbers(absurd, form):
+    values = 10 ** (1.5 * SIGNAL - 1.5) / 10 if form == "logarithm" else SIGNAL
+
+    def score(values):
+        return accuracy(
+            table(x=list(np.c_[values, np.arange(400) % 7]) if form == "vector" else values)
+        )
+
+    assert score(np.where(np.arange(400) % 45 == 0, absurd, values)) > score(values) - 0.04 > 0.85
+
+
+def test_an_absurd_number_in_a_wide_sparse_table_and_in_a_later_one():
+    words = RANDOM.poisson(np.where(np.arange(50) % 2 == TRUTH[:, None], 0.4, 0.02)).astype(float)
+    words[7, 3] = 1e18
+    assert features(table(words=list(words)))[0].max() < 10
+    model = classify(table(x=SIGNAL), None, "team", method="mlp").labeller
+    assert "Clipped 1 numbers" in str(model.apply(table(x=np.r_[1e18, SIGNAL[1:]])).summary)
+
+
+def test_long_tails_are_not_clipped():
+    values = RANDOM.lognormal(0, 2, 400)
+    assert len(np.unique(features(table(x=values))[0])) == 400
+
+
+def test_medians_and_bounds_do_not_depend_on_the_order_of_rows():
+    size = 10_000
+    values = np.where(np.arange(size) % 7 == 0, np.nan, RANDOM.lognormal(np.arange(size) % 2, 2))
+    nodes = node_frame(np.arange(size) % 2, np.arange(size) < 50, x=values)
+    same_features(nodes, nodes.sample(frac=1, random_state=0))
+
+
+def test_codes_are_categories_and_measures_are_numbers(write):
+    offices = RANDOM.integers(40, size=1500)
+    truth, codes = offices % 3, RANDOM.permutation(40)[offices] + 1000
+    age = 20 + 15 * truth + RANDOM.integers(25, size=1500)
+    nodes = node_frame(truth, np.arange(1500) < 300, office=codes, age=age)
+    assert features(nodes)[1].roles == {"age": "number", "office": "category"}
+    assert features(nodes, roles={"office": "number"})[1].roles["office"] == "number"
+    result = classify(nodes, None, "team", method="mlp")
+    assert (result.table["label"].astype(int) == truth).mean() > 0.97
+    later = write("n.csv", nodes.astype({"office": float}).to_csv(index=False))
+    pd.testing.assert_frame_equal(result.labeller.apply(later).table, result.table)
+
+
+def test_text_without_spaces_gives_characters_and_their_pairs():
+    texts = ["東京都庁 to 大阪府", "京"] * 2 + ["other"] * 396
+    (encoding,) = features(table(x=texts), roles={"x": "text"})[1].terms
+    pairs = {"東京", "京都", "都庁", "大阪", "阪府"}
+    assert set(encoding.words) == {*"東京都庁大阪府", *pairs, "to", "other"}
+
+
+@pytest.mark.parametrize("values", [["a", "b", "c"], ["yes", "no", "no"], ["1,5", "2,25", "3"]])
+def test_a_wide_table_takes_no_query_for_each_column(monkeypatch, values):
+    queries = []
+    for name in "rows", "arrays":
+        real = getattr(Workspace, name)
+        spy = lambda self, *words, real=real: queries.append(words) or real(self, *words)  # noqa: E731
+        monkeypatch.setattr(Workspace, name, spy)
+    cells = RANDOM.choice(values, (400, 200))
+    found, _ = features(table(**{f"q{at}": column for at, column in enumerate(cells.T)}))
+    assert found.shape[1] == (600 if "a" in values else 200)
+    assert len(queries) < 50
