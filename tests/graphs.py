@@ -4,6 +4,7 @@ import pickle
 from collections import defaultdict
 
 import numpy as np
+import pandas as pd
 import scipy.sparse as sp
 
 
@@ -58,3 +59,21 @@ def write_planetoid(folder, name):
     for part, value in parts.items():
         (folder / f"ind.{name}.{part}").write_bytes(pickle.dumps(value, protocol=3))
     (folder / f"ind.{name}.test.index").write_text("\n".join(map(str, test)))
+
+
+def community_edges(truth, random, degree=8, purity=0.9):
+    """An edge frame in which this share of edges stays within a class, of whatever size."""
+    order, sizes = np.argsort(truth, kind="stable"), np.bincount(truth)
+    sources = np.repeat(np.arange(len(truth)), degree // 2)
+    alike = order[
+        (np.cumsum(sizes) - sizes)[truth[sources]] + random.integers(sizes[truth[sources]])
+    ]
+    anywhere = random.integers(len(truth), size=len(sources))
+    targets = np.where(random.random(len(sources)) < purity, alike, anywhere)
+    return pd.DataFrame({"source": sources, "target": targets})
+
+
+def node_frame(truth, known, **columns):
+    """Ids that are row numbers, and a `team` that is the class's number where it is known."""
+    teams = pd.array(np.where(known, truth, None), "Int64")
+    return pd.DataFrame({"id": range(len(truth)), "team": teams, **columns})

@@ -46,3 +46,9 @@ def scramble(values: ArrayLike) -> np.ndarray:
 def uniform(keys: np.ndarray, seed: int) -> np.ndarray:
     """A number in [0, 1) for each key, fixed by the key and the seed."""
     return scramble(keys ^ scramble(seed + 1)) / 2**32
+
+
+def lowest(keys: np.ndarray, most: int) -> np.ndarray:
+    """The places of at most so many keys, the lowest first: a sample in an order of its own."""
+    places = np.argpartition(keys, most)[:most] if len(keys) > most else np.arange(len(keys))
+    return places[np.argsort(keys[places], kind="stable")]

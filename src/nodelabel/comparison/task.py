@@ -27,7 +27,7 @@ class Task(NamedTuple):
 
 
 def own_task(inputs: list[Any], options: ReadOptions, seed: int, clock: Stopwatch) -> Task:
-    data, encoder, nodes, notes = prepare(inputs, options, False, clock)
+    data, (encoder, nodes, _), notes = prepare(inputs, options, False, clock)
     known = data.labels.among(len(data.labels.names))
     hidden = (Folds.of(nodes, known, 5, seed).numbers == 0) & known.spare
     if not hidden.any():

@@ -1,14 +1,16 @@
 """Joins the encodings of all columns into the features of a model."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
-from nodelabel.features.numeric import NumericEncoding, side_by_side
-from nodelabel.features.terms import TermEncoding
+from nodelabel.features.numeric import SAMPLE, NumericEncoding, side_by_side
+from nodelabel.features.terms import CATEGORY_WEIGHT, TermEncoding, encode_terms, fit_terms
+from nodelabel.hashing import lowest
 from nodelabel.matrices import Matrix, finite_range
 from nodelabel.problem import Nodes
 from nodelabel.scaling import Scaler
@@ -17,21 +19,28 @@ from nodelabel.tables.reader import Input
 from nodelabel.tables.table import plain, shortlist
 from nodelabel.tables.workspace import Counted, Workspace
 
-# A category says one thing about a node where a text or a block of numbers says many.
-_CATEGORY_WEIGHT = 0.5
+Encoding = NumericEncoding | TermEncoding
 
 
 def _by_name(column: Column) -> str:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(12), column.name.casefold())
 
 
+class Blocks(NamedTuple):
+    """The encoded columns of each kind, before they are brought to one scale."""
+
+    numbers: Matrix | None
+    terms: sp.csr_array | None
+    notes: list[str]
+
+
 @dataclass
 class Encoder:
     """Fitted once and stored with the model.
 
-    Numeric columns alone reach the model as they are, exactly as arrays would. Beside terms, they
-    are scaled here so that each kind has a like share. With no usable column, each node of the
-    training graph is its own feature, known by its id.
+    Numeric columns alone reach the model unscaled, as arrays would. Beside terms, they are scaled
+    here so that each kind has a like share. With no usable column, each node of the training graph
+    is its own feature, known by its id.
     """
 
     numeric: list[NumericEncoding]
@@ -42,86 +51,104 @@ class Encoder:
     @classmethod
     def fit(cls, space: Workspace, data: Input) -> "Encoder":
         columns = sorted(data.columns, key=_by_name)  # so that their order affects no result
-        numeric = [NumericEncoding.fit(column) for column in columns if column.values is not None]
-        terms = [
-            TermEncoding.fit(space, column, data.relation, data.listed)
-            for column in columns
-            if column.text
-        ]
-        encodings: list[NumericEncoding | TermEncoding] = [*numeric, *terms]
-        if useless := [encoding.name for encoding in encodings if not encoding.size]:
+        sample = lowest(data.id_hashes[: data.listed], SAMPLE)
+        numeric = [NumericEncoding.fit(it, sample) for it in columns if it.values is not None]
+        terms = fit_terms(space, [it for it in columns if it.text], data.relation, data.listed)
+        if useless := [it.name for it in cls(numeric, terms).encodings if not it.size]:
             space.notes.append(
                 f"Left out as empty, constant or different for every node: {shortlist(useless, 8)}."
             )
+        return cls._of(space, data, numeric, terms)
+
+    @classmethod
+    def _of(
+        cls,
+        space: Workspace,
+        data: Input,
+        numeric: list[NumericEncoding],
+        terms: list[TermEncoding],
+    ) -> "Encoder":
         encoder = cls([it for it in numeric if it.size], [it for it in terms if it.size])
         if not encoder.roles:
             encoder.ids = data.ids.tolist()
             space.notes.append("There are no features, so the labels come from the edges alone.")
         return encoder
 
+    def keeping(self, space: Workspace, data: Input, kept: dict[str, np.ndarray]) -> "Encoder":
+        """With only some features of some columns: `kept` has a mask for each of those."""
+        numeric = [it.keeping(kept[it.name]) if it.name in kept else it for it in self.numeric]
+        terms = [it.keeping(kept[it.name]) if it.name in kept else it for it in self.terms]
+        return self._of(space, data, numeric, terms)
+
+    @property
+    def encodings(self) -> list[Encoding]:
+        return [*self.numeric, *self.terms]
+
     @property
     def roles(self) -> dict[str, str]:
-        return {column["name"]: column["role"] for column in self.describe()}
+        return {it.name: it.role for it in self.encodings}
 
     def describe(self) -> list[dict[str, Any]]:
-        encodings: list[NumericEncoding | TermEncoding] = [*self.numeric, *self.terms]
-        return [{"name": it.name, "role": it.role, "features": it.size} for it in encodings]
+        return [{"name": it.name, "role": it.role, "features": it.size} for it in self.encodings]
 
     def transform(self, space: Workspace, data: Input) -> Nodes:
-        count = data.graph.size
-        if self.ids is not None:
-            rows, places = space.arrays(
-                f"select row, place from roster join {space.listed(self.ids)} on key = keyed(word)"
-            )
-            if len(rows) < count:
-                space.notes.append(
-                    Counted(
-                        "",
-                        count - len(rows),
-                        " nodes are new to the model, which knows them by their edges alone.",
-                    )
-                )
-            identity = sp.csr_array(
-                (np.ones(len(rows), np.float32), (rows, places)), (count, len(self.ids))
-            )
-            return Nodes(identity, data.graph, featureless=True, id_hashes=data.id_hashes)
+        return self.join(space, data, self.blocks(space, data))
 
-        columns = {plain(column.name): column for column in data.columns} | {
-            column.name: column for column in data.columns
-        }
-        blocks: list[Matrix] = []
-        signed, gaps = False, {}
+    def blocks(self, space: Workspace, data: Input) -> Blocks:
+        by_name = {plain(it.name): it for it in data.columns} | {it.name: it for it in data.columns}
+        count, numbers, terms, notes = data.graph.size, None, None, list[str]()
+
+        def column_of(encoding: Encoding) -> Column:
+            return by_name.get(encoding.name) or by_name[plain(encoding.name)]
+
         if self.numeric:
-            for numeric in self.numeric:
-                block, gaps[numeric.name] = numeric.transform(
-                    columns.get(numeric.name) or columns[plain(numeric.name)], count
-                )
-                blocks.append(block)
-            if empty := [name for name, cells in gaps.items() if cells]:
-                space.notes.append(
-                    Counted(
-                        "Filled ",
-                        sum(gaps.values()),
-                        f" empty cells with their column's median, in {shortlist(empty, 8)}.",
-                    )
-                )
-            numbers = side_by_side(blocks)
-            signed = finite_range(numbers, "The feature matrix")[0] < 0
-            if not self.terms:
-                return Nodes(numbers, data.graph, signed, id_hashes=data.id_hashes)
-            self.scaler = self.scaler or Scaler.fit(numbers, "standard", signed)
-            share = min(1, _CATEGORY_WEIGHT * numbers.shape[1] ** 0.5)
-            blocks = [sp.csr_array(self.scaler.transform(numbers) * np.float32(share))]
-        for terms in self.terms:
-            block = terms.transform(
-                space, columns.get(terms.name) or columns[plain(terms.name)], data.relation, count
-            )
-            blocks.append(
-                block * np.float32(_CATEGORY_WEIGHT) if terms.role == "category" else block
-            )
-        return Nodes(
-            sp.hstack(blocks, "csr"), data.graph, bool(self.numeric), id_hashes=data.id_hashes
+            encoded = [it.transform(column_of(it), count) for it in self.numeric]
+            parts, gaps, clipped = zip(*encoded, strict=True)
+            numbers = side_by_side(list(parts))
+            notes += self._counted("Filled ", gaps, " empty cells with their column's median")
+            notes += self._counted("Clipped ", clipped, " numbers that lie far beyond the rest")
+        if self.terms:
+            columns = list(map(column_of, self.terms))
+            terms = encode_terms(space, self.terms, columns, data.relation, count)
+        return Blocks(numbers, terms, notes)
+
+    def parts(self, blocks: Blocks) -> list[tuple[Sequence[Encoding], Matrix]]:
+        """Each block that there is, with the encodings whose features it holds in order."""
+        both: list[tuple[Sequence[Encoding], Matrix | None]]
+        both = [(self.numeric, blocks.numbers), (self.terms, blocks.terms)]
+        return [(encodings, matrix) for encodings, matrix in both if matrix is not None]
+
+    def _counted(self, before: str, counts: tuple[int, ...], after: str) -> list[str]:
+        """A note on the numeric columns that have a count, if any has."""
+        names = [it.name for it, count in zip(self.numeric, counts, strict=True) if count]
+        return [Counted(before, sum(counts), f"{after}, in {shortlist(names, 8)}.")] * bool(names)
+
+    def join(self, space: Workspace, data: Input, blocks: Blocks) -> Nodes:
+        numbers, terms, notes = blocks
+        space.notes += notes
+        if self.ids is not None:
+            identity = self._identity(space, data.graph.size)
+            return Nodes(identity, data.graph, featureless=True, id_hashes=data.id_hashes)
+        if numbers is None:
+            return Nodes(terms, data.graph, id_hashes=data.id_hashes)
+        signed = finite_range(numbers, "The feature matrix")[0] < 0
+        if terms is None:
+            return Nodes(numbers, data.graph, signed, id_hashes=data.id_hashes)
+        self.scaler = self.scaler or Scaler.fit(numbers, "standard", signed)
+        share = min(1, CATEGORY_WEIGHT * numbers.shape[1] ** 0.5)
+        scaled = sp.csr_array(self.scaler.transform(numbers) * np.float32(share))
+        return Nodes(sp.hstack([scaled, terms], "csr"), data.graph, True, id_hashes=data.id_hashes)
+
+    def _identity(self, space: Workspace, count: int) -> sp.csr_array:
+        assert self.ids is not None
+        rows, places = space.arrays(
+            f"select row, place from roster join {space.listed(self.ids)} on key = keyed(word)"
         )
+        if len(rows) < count:
+            words = " nodes are new to the model, which knows them by their edges alone."
+            space.notes.append(Counted("", count - len(rows), words))
+        ones = np.ones(len(rows), np.float32)
+        return sp.csr_array((ones, (rows, places)), (count, len(self.ids)))
 
     def state(self) -> dict[str, Any]:
         return {

@@ -1,52 +1,86 @@
-"""Finds columns that give the label away on their own."""
+"""Finds the features that exist only where the label does, as those made from it do.
 
-from typing import Any
+Such a feature has one value on all the nodes that are to be predicted. It cannot tell them apart,
+yet it would draw the fit, and the estimate, away from what can.
+"""
+
+from collections.abc import Sequence
 
 import numpy as np
 import scipy.sparse as sp
 
+from nodelabel.matrices import Matrix
 from nodelabel.problem import Labels
-from nodelabel.tables.reader import Input
-from nodelabel.tables.workspace import Workspace
+from nodelabel.proportions import g_statistic
 
-_SAMPLE, _FEWEST = 1000, 10
-
-
-def giveaways(space: Workspace, data: Input, labels: Labels) -> list[str]:
-    labels = labels.subset(labels.nodes < data.listed)
-    labels = labels.subset(np.sort(np.argsort(data.id_hashes[labels.nodes])[:_SAMPLE]))
-    if len(labels.nodes) < _FEWEST or labels.shares.max() == 1:
-        return []
-    names, chosen = [], ", ".join(map(str, labels.nodes))
-    for column in data.columns:
-        if column.role in ("category", "text"):
-            texts = space.rows(
-                f"select folded({column.text}) from {data.relation} where rowid in ({chosen}) "
-                f"order by rowid"
-            )
-            values = np.unique([text or "" for (text,) in texts], return_inverse=True)[1]
-        elif column.values is not None and column.values.shape[1] == 1:
-            matrix: Any = column.values
-            if sp.issparse(matrix) and labels.count > 2 and (matrix.data == 1).all():
-                continue  # two values cannot tell three classes apart
-            dense = matrix.toarray() if sp.issparse(matrix) else matrix
-            values = dense[labels.nodes, 0]
-        else:
-            continue
-        if _predicts(values, labels, ordered=column.values is not None):
-            names.append(column.name)
-    return names
+_STRAYS = 0.02  # unlabelled nodes that may have the feature, for each labelled one that has it
+_EVIDENCE = 25  # a G statistic that chance gives one feature in two million
+_TYPICAL_ROWS = 15  # whose median is the value that most unlabelled nodes have, if there is one
 
 
-def _predicts(values: np.ndarray, labels: Labels, ordered: bool) -> bool:
-    """Whether a node's label is almost always that of the nodes with the same or the next value."""
-    order = np.argsort(values, kind="stable")
-    tied, changes = np.diff(values[order]) == 0, np.diff(labels.codes[order]) != 0
-    slack = 0.02 * (1 - labels.shares.max()) * len(values)
-    if changes[tied].sum() > slack:
-        return False
-    classes = np.count_nonzero(labels.shares)
-    return bool(
-        tied.mean() > 0.7
-        or (ordered and len(values) >= 5 * classes and changes.sum() < classes + slack)
-    )
+def confined_to_labels(
+    matrix: Matrix, sizes: Sequence[int], labels: Labels, others: np.ndarray
+) -> np.ndarray:
+    """A mask of the matrix's features, which come from columns with so many features each.
+
+    `others` are the rows of the unlabelled nodes, of which the first are a fair sample.
+    """
+    typical = matrix[others[:_TYPICAL_ROWS]]
+    typical = typical if isinstance(typical, np.ndarray) else typical.toarray()
+    usual = np.quantile(typical, 0.5, axis=0, method="lower")
+    # Most features soon vary on too many unlabelled nodes, which spares a pass over them all.
+    limit = _STRAYS * labels.size
+    suspects = np.flatnonzero(_unusual(matrix[others[: int(5 * limit) + 100]], usual) <= limit)
+    leaks = np.zeros(matrix.shape[1], bool)
+    if not len(suspects):
+        return leaks
+    matrix, usual = matrix[:, suspects], usual[suspects]
+    on_labelled, on_others = (_unusual(matrix[rows], usual) for rows in (labels.nodes, others))
+    confined = (on_labelled > 0) & (on_others <= _STRAYS * on_labelled)
+    suspects, on_labelled, on_others = (it[confined] for it in (suspects, on_labelled, on_others))
+    marks = _marks(matrix[labels.nodes][:, confined], usual[confined])
+
+    def beyond_chance(labelled: np.ndarray, unlabelled: np.ndarray) -> np.ndarray:
+        share, other = labelled / labels.size, unlabelled / len(others)
+        return (share > other) & (g_statistic(share, labels.size, other, len(others)) > _EVIDENCE)
+
+    def together(group: np.ndarray) -> bool:
+        labelled = np.count_nonzero(marks[:, group].sum(1))
+        return bool(beyond_chance(np.asarray(labelled), on_others[group].sum()))
+
+    found = beyond_chance(on_labelled, on_others)
+    # Rare features are judged together: those of one column, and those that each mark one class.
+    columns = np.repeat(np.arange(len(sizes)), sizes)[suspects]
+    whole = np.flatnonzero(np.bincount(columns, minlength=len(sizes)) == sizes)
+    for column in whole[np.asarray(sizes)[whole] > 1]:
+        found[columns == column] |= together(columns == column)
+    indicators = _class_indicators(marks, labels)
+    found[indicators] |= together(indicators)
+    leaks[suspects[found]] = True
+    return leaks
+
+
+def _marks(matrix: Matrix, usual: np.ndarray) -> sp.csc_array:
+    """Ones where a feature differs from its usual value."""
+    if isinstance(matrix, np.ndarray):
+        return sp.csc_array(matrix != usual, dtype=np.int32)
+    filled = np.flatnonzero(usual)  # few, in a sparse matrix
+    parts = [matrix[:, usual == 0] != 0, sp.csc_array(matrix[:, filled].toarray() != usual[filled])]
+    order = np.argsort(np.r_[np.flatnonzero(usual == 0), filled])
+    return sp.hstack(parts, "csc", np.int32)[:, order]
+
+
+def _unusual(matrix: Matrix, usual: np.ndarray) -> np.ndarray:
+    """How many rows differ from each feature's usual value."""
+    if isinstance(matrix, np.ndarray):
+        return np.count_nonzero(matrix != usual, axis=0)
+    return np.asarray(_marks(matrix, usual).sum(0))
+
+
+def _class_indicators(marks: sp.csc_array, labels: Labels) -> np.ndarray:
+    """A mask of the features that mark all the labels of one class, and no others."""
+    ones = np.ones(labels.size, np.int32)
+    classes = sp.csr_array((ones, (labels.codes, np.arange(labels.size))))
+    hits = (classes @ marks).tocoo()
+    exact = (hits.data == labels.counts[hits.row]) & (hits.data == marks.sum(0)[hits.col])
+    return np.isin(np.arange(marks.shape[1]), hits.col[exact])

@@ -1,44 +1,64 @@
 """Categories, tags and free text, as sparse columns of terms."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 import scipy.sparse as sp
 
-from nodelabel.matrices import unit_rows, with_values
+from nodelabel.matrices import with_values
+from nodelabel.tables.cells import batches, unpivoted
 from nodelabel.tables.columns import Column
 from nodelabel.tables.reader import ID_TEXT
 from nodelabel.tables.workspace import Workspace
 
 MOST_TERMS = 100_000
+# A category says one thing about a node where a text or a block of numbers says many.
+CATEGORY_WEIGHT = 0.5
 # These scripts put no spaces between words, so their characters and pairs of them are the terms.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 
 
+def _category(text: str) -> str:
+    """SQL for a category without a final full stop, or the ``.0`` that a whole number gained."""
+    return rf"regexp_replace({text}, '(\pL)\.$|^(-?\d+)\.0+$', '\1\2')"
+
+
 def _terms(column: Column) -> str:
-    """SQL for the list of terms in a cell."""
+    """SQL for the list of terms in a `cell` of such a column."""
     if column.role == "category":
-        return rf"[regexp_replace(folded({column.text}), '(\pL)\.$', '\1')]"
+        return f"[{_category('folded(cell)')}]"
     if column.role == "tags":
         items = (
-            f"coalesce(try_cast({column.text} as varchar[]), "
-            f"regexp_split_to_array({column.text}::varchar, '[,;|]'))"
+            "coalesce(try_cast(cell as varchar[]), regexp_split_to_array(cell::varchar, '[,;|]'))"
         )
         return f"[folded(tidy(item)) for item in {items}]"
-    text = f"folded({column.text})"
-    words = (
-        rf"regexp_extract_all(regexp_replace({text}, '[{_UNSPACED}]', ' ', 'g'), '[\pL\pM]+|\pN+')"
-    )
-    pieces = f"""flatten([[run[i:i] for i in range(1, length(run) + 1)] || [run[i:i + 1] for i
-        in range(1, length(run))]
-        for run in regexp_extract_all({text}, '[{_UNSPACED}]+')])"""
+    text, letter = "folded(cell)", f"[{_UNSPACED}]"
+    words = rf"regexp_extract_all(regexp_replace({text}, '{letter}', ' ', 'g'), '[\pL\pM]+|\pN+')"
+    # Matches do not overlap, so the pairs at odd places come from runs without their first letter.
+    shifted = rf"regexp_replace({text}, '{letter}({letter}*)', ' \1', 'g')"
+    pieces = f"""case when regexp_matches(cell, '{letter}')
+        then regexp_extract_all({text}, '{letter}')
+        || regexp_extract_all({text} || ' ' || {shifted}, '{letter}{{2}}') else [] end"""
     ends = f"['^' || {text}[:3], {text}[-3:] || '$']" if column.name == ID_TEXT else "[]"
     return f"{words} || {pieces} || {ends}"  # ids glue on their prefixes, as in "libfoo"
 
 
-def _pairs(column: Column, relation: str) -> str:
-    rows = "(select row as rowid, id from roster)" if column.name == ID_TEXT else relation
-    return f"(select rowid as row, unnest({_terms(column)}) as word from {rows})"
+def _occurrences(columns: Sequence[Column], relation: str) -> Iterator[tuple[Sequence[int], str]]:
+    """Batches of positions in `columns`, each with SQL for a `row`, `place` and `word` a term."""
+    alike = defaultdict(list)
+    for position, column in enumerate(columns):
+        alone = column.role == "tags"  # which may be lists of any type
+        alike[_terms(column), position if alone else None].append(position)
+    for (terms, _), positions in alike.items():
+        for batch in batches(positions):
+            if columns[batch[0]].name == ID_TEXT:
+                cells = unpivoted("roster", ["id"], "row")
+            else:
+                cells = unpivoted(relation, [columns[position].text for position in batch])
+            yield batch, f"(select row, place, unnest({terms}) as word from {cells})"
 
 
 def ids_are_wordy(space: Workspace) -> bool:
@@ -64,24 +84,65 @@ class TermEncoding:
     words: list[str]
     idf: np.ndarray
 
-    @classmethod
-    def fit(cls, space: Workspace, column: Column, relation: str, count: int) -> "TermEncoding":
-        words, nodes = space.arrays(f"""select word, count(distinct row) as nodes from
-                {_pairs(column, relation)}
-            where word is not null group by word having nodes > 1 and nodes <> {count}
-            order by nodes desc, word limit {MOST_TERMS}""")
-        return cls(column.name, column.role, words.tolist(), 1 + np.log((1 + count) / (1 + nodes)))
-
     @property
     def size(self) -> int:
         return len(self.words)
 
-    def transform(
-        self, space: Workspace, column: Column, relation: str, count: int
-    ) -> sp.csr_array:
-        rows, places = space.arrays(
-            f"select row::int, place from {_pairs(column, relation)} join "
-            f"{space.listed(self.words)} using (word)"
+    def keeping(self, kept: np.ndarray) -> "TermEncoding":
+        return replace(self, words=list(compress(self.words, kept)), idf=self.idf[kept])
+
+
+def fit_terms(
+    space: Workspace, columns: Sequence[Column], relation: str, count: int
+) -> list[TermEncoding]:
+    """An encoding for each column, of a relation of `count` nodes."""
+    found = {}
+    for batch, occurrences in _occurrences(columns, relation):
+        places, words, nodes = space.arrays(f"""
+            select place, word, count(distinct row) as nodes from {occurrences}
+            where word is not null group by place, word having nodes > 1 and nodes <> {count}
+            order by place, nodes desc, word""")
+        for place, position in enumerate(batch):
+            kept, column = np.flatnonzero(places == place)[:MOST_TERMS], columns[position]
+            idf = 1 + np.log((1 + count) / (1 + nodes[kept]))
+            found[position] = TermEncoding(column.name, column.role, words[kept].tolist(), idf)
+    return [found[position] for position in range(len(columns))]
+
+
+def encode_terms(
+    space: Workspace,
+    encodings: Sequence[TermEncoding],
+    columns: Sequence[Column],
+    relation: str,
+    count: int,
+) -> sp.csr_array:
+    """The encodings of their columns side by side, with a row for each of `count` nodes."""
+    sizes = [encoding.size for encoding in encodings]
+    starts, entries = np.cumsum([0, *sizes]), []
+    for batch, occurrences in _occurrences(columns, relation):
+        listed = space.listed([word for position in batch for word in encodings[position].words])
+        space.db.register(
+            "terms_of_batch",
+            {
+                "place": np.repeat(np.arange(len(batch)), [sizes[it] for it in batch]),
+                "feature": np.concatenate([np.arange(*starts[it : it + 2]) for it in batch]),
+            },
         )
-        matrix = sp.csr_array((np.ones(len(rows), np.float32), (rows, places)), (count, self.size))
-        return unit_rows(with_values(matrix, (1 + np.log(matrix.data)) * self.idf[matrix.indices]))
+        word = _category("word") if columns[batch[0]].role == "category" else "word"
+        entries.append(
+            space.arrays(f"""select row::int, feature::int from {occurrences} join (
+                select {word} as word, terms.place, feature
+                from {listed} positional join terms_of_batch terms) using (place, word)""")
+        )
+    rows, features = map(np.concatenate, zip(*entries, strict=True))
+    counts = sp.csr_array((np.ones(len(rows), np.float32), (rows, features)), (count, starts[-1]))
+    idf = np.concatenate([encoding.idf for encoding in encodings])
+    weights = (1 + np.log(counts.data)) * idf[counts.indices]
+
+    # A cell's entries are neighbours in the matrix, and are scaled to length 1 together.
+    owners = np.repeat(np.arange(len(sizes)), sizes)[counts.indices]
+    cells = np.repeat(np.arange(count), np.diff(counts.indptr)) * len(sizes) + owners
+    cells = np.cumsum(np.diff(cells, prepend=-1) > 0) - 1
+    weights /= np.sqrt(np.bincount(cells, weights**2))[cells]
+    shares = np.array([CATEGORY_WEIGHT if it.role == "category" else 1 for it in encodings])
+    return with_values(counts, (weights * shares[owners]).astype(np.float32))

@@ -1,0 +1,106 @@
+"""Fits the encoder for training, and leaves out what the labels show to be misleading."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from nodelabel.features.codes import with_codes_as_categories
+from nodelabel.features.encoder import Blocks, Encoder
+from nodelabel.features.giveaways import Verdict, giveaways
+from nodelabel.features.leaks import confined_to_labels
+from nodelabel.features.terms import fit_terms, ids_are_wordy
+from nodelabel.hashing import lowest
+from nodelabel.problem import Labels, Nodes
+from nodelabel.tables.options import ReadOptions
+from nodelabel.tables.reader import ID_COLUMN, Input
+from nodelabel.tables.table import shortlist
+from nodelabel.tables.workspace import Workspace
+
+_LABEL_SAMPLE = 2000  # by which a single column is judged
+_DANGLING = 0.25  # of all nodes; fewer without a row are loose ends, and not the job
+
+
+class Encoded(NamedTuple):
+    encoder: Encoder
+    nodes: Nodes
+    doubt: str | None  # why held-out labels may say nothing of the other nodes
+
+
+def fit_features(
+    space: Workspace, data: Input, options: ReadOptions, guess_id_text: bool = False
+) -> Encoded:
+    labels = data.labels.among(len(data.labels.names))
+    labels = labels.subset(labels.nodes < data.listed)
+    sample = labels.subset(lowest(data.id_hashes[labels.nodes], _LABEL_SAMPLE))
+    others = _to_be_predicted(data)
+
+    data = with_codes_as_categories(space, data, sample, list(options.roles))
+    encoder = Encoder.fit(space, data)
+    if guess_id_text and options.id_as_text is None and encoder.roles and ids_are_wordy(space):
+        space.notes.append(
+            "The ids share words, so they were used as text too (see --no-id-as-text)."
+        )
+        data = replace(data, columns=[*data.columns, ID_COLUMN])
+        encoder.terms[:0] = fit_terms(space, [ID_COLUMN], data.relation, data.listed)
+
+    blocks = encoder.blocks(space, data)
+    if kept := _without_leaks(space, encoder, blocks, labels, others):
+        encoder = encoder.keeping(space, data, kept)
+        blocks = encoder.blocks(space, data)
+    verdicts = giveaways(encoder, blocks, data, sample, others)
+    refuted, unchecked, confirmed = (
+        [it.name for it in data.columns if verdicts.get(it.name) is verdict]
+        for verdict in (Verdict.REFUTED, Verdict.OPEN, Verdict.CONFIRMED)
+    )
+    if refuted:
+        space.notes.append(
+            f"Left out as made from the label: {shortlist(refuted, 8)}. Each gives the known "
+            f"labels away, but on the other nodes does not fit the neighbours as labels do."
+        )
+        kept = {it.name: np.zeros(it.size, bool) for it in encoder.encodings if it.name in refuted}
+        encoder = encoder.keeping(space, data, kept)
+        blocks = encoder.blocks(space, data)
+    space.notes += [
+        f"The column {name!r} alone gives the label away. If it was made from the label, leave it "
+        f"out with --ignore {name!r}."
+        for name in unchecked + confirmed
+    ]
+    doubt = None
+    if unchecked:
+        doubt = (
+            f"the column {unchecked[0]!r} alone gives the known labels away, and the edges cannot "
+            f"confirm that it is as true of the other nodes"
+        )
+    return Encoded(encoder, encoder.join(space, data, blocks), doubt)
+
+
+def _to_be_predicted(data: Input) -> np.ndarray:
+    """The unlabelled nodes whose columns count, by their hashes: those with a row, if any has."""
+    rows = np.delete(np.arange(data.graph.size), data.labels.rows)
+    if (rows < data.listed).any() or len(rows) < _DANGLING * data.graph.size:
+        rows = rows[rows < data.listed]
+    return rows[np.argsort(data.id_hashes[rows])]
+
+
+def _without_leaks(
+    space: Workspace, encoder: Encoder, blocks: Blocks, labels: Labels, others: np.ndarray
+) -> dict[str, np.ndarray]:
+    """For each column that leaks, a mask of the features to keep."""
+    kept: dict[str, np.ndarray] = {}
+    for encodings, matrix in encoder.parts(blocks):
+        if len(others) and labels.size:
+            sizes = [it.size for it in encodings]
+            leaks = np.split(confined_to_labels(matrix, sizes, labels, others), np.cumsum(sizes))
+            kept |= {
+                it.name: ~mask for it, mask in zip(encodings, leaks, strict=False) if mask.any()
+            }
+    whole = [name for name, mask in kept.items() if not mask.any()]
+    partly = [name for name, mask in kept.items() if mask.any()]
+    for names, what in (whole, ""), (partly, "some values of "):
+        if names:
+            space.notes.append(
+                f"Left out as found only on labelled nodes, like a column made from the label: "
+                f"{what}{shortlist(names, 8)}."
+            )
+    return kept
