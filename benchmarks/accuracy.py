@@ -18,7 +18,7 @@ from nodelabel.evaluation import evaluate
 from nodelabel.models.auto import AutoModel
 from nodelabel.problem import Labels, Nodes
 from nodelabel.review import Run, all_held_out, suggestions, suspects
-from nodelabel.trust import calibration_error
+from nodelabel.trust.metrics import calibration_error
 
 
 def fit(data, known, truth=None, seed=0):

@@ -18,7 +18,8 @@ from nodelabel.engines import create_engine
 from nodelabel.models.context_trees import ContextTreesModel
 from nodelabel.problem import Labels, Nodes
 from nodelabel.trees import Trees
-from nodelabel.trust import calibration_error, interval, plausible_from
+from nodelabel.trust.coverage import plausible_from
+from nodelabel.trust.metrics import calibration_error, interval
 
 
 def test_propagation_reaches_its_closed_form():
@@ -78,7 +79,7 @@ def test_uses_the_graph_only_where_it_helps_and_knows_its_accuracy(purity, helpe
     assert abs(estimate["accuracy"] - right.mean()) < 0.03
     assert calibration_error(probabilities.max(1), right) < 0.04
     covered = model.held_out_.sets(probabilities, 0.9)[np.arange(len(truth)), truth]
-    assert 0.87 < covered.mean() < 0.93
+    assert 0.87 < covered.mean() < max(0.93, right.mean() + 1e-9)  # a set holds the predicted class
     held = model.held_out_.labels.codes, model.held_out_.probabilities.argmax(1)
     assert estimate["macro_f1"] == pytest.approx(f1_score(*held, average="macro"))
     assert [it["recall"] for it in estimate["classes"]] == pytest.approx(

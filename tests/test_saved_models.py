@@ -43,7 +43,6 @@ def test_apply_reproduces_predict_and_labels_a_grown_graph(here, people, method,
     assert found["id"].tolist() == grown["ID"].tolist()
     assert found["confidence"].between(0.33, 1).all()
     assert (found["label"][:1:-1].to_numpy() == first.table["label"].to_numpy()).mean() > 0.95
-    assert not model.apply(nodes.drop(columns="team"), edges).table["known"].any()
 
 
 def test_apply_in_a_new_process(cli, people):

@@ -47,6 +47,17 @@ def fit_sharpness(
     return _root(excess, 2 / spread, _FLATTEST / spread, _SHARPEST / spread)
 
 
+def sharpness_for_confidence(
+    scores: np.ndarray, weights: np.ndarray, confidence: float, most: float
+) -> float:
+    """The factor, up to `most`, under which the likeliest class has this mean probability."""
+
+    def excess(sharpness: float) -> float:
+        return float(np.average(softmax(sharpness * scores).max(1), weights=weights) - confidence)
+
+    return _root(excess, most, _FLATTEST * most, most)
+
+
 def _root(rising: Callable[[float], float], start: float, least: float, most: float) -> float:
     """Where a rising function of a positive number is zero, or else the nearer end of the range.
 

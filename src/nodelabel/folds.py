@@ -22,16 +22,38 @@ class Folds:
 
     @classmethod
     def of(
-        cls, nodes: Nodes, labels: Labels, count: int, seed: int, most: int | None = None
+        cls,
+        nodes: Nodes,
+        labels: Labels,
+        count: int,
+        seed: int,
+        most: int | None = None,
+        groups: np.ndarray | None = None,
     ) -> "Folds":
-        """Deal each class evenly. With no class to spare a label, none is hidden."""
+        """Deal each class evenly. With no class to spare a label, none is hidden.
+
+        Labels that share a number in `groups` go to one fold.
+        """
         order = np.lexsort((uniform(nodes.keys[labels.nodes], seed + 1), labels.codes))
-        numbers = np.empty(len(order), int)
-        numbers[order] = np.arange(len(order)) % count
-        if np.bincount(labels.codes).max() < 2:
+        turns = np.empty(len(order), int)
+        turns[order] = np.arange(len(order))
+        if groups is not None:  # a group is dealt when the first of its labels would be
+            firsts = np.full(groups.max() + 1, len(order))
+            np.minimum.at(firsts, groups, turns)
+            turns = np.unique(firsts[groups], return_inverse=True)[1]
+        count = min(count, int(turns.max()) + 1)
+        used = min(-(-ENOUGH * count // len(order)), most or count, count)
+        folds = cls(turns % count, count, used)
+        if not folds.class_is_seen(labels).any():
             return cls(np.full(len(order), -1), 0, 0)
-        count = min(count, len(order))
-        return cls(numbers, count, min(-(-ENOUGH * count // len(order)), most or count, count))
+        return folds
+
+    def class_is_seen(self, labels: Labels) -> np.ndarray:
+        """Which labels have another of their class in another fold. No other can be predicted."""
+        _, cells, sizes = np.unique(
+            labels.codes * self.count + self.numbers, return_inverse=True, return_counts=True
+        )
+        return np.asarray(labels.counts[labels.codes] > sizes[cells])
 
     @property
     def hidden(self) -> np.ndarray:

@@ -10,10 +10,12 @@ import numpy as np
 from nodelabel import __version__
 from nodelabel.archive import damaged, read_archive, write_archive
 from nodelabel.engines import create_engine
+from nodelabel.errors import InputError
 from nodelabel.features.encoder import Encoder
 from nodelabel.files import check_outputs, user_path
 from nodelabel.integrity import blaming, check_restored
 from nodelabel.methods import create_model
+from nodelabel.models.auto import AutoModel
 from nodelabel.models.base import Model
 from nodelabel.result import Result, check_table_paths
 from nodelabel.summary import Stopwatch, summarise
@@ -21,7 +23,7 @@ from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.reader import Expected, given_sources, read_input
 from nodelabel.tables.table import shortlist
 from nodelabel.tables.workspace import workspace
-from nodelabel.trust import check_coverage
+from nodelabel.trust.coverage import check_coverage
 
 # What the columns mean carries over to other files. How one file is written does not.
 _REMEMBERED = ("label", "id", "id_as_text", "unknown", "source", "target", "weight")
@@ -34,13 +36,21 @@ class Labeller:
     encoder: Encoder
     classes: list[str]
     options: ReadOptions
-    conformity: np.ndarray  # the probabilities that hidden true labels got, in rising order
+    conformity: np.ndarray  # of the held-out labels, from which --coverage takes its threshold
+    needs_edges: bool = False
     path: Path | None = None  # of the file that it was loaded from
     verified: bool = True  # False if that file has no checksum
 
     def blaming_file(self) -> AbstractContextManager[None]:
         """A block in which a failure is put down to the model's file, if that may be damaged."""
         return blaming(self.path) if self.path and not self.verified else nullcontext()
+
+    def check_edges(self, given: bool) -> None:
+        if self.needs_edges and not given:
+            raise InputError(
+                "The model was trained with edges, and would label nodes badly without them. Give "
+                "them with --edges; if there are none, give a table with only its header."
+            )
 
     def apply(
         self, nodes: Any = None, edges: Any = None, *, graph: Any = None, labels: Any = None,
@@ -64,16 +74,21 @@ class Labeller:
             with workspace() as space:
                 expected = Expected(self.encoder.roles, self.classes)
                 data = read_input(space, nodes, edges, labels, options, expected)
+                self.check_edges(data.facts["edges"] is not None)
                 clock.lap("read")
                 problem = self.encoder.transform(space, data)
                 clock.lap("encode")
             space.notes += unlearned(data.labels.names[len(self.classes) :])
             self.model.engine = engine
-            scores = self.model.predict_nodes(problem, data.labels.among(len(self.classes)))
+            known, conformity = data.labels.among(len(self.classes)), self.conformity
+            scores = self.model.predict_nodes(problem, known)
+            if isinstance(self.model, AutoModel) and (blend := self.model.stand_in(problem, known)):
+                conformity = blend.conformity
+                space.notes.append(blend.note)
             clock.lap("apply")
             columns = self.encoder.describe()
             summary = summarise(self.method, self.model, columns, data, scores, space.notes, clock)
-        result = Result(self, data, scores, summary, probabilities, coverage, inputs)
+        result = Result(self, data, scores, summary, probabilities, coverage, conformity, inputs)
         if out:
             result.write(out)
             clock.lap("write")
@@ -89,6 +104,7 @@ class Labeller:
             "classes": self.classes,
             "reading": {name: getattr(self.options, name) for name in _REMEMBERED},
             "conformity": self.conformity,
+            "needs_edges": self.needs_edges,
             "encoder": self.encoder.state(),
             "state": self.model.state(),
         })  # fmt: skip
@@ -108,6 +124,7 @@ def load(path: Any) -> Labeller:
             content["classes"],
             ReadOptions(**content["reading"]),
             content["conformity"],
+            content.get("needs_edges", False),
             path,
             verified,
         )

@@ -8,14 +8,11 @@ from typing import Any
 import numpy as np
 
 from nodelabel.engines import create_engine
-from nodelabel.features.encoder import Encoder
-from nodelabel.features.leaks import giveaways
-from nodelabel.features.terms import TermEncoding, ids_are_wordy
+from nodelabel.features.fitting import Encoded, fit_features
 from nodelabel.files import check_outputs
 from nodelabel.labeller import Labeller, remembered
 from nodelabel.methods import DEFAULT_METHOD, TITLES, chosen_settings, create_model
 from nodelabel.models.auto import AutoModel
-from nodelabel.problem import Nodes
 from nodelabel.progress import progress
 from nodelabel.report import require_plotting
 from nodelabel.report.command import as_command
@@ -24,10 +21,10 @@ from nodelabel.result import Result, check_table_paths
 from nodelabel.review import Run
 from nodelabel.summary import Stopwatch, summarise
 from nodelabel.tables.options import ReadOptions
-from nodelabel.tables.reader import ID_COLUMN, ID_TEXT, Input, given_sources, read_input
+from nodelabel.tables.reader import ID_TEXT, Input, given_sources, read_input
 from nodelabel.tables.workspace import workspace
 from nodelabel.tables.writer import write_table
-from nodelabel.trust import check_coverage
+from nodelabel.trust.coverage import check_coverage
 from nodelabel.validation import fit_with_estimate
 
 _FRAMES = 5
@@ -109,7 +106,8 @@ def classify(
     create_engine(model.engine)  # a missing one is reported before the files are read
     clock.lap("start")
 
-    data, encoder, problem, notes = prepare(inputs, options, isinstance(model, AutoModel), clock)
+    data, encoded, notes = prepare(inputs, options, isinstance(model, AutoModel), clock)
+    encoder, problem, doubt = encoded
     check_table_paths([out], data.graph.size)
     known = data.labels.among(len(data.labels.names))
     if encoder.terms and "scaling" not in chosen:  # the encoder has balanced its columns
@@ -126,6 +124,8 @@ def classify(
             model.fit_nodes(problem, known, bar)
     if isinstance(model, AutoModel):
         model.time_limit = chosen.get("time_limit")
+    if held and doubt:
+        held = held.doubted(doubt)
     clock.lap("fit")
 
     names = data.facts["nodes"]
@@ -134,12 +134,17 @@ def classify(
         id_as_text=ID_TEXT in encoder.roles,
     )  # fmt: skip
     conformity = held.conformity if held else np.empty(0)
-    labeller = Labeller(method, model, encoder, data.labels.names, remembered(options), conformity)
+    needs_edges = model.uses_graph and data.graph.adjacency.nnz > 0
+    labeller = Labeller(
+        method, model, encoder, data.labels.names, remembered(options), conformity, needs_edges
+    )
     scores = model.label_distributions_
     summary = summarise(method, model, encoder.describe(), data, scores, notes, clock)
     summary.add_trust(model, held, data.labels.names, asked=estimate)
     run = Run(model, problem, known, held)
-    result = Result(labeller, data, scores, summary, probabilities, coverage, inputs, run)
+    result = Result(
+        labeller, data, scores, summary, probabilities, coverage, conformity, inputs, run
+    )
     if out:
         result.write(out)
     if save:
@@ -176,24 +181,12 @@ def classify(
 
 def prepare(
     inputs: list[Any], options: ReadOptions, guess_id_text: bool, clock: Stopwatch
-) -> tuple[Input, Encoder, Nodes, list[str]]:
+) -> tuple[Input, Encoded, list[str]]:
     """Read and encode the nodes, edges and labels. The last result is the notes for the summary."""
     with workspace() as space:
         data = read_input(space, inputs[0], inputs[1], inputs[2], options)
         clock.lap("read")
-        encoder = Encoder.fit(space, data)
-        if guess_id_text and options.id_as_text is None and encoder.roles and ids_are_wordy(space):
-            space.notes.append(
-                "The ids share words, so they were used as text too (see --no-id-as-text)."
-            )
-            data.columns.append(ID_COLUMN)
-            encoder.terms.insert(0, TermEncoding.fit(space, ID_COLUMN, data.relation, data.listed))
-        problem = encoder.transform(space, data)
-        for name in giveaways(space, data, data.labels.among(len(data.labels.names))):
-            space.notes.append(
-                f"The column {name!r} alone gives the label away. If it was made from the label, "
-                f"leave it out with --ignore {name!r}."
-            )
+        encoded = fit_features(space, data, options, guess_id_text)
         clock.lap("encode")
     # The columns are encoded, and need not be held through the fit.
-    return replace(data, columns=[]), encoder, problem, space.notes
+    return replace(data, columns=[]), encoded, space.notes

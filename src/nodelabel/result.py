@@ -15,7 +15,7 @@ from nodelabel.summary import Summary
 from nodelabel.tables.labels import KnownLabels
 from nodelabel.tables.reader import Input
 from nodelabel.tables.writer import check_format, write_table
-from nodelabel.trust import coverage_notes, plausible_from
+from nodelabel.trust.coverage import coverage_notes, plausible, plausible_from
 
 if TYPE_CHECKING:
     from nodelabel.labeller import Labeller
@@ -44,15 +44,14 @@ class Result:
 
     def __init__(
         self, labeller: "Labeller", data: Input, scores: np.ndarray, summary: Summary,
-        probabilities: bool, coverage: float | None, inputs: list[Any], run: Run | None = None,
+        probabilities: bool, coverage: float | None, conformity: np.ndarray, inputs: list[Any],
+        run: Run | None = None,
     ) -> None:  # fmt: skip
         self.labeller, self.summary = labeller, summary
         self._ids, self._known, self._scores = data.ids, data.labels, scores
         self._probabilities, self._inputs, self._run = probabilities, inputs, run
-        self._threshold = (
-            None if coverage is None else plausible_from(labeller.conformity, coverage)
-        )
-        summary["notes"] += coverage_notes(labeller.conformity, coverage)
+        self._threshold = None if coverage is None else plausible_from(conformity, coverage)
+        summary["notes"] += coverage_notes(conformity, coverage)
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -110,12 +109,9 @@ def label_table(
 
 def _plausible(scores: np.ndarray, classes: list[str], threshold: float) -> np.ndarray:
     """Each node's plausible labels as text, the likeliest first."""
-    rows, codes = np.nonzero(scores >= threshold)
+    rows, codes = np.nonzero(plausible(scores, threshold))
     codes = codes[np.lexsort((-scores[rows, codes], rows))]
     names = np.array(classes, object)
     firsts = np.diff(rows, prepend=-1) > 0
-    texts = np.full(len(scores), "", object)
-    if len(rows):
-        pieces = np.where(firsts, names[codes], (" | " + names)[codes])
-        texts[rows[firsts]] = np.add.reduceat(pieces, np.flatnonzero(firsts))
-    return texts
+    pieces = np.where(firsts, names[codes], (" | " + names)[codes])
+    return np.asarray(np.add.reduceat(pieces, np.flatnonzero(firsts)))

@@ -11,7 +11,7 @@ from nodelabel.models.auto import AutoModel
 from nodelabel.models.base import Model
 from nodelabel.models.linear import LinearModel
 from nodelabel.problem import Labels, Nodes
-from nodelabel.trust import HeldOut
+from nodelabel.trust.held_out import HeldOut
 
 MOST_SUSPECTS, SUGGESTIONS = 10_000, 100
 _POOL, _MOST_ANCHORS = 2500, 5000

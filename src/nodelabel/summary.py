@@ -12,7 +12,8 @@ from nodelabel.methods import TITLES
 from nodelabel.models.base import Model
 from nodelabel.tables.reader import Input
 from nodelabel.tables.table import shortlist
-from nodelabel.trust import HeldOut, assess
+from nodelabel.trust.held_out import HeldOut
+from nodelabel.trust.metrics import assess, estimate
 
 _MOST_CLASSES_SHOWN = 20
 
@@ -105,14 +106,19 @@ class Summary(dict[str, Any]):
 
     def add_trust(self, model: Model, held: HeldOut | None, names: list[str], asked: bool) -> None:
         """Add what hidden labels told of the model."""
-        estimate = held and assess(held)
+        as_found, expected = held and assess(held), held and estimate(held)
         self.update(
-            estimate=estimate,
+            estimate=expected,
+            estimate_withheld=held and held.match.mismatch,
+            held_out=as_found,
             candidates=getattr(model, "candidates_", None),
             graph_effect=getattr(model, "graph_effect_", None),
         )
-        if estimate:
-            by_name = dict(zip(names, estimate.pop("classes"), strict=True))
+        if as_found:
+            figures = as_found.pop("classes")
+            by_name = dict(
+                zip(names, expected.pop("classes") if expected else figures, strict=True)
+            )
             for row in self["classes"]:
                 row.update(by_name[row["label"]])
         elif asked:
@@ -120,10 +126,10 @@ class Summary(dict[str, Any]):
                 "With one label a class none can be hidden, so accuracy cannot be estimated and "
                 "the confidence is not calibrated."
             )
-        if getattr(model, "shifted_", False):
+        if held and held.shifted:
             self["notes"].append(
-                "Most classes have equally many labels, which says nothing of how common they are, "
-                "so their shares were estimated from the unlabelled nodes."
+                "The labels do not show how common each class is, so the classes' shares were "
+                "estimated from the unlabelled nodes."
             )
 
     def __str__(self) -> str:
@@ -136,17 +142,36 @@ class Summary(dict[str, Any]):
             f"Labelled {self['predicted']:,} of {self['nodes']:,} nodes with {method}, "
             f"fitted on {self['labels_fitted']:,} labels."
         ]
-        if estimate := self.get("estimate"):
-            lines += [
-                f"Estimated accuracy: {estimate['accuracy']:.1%} (90% interval "
-                f"{span(estimate['interval'])}), "
-                f"from {estimate['labels_hidden']:,} labels hidden in turn.",
-                f"Macro-F1 is {estimate['macro_f1']:.1%}. Always guessing the commonest class "
-                f"would "
-                f"score {estimate['commonest_class']:.1%}.",
-                "The estimate assumes that the labelled nodes resemble the rest.",
+        return lines + self._accuracy() + self.graph_verdict()
+
+    def _accuracy(self) -> list[str]:
+        if not (held := self.get("held_out")):
+            return []
+        expected, count = self["estimate"], f"{held['labels_hidden']:,}"
+        as_found = (
+            f"Held-out accuracy, on the {count} labels hidden in turn: {held['accuracy']:.1%}."
+        )
+        if not expected:
+            return [
+                f"Accuracy cannot be estimated: {self['estimate_withheld']}.",
+                "Their confidence may be too high as well. To mend both, label some nodes picked "
+                "at random.",
+                f"{as_found} This, and all figures below, hold for the labelled nodes only.",
             ]
-        return lines + self.graph_verdict()
+        lines = [
+            f"Estimated accuracy: {expected['accuracy']:.1%} (90% interval "
+            f"{span(expected['interval'])}), from {count} labels hidden in turn.",
+            f"Macro-F1 is {expected['macro_f1']:.1%}. Always guessing the commonest class would "
+            f"score {expected['commonest_class']:.1%}.",
+        ]
+        if causes := expected["corrected_for"]:
+            lines.append(
+                f"The labelled nodes differ from the rest, so the estimate is corrected for: "
+                f"{', '.join(causes)}. {as_found}"
+            )
+        elif self["predicted"]:
+            lines.append("The labelled nodes resemble the rest in all that was measured.")
+        return lines
 
     def graph_verdict(self) -> list[str]:
         if not (effect := self.get("graph_effect")):
@@ -209,7 +234,7 @@ class Summary(dict[str, Any]):
                     span(it["recall_interval"]),
                     share(it["precision"]),
                 ]
-        return header + ["recall", "90% interval", "precision"] * bool(self.get("estimate")), rows
+        return header + ["recall", "90% interval", "precision"] * bool(self.get("held_out")), rows
 
     def _classes(self) -> list[str]:
         header, rows = self.class_table()

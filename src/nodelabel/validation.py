@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from copy import copy
 
-from nodelabel.calibration import fit_sharpness
-from nodelabel.folds import FEWEST_HIDDEN, Folds
+from nodelabel.folds import Folds
 from nodelabel.models.auto import AutoModel
 from nodelabel.models.base import Callback, Model
 from nodelabel.problem import Labels, Nodes
-from nodelabel.trust import HeldOut
+from nodelabel.trust.held_out import HeldOut
+from nodelabel.trust.judge import Judge
+from nodelabel.trust.likeness import twin_groups
 
 _FOLDS = 5
 _MOST_SCORES = 12_000_000  # nodes × classes, over all the folds that are run
@@ -28,15 +29,17 @@ def fit_with_estimate(
         return model.fit_nodes(nodes, labels, callback).held_out_
     scores = model.fit_scores(nodes, labels, callback)
     most = max(_MOST_SCORES // (nodes.graph.size * max(labels.count, 8)), 1)
-    folds, twin = Folds.of(nodes, labels, _FOLDS, model.seed_, most), copy(model)
+    scaler = model.scaler_ if model.uses_features else None
+    groups = twin_groups(nodes, labels, scaler)
+    folds, double = Folds.of(nodes, labels, _FOLDS, model.seed_, most, groups), copy(model)
     callbacks = iter([watch(labels.subset(folds.numbers == 0))] if watch else [])
     held = folds.scores(
-        lambda rest, rows: twin.fit_scores(nodes, rest, next(callbacks, bar), rows), labels
+        lambda rest, rows: double.fit_scores(nodes, rest, next(callbacks, bar), rows), labels
     )
-    hidden = labels.subset(folds.hidden)
-    fair = labels.spare[folds.hidden]
-    if fair.sum() >= FEWEST_HIDDEN:
-        importance = model.label_weights(hidden)[fair]
-        model.sharpness_ = fit_sharpness(held[fair], hidden.codes[fair], importance)
+    held_out = None
+    if len(held):
+        judge = Judge(nodes, labels, folds, model.class_prior_, bool(model.class_weight), scaler)
+        found = judge.judge(held, scores[judge.sample], model.sharpness_, may_shift=False)
+        model.sharpness_, held_out = found.sharpness, found.held_out
     model.label_distributions_ = model.probabilities(scores)
-    return HeldOut(folds, hidden, model.probabilities(held)) if len(held) else None
+    return held_out

@@ -25,7 +25,7 @@ from nodelabel.review import Run
 from nodelabel.summary import Stopwatch, summarise
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.reader import given_sources
-from nodelabel.trust import graph_effect
+from nodelabel.trust.metrics import graph_effect
 from nodelabel.validation import fit_with_estimate
 
 

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from copy import copy
 from dataclasses import replace
 from functools import partial
@@ -11,20 +11,21 @@ from typing import Any, ClassVar
 import numpy as np
 
 from nodelabel import blas
-from nodelabel.calibration import softmax
 from nodelabel.engines.base import Engine, Rows
 from nodelabel.folds import Folds
 from nodelabel.models.anchors import anchors_of, without_strays
 from nodelabel.models.base import Callback, Model
-from nodelabel.models.blend import Blend, is_quota, prior_shift
+from nodelabel.models.blend import Blend
 from nodelabel.models.candidates import KINDS, Candidate, catalogue, plan
-from nodelabel.models.selection import Selection
+from nodelabel.models.label_free import LabelFree
+from nodelabel.models.selection import Choice, Selection
 from nodelabel.models.settings import Rule, number, one_of
 from nodelabel.models.trial import Trial
 from nodelabel.problem import Labels, Nodes
-from nodelabel.trust import assess
-
-_PRIOR_SAMPLE = 10_000
+from nodelabel.trust.held_out import HeldOut
+from nodelabel.trust.judge import Judge
+from nodelabel.trust.likeness import twin_groups
+from nodelabel.trust.metrics import estimate
 
 
 class AutoModel(Model):
@@ -34,6 +35,9 @@ class AutoModel(Model):
     their calibrated log-probabilities are fitted to those predictions, and the candidates that get
     a weight are fitted again on all labels. For the estimate of accuracy, each fold is blended
     with weights from the other folds alone, so that the choice cannot inflate it.
+
+    A second blend, of the candidates that read no labels once they are trained, predicts when `y`
+    is missing or has far fewer labels than in training.
 
     Parameters
     ----------
@@ -52,7 +56,9 @@ class AutoModel(Model):
         Calibrated on the hidden labels.
     classes_ : array of shape (classes,)
     estimate_ : dict or None
-        `accuracy` and its 90% `interval`, `macro_f1`, and more. None with one label a class.
+        For the unlabelled nodes: `accuracy` and its 90% `interval`, `macro_f1`, and more. None with
+        one label a class, or where the labelled nodes are unlike the rest, which
+        ``held_out_.match.mismatch`` then explains.
     candidates_ : list of dict
         Each candidate's `name`, `accuracy` on hidden labels, `weight` and `seconds`.
     graph_effect_ : dict or None
@@ -70,6 +76,7 @@ class AutoModel(Model):
     """
 
     step_name = "models blended"
+    label_free_: LabelFree | None
     saved = (*Model.saved, "anchors_")
     rules: ClassVar[dict[str, Rule]] = Model.rules | {"time_limit": number(0) | one_of(None)}
 
@@ -94,17 +101,16 @@ class AutoModel(Model):
         deadline = time.monotonic() + (math.inf if self.time_limit is None else self.time_limit)
         labels = replace(labels, set_aside=None)
         suited = catalogue(nodes, labels, self.scaling, self.scaler_.kind == "tfidf")
-        chosen, folds = plan(
-            suited, nodes, lambda count: Folds.of(nodes, labels, count, self.seed_)
-        )
+        groups = twin_groups(nodes, labels, self.scaler_)
+        deal = partial(Folds.of, nodes, labels, seed=self.seed_, groups=groups)
+        chosen, folds = plan(suited, nodes, deal)
         if (limit := self.time_limit) is not None:  # the first always runs, so it must be quick
             chosen.sort(key=lambda it: it.seconds(folds) * (it.seconds(folds) > limit / 2))
         trial = Trial(nodes, labels, folds, deadline, callback, len(chosen) * (folds.used + 1))
         with blas.one_thread():
             for candidate in chosen:
                 trial.run(candidate, self._create(candidate))
-            self._choose(trial, suited)
-            scores = self.refit_scores(nodes, labels, trial)
+            scores = self._blend(trial, suited)
         self.n_iter_, self.n_fitted_ = trial.done, len(labels.nodes)
         return engine.rows(scores)
 
@@ -116,66 +122,98 @@ class AutoModel(Model):
         }
         return KINDS[candidate.kind](**candidate.settings | shared)
 
-    def _choose(self, trial: Trial, suited: list[Candidate]) -> None:
-        importance = self.label_weights(trial.labels.subset(trial.folds.hidden))
-        chosen = Selection(trial, self.class_prior_, importance)
-        self.members_ = [(it.kind, self._create(it)) for it in chosen.members]
-        self._names = [it.name for it in chosen.members]
-        self.blend_, self.sharpness_, self.curve_ = chosen.blend, chosen.sharpness, chosen.curve
-        self.held_out_, self.graph_effect_ = chosen.held_out, chosen.graph_effect
-        self.estimate_ = chosen.held_out and assess(chosen.held_out)
-        self.candidates_ = chosen.table(suited)
+    def _blend(self, trial: Trial, suited: list[Candidate]) -> np.ndarray:
+        """Choose both blends, fit their members on all labels, and give the main one's scores."""
+        nodes, labels = trial.nodes, trial.labels
+        importance = self.label_weights(labels.subset(trial.folds.hidden))
+        selection = Selection(trial, self.class_prior_, importance)
+        best = selection.choose(list(range(len(trial.tried))))
+        self.curve_, self.graph_effect_ = best.curve, selection.graph_effect(best)
+        self.candidates_ = selection.table(suited, best)
+        spare = selection.without_labels(best)
 
-    def refit_scores(self, nodes: Nodes, labels: Labels, trial: Trial | None = None) -> np.ndarray:
-        """Fit the chosen members on `labels`, without choosing again."""
-        # A shallow copy of this model may be refitted without harm to the original's members.
-        self.members_ = [(kind, copy(model)) for kind, model in self.members_]
-        fitted: Iterable[np.ndarray] = (
-            model.fit_scores(nodes, labels) for _, model in self.members_
-        )
-        if self.blend_ is None:
-            self.blend_ = Blend.even(fitted := list(fitted))
-        for member, pooled in enumerate(self._pool(nodes, fitted)):
-            if trial and (member or not self.members_):
-                stage = "+ " * (member > 1) + (
-                    self._names[member - 1] if member else "class shares"
-                )
-                trial.tell(partial(np.add, pooled, self.blend_.bias), stage)
-        counts = np.bincount(labels.codes, minlength=labels.count)
-        free = np.setdiff1d(nodes.sample(_PRIOR_SAMPLE), labels.nodes)
-        self.shifted_ = bool(
-            self.held_out_
-            and not self.class_weight
-            and is_quota(counts)
-            and len(free) > 2 * counts.sum()
-        )
-        if self.shifted_:
-            sample = softmax(self.sharpness_ * (pooled[free] + self.blend_.bias))
-            shift = prior_shift(sample, labels.shares) / self.sharpness_
-            self.blend_ = replace(self.blend_, bias=self.blend_.bias + shift)
+        # The main blend's members come first, in its order.
+        places = list(dict.fromkeys(best.members + (spare.members if spare else [])))
+        self.members_ = [(trial.tried[at].kind, self._create(trial.tried[at])) for at in places]
         self.anchors_ = anchors_of(nodes, labels)
-        return self._finish(pooled, nodes, labels)
+        judge = Judge(
+            nodes, labels, trial.folds, self.class_prior_, bool(self.class_weight), self.scaler_
+        )
+        pooled, samples = self._fit_members(trial, best, judge.sample)
+        by_place = dict(zip(places, samples, strict=True))
+        self.blend_, self.sharpness_, self.held_out_ = self._calibrated(best, by_place, judge)
+        self.estimate_ = self.held_out_ and estimate(self.held_out_)
+        self.label_free_ = None
+        if spare:
+            blend, sharpness, held = self._calibrated(spare, by_place, judge)
+            self.label_free_ = LabelFree(
+                np.array([places.index(at) for at in spare.members], int),
+                blend.adjusted(0 * blend.bias, sharpness / self.sharpness_),
+                held.conformity if held else np.empty(0),
+                spare.curve[-1] if held else None,
+                labels.counts / nodes.graph.size,
+            )
+        return self._finish(pooled, self.blend_, nodes, labels)
+
+    def _fit_members(
+        self, trial: Trial, best: Choice, rows: np.ndarray
+    ) -> tuple[np.ndarray, list[np.ndarray]]:
+        """The sum of the main blend's terms for all nodes, and each member's scores for `rows`."""
+        nodes, labels, count = trial.nodes, trial.labels, len(best.members)
+        pooled, samples = np.zeros((nodes.graph.size, labels.count), np.float32), []
+        if best.blend and not count:
+            trial.tell(partial(np.add, pooled, best.blend.bias), "class shares")
+        for place, (_, model) in enumerate(self.members_):
+            if place >= count:
+                samples.append(model.fit_scores(nodes, labels, None, rows))
+                continue
+            scores = model.fit_scores(nodes, labels)
+            samples.append(scores[rows])
+            blend = best.blend or Blend.even([samples[-1]] * count)
+            pooled += blend.term(place, scores)
+            stage = "+ " * (place > 0) + trial.tried[best.members[place]].name
+            trial.tell(partial(np.add, pooled, blend.bias), stage)
+        return pooled, samples
+
+    def _calibrated(
+        self, choice: Choice, samples: dict[int, np.ndarray], judge: Judge
+    ) -> tuple[Blend, float, HeldOut | None]:
+        """The blend for the predicted nodes, and its sharpness."""
+        scores = [samples[at] for at in choice.members]
+        blend = choice.blend or Blend.even(scores)
+        if not len(choice.held):
+            return blend, 1.0, None
+        pooled = blend.pool(scores, len(judge.sample)) + blend.bias
+        pooled = without_strays(pooled, judge.nodes, judge.labels, self.anchors_, judge.sample)
+        found = judge.judge(choice.held, pooled, 1.0, may_shift=not self.class_weight)
+        return blend.adjusted(found.offset), found.sharpness, found.held_out
+
+    def refit_scores(self, nodes: Nodes, labels: Labels) -> np.ndarray:
+        """The main blend's scores with copies of its members fitted on `labels`."""
+        members = self.members_[: len(self.blend_.weights)]
+        scores = (copy(model).fit_scores(nodes, labels) for _, model in members)
+        return self._finish(self.blend_.pool(scores, nodes.graph.size), self.blend_, nodes, labels)
+
+    def stand_in(self, nodes: Nodes, labels: Labels) -> LabelFree | None:
+        """The second blend, if it is the one to use on this input."""
+        needed = self.label_free_ and self.label_free_.is_needed(nodes, labels)
+        return self.label_free_ if needed else None
 
     def _score(self, engine: Engine, nodes: Nodes, labels: Labels) -> Rows:
         labels = replace(labels, set_aside=None)
         for _, model in self.members_:
             model.engine = self.engine
+        places: Iterable[int] = range(len(self.blend_.weights))
+        blend = self.blend_
+        if stand_in := self.stand_in(nodes, labels):
+            places, blend = stand_in.members, stand_in.blend
         with blas.one_thread():
-            *_, pooled = self._pool(nodes, (it.scores(nodes, labels) for _, it in self.members_))
-        return engine.rows(self._finish(pooled, nodes, labels))
+            scores = (self.members_[at][1].scores(nodes, labels) for at in places)
+            pooled = blend.pool(scores, nodes.graph.size)
+        return engine.rows(self._finish(pooled, blend, nodes, labels))
 
-    def _pool(self, nodes: Nodes, scores: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
-        """The running sum of the members' terms, from zero, in one array."""
-        assert self.blend_ is not None
-        pooled = np.zeros((nodes.graph.size, len(self.class_prior_)), np.float32)
-        yield pooled
-        for member, found in enumerate(scores):
-            pooled += self.blend_.term(member, found)
-            yield pooled
-
-    def _finish(self, pooled: np.ndarray, nodes: Nodes, labels: Labels) -> np.ndarray:
-        assert self.blend_ is not None
-        pooled += self.blend_.bias.astype(np.float32)
+    def _finish(self, pooled: np.ndarray, blend: Blend, nodes: Nodes, labels: Labels) -> np.ndarray:
+        pooled += blend.bias.astype(np.float32)
         return without_strays(pooled, nodes, labels, self.anchors_)
 
     def state(self) -> dict[str, Any]:
@@ -183,11 +221,17 @@ class AutoModel(Model):
             {"kind": kind, "settings": model.settings | {"engine": "numba"}, "state": model.state()}
             for kind, model in self.members_
         ]
-        return super().state() | {"blend": vars(self.blend_), "members": members}
+        return super().state() | {
+            "blend": vars(self.blend_),
+            "members": members,
+            "label_free": self.label_free_ and self.label_free_.state(),
+        }
 
     def restore(self, state: dict[str, Any]) -> None:
         super().restore(state)
         self.blend_, self.members_ = Blend(**state["blend"]), []
+        label_free = state.get("label_free")
+        self.label_free_ = label_free and LabelFree.restore(label_free)
         for member in state["members"]:
             model = KINDS[member["kind"]](**member["settings"])
             model.check_settings()

@@ -50,6 +50,10 @@ class Model(ABC):
         "sharpness_",
     )  # fmt: skip
     step_name: ClassVar[str] = "iteration"
+    uses_graph: ClassVar[bool] = True
+    uses_features: ClassVar[bool] = True
+    reads_labels: ClassVar[bool] = False  # whether known labels enter its scores after training
+    spreads_labels: ClassVar[bool] = False  # and whether it cannot do without them
     class_weight: str | None
     scaling: str
     engine: str
@@ -158,6 +162,12 @@ class Model(ABC):
 
     def score_rows(self, nodes: Nodes, labels: Labels) -> tuple[Engine, Rows]:
         """The raw scores, in the engine, on input that is already checked."""
+        if self.spreads_labels and not labels.size and nodes.graph.adjacency.nnz:
+            raise InputError(
+                "This model spreads known labels along the edges, and was given none. Give it the "
+                "labels that you have (the label column, --labels or y), or train a method that "
+                "needs none, such as gcn."
+            )
         engine = nodes.engine(self.engine)
         return engine, self._score(engine, nodes, labels)
 

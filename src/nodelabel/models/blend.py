@@ -1,13 +1,14 @@
 """Pools several models' scores with weights that hidden labels decide."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from nodelabel.calibration import fit_sharpness, softmax
 
-_FLOOR = 0.01  # no one model can rule a class out
+_FLOOR = 0.01  # added to each probability, so that no one model can rule a class out
+_ALL_FLOORS = 0.1  # their sum at most, or with many classes they would drown the probabilities
 _WEIGHT_PENALTY, _BIAS_PENALTY = 10, 20  # in labels' worth of evidence
 _LEAST_WEIGHT = 0.02  # a model below this is not worth refitting
 
@@ -19,6 +20,7 @@ class Blend:
     sharpness: np.ndarray
     weights: np.ndarray
     bias: np.ndarray
+    floor: float = _FLOOR
 
     @classmethod
     def fit(
@@ -32,9 +34,10 @@ class Blend:
         from scipy.optimize import minimize  # slow to import, and applying a blend needs none
 
         sharpness = np.array([fit_sharpness(scores, truth, importance) for scores in held])
-        base, models, rows = np.log(shares + _FLOOR), len(held), np.arange(len(truth))
+        floor = min(_FLOOR, _ALL_FLOORS / len(shares))
+        base, models, rows = np.log(shares + floor), len(held), np.arange(len(truth))
         votes = np.array(
-            [(_votes(*pair) - base).ravel() for pair in zip(held, sharpness, strict=True)]
+            [(_votes(*pair, floor) - base).ravel() for pair in zip(held, sharpness, strict=True)]
         )
         penalties = np.repeat([_WEIGHT_PENALTY, _BIAS_PENALTY], [models, len(shares)])
         centre, guess = np.r_[priors, 0 * shares], np.log(shares + 1e-4)
@@ -62,7 +65,7 @@ class Blend:
             options={"maxiter": 50, "ftol": 1e-6},
         ).x
         weights = found[:models] * (found[:models] >= _LEAST_WEIGHT)
-        return cls(sharpness, weights, guess + found[models:] - weights.sum() * base)
+        return cls(sharpness, weights, guess + found[models:] - weights.sum() * base, floor)
 
     @classmethod
     def even(cls, scores: Sequence[np.ndarray]) -> "Blend":
@@ -75,30 +78,22 @@ class Blend:
         )
 
     def term(self, model: int, scores: np.ndarray) -> np.ndarray:
-        return np.float32(self.weights[model]) * _votes(scores, self.sharpness[model])
+        return np.float32(self.weights[model]) * _votes(scores, self.sharpness[model], self.floor)
+
+    def pool(self, scores: Iterable[np.ndarray], count: int) -> np.ndarray:
+        """The sum of the models' terms for `count` nodes, without the bias."""
+        pooled = np.zeros((count, len(self.bias)), np.float32)
+        for model, found in enumerate(scores):
+            pooled += self.term(model, found)
+        return pooled
+
+    def adjusted(self, offset: np.ndarray, factor: float = 1) -> "Blend":
+        """The blend whose scores are ``factor * (scores + offset)``."""
+        return replace(self, weights=factor * self.weights, bias=factor * (self.bias + offset))
 
     def subset(self, kept: list[int]) -> "Blend":
         return replace(self, sharpness=self.sharpness[kept], weights=self.weights[kept])
 
 
-def _votes(scores: np.ndarray, sharpness: float) -> np.ndarray:
-    return np.log(softmax(np.float32(sharpness) * scores) + np.float32(_FLOOR))
-
-
-def is_quota(counts: np.ndarray) -> bool:
-    """Whether labels look picked so many a class, and thus say nothing of how common each is."""
-    return bool(counts.max() > 2 and (counts == counts.max()).sum() >= max(2, len(counts) / 2))
-
-
-def prior_shift(probabilities: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """The change of bias that matches the class shares to unlabelled nodes' own predictions.
-
-    This is the EM of Saerens, Latinne and Decaestecker (2002), held back by a third towards the
-    labels' `shares`, as it runs away when the model is weak.
-    """
-    shares = shares.clip(1e-9)
-    ratios = np.ones(len(shares))
-    for _ in range(50):
-        found = ratios * ((1 / (probabilities @ ratios)) @ probabilities) / len(probabilities)
-        ratios = (2 * found / shares + 1) / 3
-    return np.log(ratios)
+def _votes(scores: np.ndarray, sharpness: float, floor: float) -> np.ndarray:
+    return np.log(softmax(np.float32(sharpness) * scores) + np.float32(floor))

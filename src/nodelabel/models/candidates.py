@@ -38,6 +38,10 @@ class Candidate(NamedTuple):
     fit: float  # and for each fit
     prior: float = 0  # its weight in the blend before any evidence
 
+    @property
+    def reads_labels(self) -> bool:
+        return self.uses_graph and KINDS[self.kind].reads_labels
+
     def seconds(self, folds: Folds) -> float:
         return self.setup + (folds.used + 1) * self.fit
 

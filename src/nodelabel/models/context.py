@@ -22,6 +22,7 @@ class ContextModel(Model):
     labels within two hops. On a directed graph, incoming and outgoing edges also count apart.
     """
 
+    reads_labels = spreads_labels = True
     saved = (*Model.saved, "basis_", "directed_", "counted_")
 
     def __init__(

@@ -69,7 +69,6 @@ class GCNModel(Model):
     array([0, 0, 0, 1, 1, 1])
     """
 
-    uses_graph = True
     step_name = "epoch"
     saved = (*Model.saved, "weights_")
     rules: ClassVar[dict[str, Rule]] = Model.rules | {

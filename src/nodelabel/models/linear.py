@@ -8,6 +8,7 @@ import numpy as np
 from nodelabel import blas, memory
 from nodelabel.calibration import fit_sharpness, softmax
 from nodelabel.engines.base import Engine, Features, Rows
+from nodelabel.hashing import lowest
 from nodelabel.kernels.memory import allocate
 from nodelabel.models.anchors import anchors_of, without_strays
 from nodelabel.models.base import ALL, Callback, Model, Some, Step, check_shapes
@@ -18,6 +19,7 @@ from nodelabel.problem import Labels, Nodes
 _BLOCK = 64  # columns smoothed at a time
 _PSEUDO_SHARPNESS = 3.0  # on scores in units of their deviation
 _MOST_PSEUDO_LABELS = 500  # what all the guesses together weigh
+_CALIBRATION_LABELS = 512
 _CROWD = 20_000  # nodes whose guesses are used
 
 
@@ -153,7 +155,8 @@ class LinearModel(Model):
                 weighted @ targets,
             ]
             self._solve(*sums)
-            self.sharpness_ = self._held_out_sharpness(known, targets, sums)
+            sample = lowest(nodes.keys[labels.nodes], _CALIBRATION_LABELS)
+            self.sharpness_ = self._held_out_sharpness(known[sample], targets[sample], sums)
             pseudo, total = min(len(known), _MOST_PSEUDO_LABELS), self.self_training + 1
             for step in range(1, total + 1):
                 self.n_iter_ = step
@@ -188,8 +191,6 @@ class LinearModel(Model):
     def _held_out_sharpness(self, known: np.ndarray, targets: np.ndarray, sums: list[Any]) -> float:
         """Calibrate on leave-one-out scores, which ridge regression gives in closed form."""
         count, x, xx = sums[:3]
-        rows = slice(None, None, max(len(known) // 512, 1))
-        known, targets = known[rows], targets[rows]
         centred, gram = known - x / count, xx - np.outer(x, x) / count + self.ridge * np.eye(len(x))
         leverage = (np.linalg.solve(gram, centred.T).T * centred).sum(1) + 1 / count
         errors = known @ self.weights_ + self.intercept_ + 1 / targets.shape[1] - targets

@@ -40,6 +40,8 @@ class PropagationModel(Model):
     """
 
     scaling = "none"
+    uses_features = False
+    reads_labels = spreads_labels = True
     rules: ClassVar[dict[str, Rule]] = Model.rules | {
         "steps": whole(1, 100_000),
         "restart": number(0, 1),

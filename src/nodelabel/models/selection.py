@@ -1,56 +1,73 @@
 """Weighs the candidates of a trial, and scores the blend without letting the choice inflate it."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from nodelabel.calibration import fit_sharpness, softmax
 from nodelabel.folds import FEWEST_HIDDEN
 from nodelabel.models.blend import Blend
 from nodelabel.models.candidates import Candidate
 from nodelabel.models.trial import Trial
-from nodelabel.trust import HeldOut, graph_effect
+from nodelabel.trust.metrics import graph_effect
+
+_MOST_LOSS = 0.5  # of the best blend's gain over guessing
+_SMALL_LOSS = 0.05  # of accuracy, beyond two standard errors
+
+
+class Choice(NamedTuple):
+    """A blend of some candidates. With too few labels to weigh by, `blend` is None."""
+
+    members: list[int]  # places among the trial's candidates, the weightiest first
+    blend: Blend | None
+    held: np.ndarray  # the scores of the hidden labels, each under weights from the other folds
+    curve: list[float]  # their accuracy as members join
 
 
 class Selection:
-    """All that a trial's hidden labels tell.
-
-    `members` are the candidates that get a weight, the weightiest first. With too few hidden
-    labels to weigh by, all are members and `blend` is None.
-    """
+    """All that a trial's hidden labels tell."""
 
     def __init__(self, trial: Trial, shares: np.ndarray, importance: np.ndarray) -> None:
         """`shares` are the classes' priors, and `importance` has a weight for each hidden label."""
         self.trial, self.shares, self.importance = trial, shares, importance
-        hidden, count = trial.labels.subset(trial.folds.hidden), len(trial.tried)
-        self.truth = truth = hidden.codes
-        self.fair = fair = trial.labels.spare[trial.folds.hidden]  # the others teach distrust
-        self.groups = trial.folds.numbers[trial.folds.hidden]
-        if trial.folds.used == 1:  # split in two, so that neither half is judged by its own weights
+        folds = trial.folds
+        hidden = trial.labels.subset(folds.hidden)
+        self.truth = hidden.codes
+        self.fair = folds.class_is_seen(trial.labels)[folds.hidden]  # the others teach distrust
+        self.groups = folds.numbers[folds.hidden]
+        if folds.used == 1:  # split in two, so that neither half is judged by its own weights
             self.groups = trial.nodes.keys[hidden.nodes] % 2
 
-        order, self.weights = list(range(count)), np.full(count, 1 / count)
-        self.blend: Blend | None = None
-        if fair.sum() >= FEWEST_HIDDEN:
-            whole = self._fit(order, fair)
-            order, self.weights = np.argsort(-whole.weights, kind="stable").tolist(), whole.weights
-            self.blend = whole.subset([m for m in order if self.weights[m]])
-        self.members = [trial.tried[m] for m in order if self.weights[m]]
+    def choose(self, models: list[int]) -> Choice:
+        """The best blend of these candidates."""
+        members, blend = models, None
+        if self.fair.sum() >= FEWEST_HIDDEN:
+            whole = self._fit(models, self.fair)
+            order = np.argsort(-whole.weights, kind="stable").tolist()
+            models = [models[place] for place in order]
+            members = models[: np.count_nonzero(whole.weights)]
+            blend = whole.subset(order[: len(members)])
+        held, right = self._crossed(models)
+        return Choice(members, blend, held, [*right[: max(len(members) - 1, 0)], *right[-1:]])
 
-        self.sharpness, self.held_out, self.graph_effect = 1.0, None, None
-        self.curve: list[float] = []  # the accuracy as members join
-        if not len(truth):
-            return
-        *stages, scores = self._crossed(order).cumsum(0)
-        stages = [*stages[: max(len(self.members) - 1, 0)], scores]
-        self.curve = [float((stage.argmax(1) == truth).mean()) for stage in stages]
-        if self.blend:
-            self.sharpness = fit_sharpness(scores[fair], truth[fair], importance[fair])
-        self.held_out = HeldOut(trial.folds, hidden, softmax(self.sharpness * scores))
-        plain = [m for m in order if not trial.tried[m].uses_graph]
-        if len(plain) < count and (plain or trial.nodes.featureless):
-            without = self._crossed(plain).sum(0).argmax(1) if plain else shares.argmax()
-            self.graph_effect = graph_effect(scores.argmax(1) == truth, without == truth)
+    def without_labels(self, best: Choice) -> Choice | None:
+        """The best blend that reads no labels after training, unless it is of little use."""
+        free = [at for at, candidate in enumerate(self.trial.tried) if not candidate.reads_labels]
+        if set(best.members) <= set(free):
+            return best
+        spare = self.choose(free) if free else None
+        if spare and len(self.truth):
+            loss, gain = best.curve[-1] - spare.curve[-1], best.curve[-1] - self.shares.max()
+            if loss > max(_MOST_LOSS * gain, _SMALL_LOSS + len(self.truth) ** -0.5):
+                return None
+        return spare
+
+    def graph_effect(self, best: Choice) -> dict[str, Any] | None:
+        plain = [at for at, candidate in enumerate(self.trial.tried) if not candidate.uses_graph]
+        comparable = len(plain) < len(self.trial.tried) and (plain or self.trial.nodes.featureless)
+        if not (comparable and len(self.truth)):
+            return None
+        without = self._crossed(plain)[0].argmax(1) if plain else self.shares.argmax()
+        return graph_effect(best.held.argmax(1) == self.truth, without == self.truth)
 
     def _fit(self, models: list[int], rows: np.ndarray) -> Blend:
         held, rows = [self.trial.held[m] for m in models], rows & self.fair
@@ -60,22 +77,22 @@ class Selection:
         scores = [it[rows] for it in held]
         return Blend.fit(scores, self.truth[rows], priors, self.shares, self.importance[rows])
 
-    def _crossed(self, models: list[int]) -> np.ndarray:
-        """Models × labels × classes: each fold's terms, under a blend fitted on the other folds.
-
-        The bias is in the first term.
-        """
-        terms = np.zeros((len(models), len(self.truth), len(self.shares)))
+    def _crossed(self, models: list[int]) -> tuple[np.ndarray, list[float]]:
+        """Each fold's scores under a blend of the other folds; and the accuracy as models join."""
+        scores, right = np.zeros((len(self.truth), len(self.shares))), np.zeros(len(models))
         for rows in (self.groups == group for group in np.unique(self.groups)):
             blend = self._fit(models, ~rows)
+            pooled = np.tile(blend.bias, (rows.sum(), 1))
             for place, model in enumerate(models):
-                terms[place, rows] = blend.term(place, self.trial.held[model][rows])
-            terms[0, rows] += blend.bias
-        return terms
+                pooled += blend.term(place, self.trial.held[model][rows])
+                right[place] += np.count_nonzero(pooled.argmax(1) == self.truth[rows])
+            scores[rows] = pooled
+        return scores, (right / len(scores)).tolist() if len(scores) else []
 
-    def table(self, suited: list[Candidate]) -> list[dict[str, Any]]:
+    def table(self, suited: list[Candidate], best: Choice) -> list[dict[str, Any]]:
         """A row for each candidate, with None for the figures of one that was skipped."""
-        trial = self.trial
+        trial, weights = self.trial, np.zeros(len(self.trial.tried))
+        weights[best.members] = best.blend.weights if best.blend else 1
         rows: dict[str, dict[str, Any]] = {
             it.name: {"name": it.name, "accuracy": None, "weight": None, "seconds": None}
             for it in suited
@@ -84,7 +101,7 @@ class Selection:
             right = trial.held[model].argmax(1) == self.truth
             rows[candidate.name].update(
                 accuracy=float(right.mean()) if len(right) else None,
-                weight=float(self.weights[model] / (self.weights.sum() or 1)),
+                weight=float(weights[model] / (weights.sum() or 1)),
                 seconds=round(trial.seconds[model], 3),
             )
         return list(rows.values())

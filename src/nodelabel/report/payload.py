@@ -10,7 +10,7 @@ from nodelabel.matrices import with_values
 from nodelabel.problem import Labels
 from nodelabel.report.scene import COLOURS, OTHER, Scene
 from nodelabel.review import Run
-from nodelabel.trust import reliability
+from nodelabel.trust.metrics import reliability
 
 # These keep a report on any graph under 10 MB, half of which is the plotting library.
 _MOST_NODES, _MOST_ID_BYTES, _MOST_NUMBERS = 100_000, 2_000_000, 400_000

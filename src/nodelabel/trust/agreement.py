@@ -1,0 +1,63 @@
+"""Checks predictions against the labels next to them, which needs no label of their own.
+
+A column that was made from the known labels can look the same on all nodes, and yet be true of the
+labelled ones alone. Predictions that rest on it then stop agreeing with their neighbours.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nodelabel.graph import Graph
+from nodelabel.problem import Labels
+from nodelabel.proportions import g_statistic
+from nodelabel.trust.shift import effective_size
+
+
+class Agreement(NamedTuple):
+    """How often a node's class is that of a labelled neighbour."""
+
+    found: float
+    chance: float  # if the classes were dealt at random
+    nodes: float  # how many nodes' worth of evidence there is
+
+    @classmethod
+    def of(
+        cls,
+        graph: Graph,
+        labels: Labels,
+        rows: np.ndarray,
+        classes: np.ndarray,
+        weights: np.ndarray | None = None,
+    ) -> "Agreement":
+        """For these rows' `classes`. Each row that has a labelled neighbour counts once."""
+        given = np.full(graph.size, -1)
+        given[labels.nodes] = labels.codes
+        edges = graph.normalised[rows].tocoo()
+        labelled = (given[edges.col] >= 0) & (edges.col != rows[edges.row])
+        starts, theirs = edges.row[labelled], given[edges.col[labelled]]
+        shares = 1 / np.bincount(starts)[starts] * (1 if weights is None else weights[starts])
+        if not shares.any():
+            return cls(0, 0, 0)
+        shares /= shares.sum()
+        ours = classes[starts]
+        chance = np.bincount(ours, shares, labels.count) @ np.bincount(theirs, shares, labels.count)
+        return cls(
+            shares @ (ours == theirs), float(chance), effective_size(np.bincount(starts, shares))
+        )
+
+    def kept(self, other: "Agreement") -> float:
+        """How much of this agreement beyond chance the other has."""
+        surplus = self.found - self.chance
+        return (other.found - other.chance) / surplus if surplus else 1
+
+    def evidence_against(self, other: "Agreement") -> float:
+        """The G statistic for the other falling short of this one, towards chance."""
+        if (self.found - other.found) * (self.found - self.chance) <= 0:
+            return 0
+        return float(g_statistic(self.found, self.nodes, other.found, other.nodes))
+
+    @property
+    def evidence(self) -> float:
+        """The G statistic for its differing from chance."""
+        return self.evidence_against(Agreement(self.chance, self.chance, 1e9))

@@ -1,0 +1,40 @@
+"""Plausible labels: for each node a set of classes, which holds the true one as often as asked."""
+
+import math
+
+import numpy as np
+
+from nodelabel.errors import InputError
+
+
+def check_coverage(coverage: float | None) -> None:
+    if coverage is not None and not 0 < coverage < 1:
+        raise InputError(f"--coverage must lie between 0 and 1, as 0.9 does, but is {coverage}.")
+
+
+def plausible_from(conformity: np.ndarray, coverage: float) -> float:
+    """The conformal threshold. It is 0, admitting every class, if no other keeps the promise."""
+    check_coverage(coverage)
+    rank = math.floor((1 - coverage) * (len(conformity) + 1) + 1e-9)
+    return float(conformity[min(rank, len(conformity)) - 1]) if rank and len(conformity) else 0.0
+
+
+def plausible(probabilities: np.ndarray, threshold: float) -> np.ndarray:
+    """A mask of the classes that reach the threshold, and of each node's likeliest class."""
+    mask = probabilities >= threshold
+    mask[np.arange(len(mask)), probabilities.argmax(1)] = True
+    return mask
+
+
+def coverage_notes(conformity: np.ndarray, coverage: float | None) -> list[str]:
+    """Why every class is listed as plausible, if it is."""
+    if coverage is None or plausible_from(conformity, coverage) > 0:
+        return []
+    if plausible_from(np.ones_like(conformity), coverage) == 0:
+        cause = "Too few labels could be hidden, among nodes like the predicted ones,"
+    else:
+        cause = (
+            f"About {np.mean(conformity == 0):.0%} of the nodes seem to be of classes that have "
+            f"no label, which is too many"
+        )
+    return [f"{cause} to promise a coverage of {coverage}, so every class is listed as plausible."]

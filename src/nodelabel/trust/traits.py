@@ -1,0 +1,82 @@
+"""What makes a node easy or hard to label, measured alike for held-out and for predicted nodes."""
+
+import numpy as np
+
+from nodelabel.engines import create_engine
+from nodelabel.folds import Folds
+from nodelabel.hashing import lowest
+from nodelabel.problem import Labels, Nodes
+from nodelabel.scaling import Scaler
+from nodelabel.trust.likeness import Points
+from nodelabel.trust.shift import Trait
+
+_STEPS, _RESTART = 8, 0.2  # of the walk that measures how near the labels are
+_MOST_PAIRS = 100_000_000  # of a node and a label whose features are compared
+
+
+def traits_of(
+    nodes: Nodes, labels: Labels, folds: Folds, predicted: np.ndarray, scaler: Scaler | None
+) -> list[Trait]:
+    """For the labels that were held out, and the rows `predicted`. No class plays a part.
+
+    A held-out node does not see the labels of its own fold, so each predicted node is dealt to a
+    fold too. Without a `scaler`, the features are left out.
+    """
+    rows = np.r_[labels.nodes[folds.hidden], predicted]
+    row_folds = np.r_[folds.numbers[folds.hidden], np.arange(len(predicted)) % folds.used]
+    traits = []
+
+    def add(name: str, lower: str, higher: str, values: np.ndarray) -> None:
+        traits.append(Trait(name, lower, higher, *np.split(values, [len(rows) - len(predicted)])))
+
+    if nodes.graph.adjacency.nnz:
+        degrees = np.diff(nodes.graph.normalised.indptr)[rows]
+        add("number of edges", "have fewer edges", "have more edges", degrees)
+        add(
+            "nearness to labels",
+            "have fewer labels near them in the graph",
+            "have more labels near them in the graph",
+            _labelled_share(nodes, labels, folds, rows, row_folds),
+        )
+    if scaler and not nodes.featureless:
+        add(
+            "likeness to labels",
+            "have features more like a label's",
+            "have features less like any label's",
+            _distance_to_label(nodes, labels, folds, rows, row_folds, scaler),
+        )
+    return traits
+
+
+def _labelled_share(
+    nodes: Nodes, labels: Labels, folds: Folds, rows: np.ndarray, row_folds: np.ndarray
+) -> np.ndarray:
+    """The share of short walks from each row that end at a label outside the row's fold."""
+    ends = np.zeros((nodes.graph.size, folds.used + 1), np.float32)
+    ends[labels.nodes, :-1] = folds.numbers[:, None] != np.arange(folds.used)
+    ends[:, -1] = 1
+    engine = create_engine("numba")
+    graph = engine.operator(nodes.graph.normalised)
+    state = source = engine.rows(ends)
+    for _ in range(_STEPS):
+        state = engine.propagate(graph, state, 1 - _RESTART, source, _RESTART)
+    walks = engine.collect(state)
+    return walks[rows, row_folds] / walks[rows, -1]
+
+
+def _distance_to_label(
+    nodes: Nodes,
+    labels: Labels,
+    folds: Folds,
+    rows: np.ndarray,
+    row_folds: np.ndarray,
+    scaler: Scaler,
+) -> np.ndarray:
+    """How far each row's features lie from the nearest label outside the row's fold."""
+    sample = lowest(nodes.keys[labels.nodes], _MOST_PAIRS // len(rows))
+    known, known_folds = labels.nodes[sample], folds.numbers[sample]
+    points, distances = Points(nodes, scaler, np.r_[rows, known]), np.empty(len(rows))
+    for fold in np.unique(row_folds):
+        inside = row_folds == fold
+        distances[inside] = points.nearest(rows[inside], known[known_folds != fold])
+    return distances
