@@ -1,12 +1,16 @@
 """Ids and edges."""
 
 import hashlib
+import json
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 import pytest
+from reading import edges_of, labels_of, read
 
-from nodelabel import InputError, classify
+from nodelabel import InputError, classify, load
+from nodelabel.report.command import as_command
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.reader import read_input
 from nodelabel.tables.workspace import workspace
@@ -188,3 +192,136 @@ def test_whole_number_ends_match_their_own_digits_only(kinds):
     pd.testing.assert_frame_equal(found.table, expected.table)
     assert found.table["id"].tolist() == [*nodes["id"], "10"]
     assert found.table["label"][3] == "a"
+
+
+@pytest.mark.parametrize("floats_in", ["nodes", "edges", "labels"])
+def test_whole_numbers_that_were_written_as_floats(floats_in):
+    def ids(kind):
+        return ["26.0", "1e+05", "1.2E7"] if kind == floats_in else ["26", "100000", "12000000"]
+
+    edges = {"from": ids("edges")[:2], "to": ids("edges")[1:]}
+    data = read({"id": ids("nodes")}, edges, {"id": ids("labels")[:2], "team": ["x", "y"]})
+    first, second, third = ids("nodes")
+    assert list(data.ids) == [first, second, third]
+    assert edges_of(data) == {(first, second), (second, third)}
+    assert labels_of(data) == {first: "x", second: "y"}
+    plain = read({"id": ids(None), "team": ["x", "y", None]})
+    assert data.id_hashes.tolist() == plain.id_hashes.tolist()
+
+
+def test_a_new_node_in_two_spellings_is_one_node():
+    data = read({"id": [1, 2], "team": ["x", "y"]}, {"from": ["1", "3"], "to": ["3.0", "2.0"]})
+    assert (list(data.ids), edges_of(data)) == (["1", "2", "3"], {("1", "3"), ("3", "2")})
+
+
+def test_a_node_table_keeps_its_spellings_apart():
+    ids = ["7", "007", "7.0", "1e3", "1000", "1e+03", "1.10", "1.1"]
+    data = read({"id": ids, "team": ["x", "y"] * 4}, {"from": ids[:-1], "to": ids[1:]})
+    assert (list(data.ids), edges_of(data)) == (ids, set(pairwise(ids)))
+
+
+def test_an_id_that_a_spreadsheet_rounded():
+    nodes = {"id": ["1", "2", "123456789012"], "team": ["x", "y", None]}
+    with pytest.raises(InputError, match=r"'1.23457E\+11'.*lost digits"):
+        read(nodes, {"from": ["1", "2"], "to": ["2", "1.23457E+11"]})
+
+
+NOTES = [f"these words are on {'cats' if number % 2 else 'dogs'}, {number}" for number in range(40)]
+TEAMS = ["x", "y"] * 5 + [None] * 30
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        {"a": NOTES},
+        {"a": np.linspace(0, 1, 40)},
+        {"a": ["north", "south", "east", "west"] * 10},
+        {"a": np.arange(40) % 9},
+        {"income": np.arange(40) * 7 + 1000},
+        {"a": [[number, 1.0] for number in range(40)]},
+    ],
+)
+def test_a_feature_in_first_place_is_not_the_id(first):
+    data = read({**first, "team": TEAMS}, {"from": [0, 5], "to": [39, 6]})
+    assert list(data.ids) == list(map(str, range(40)))
+    assert [column.name for column in data.columns] == list(first)
+    assert edges_of(data) == {("0", "39"), ("5", "6")}
+
+    names = [f"u{number}" for number in range(40)]
+    assert list(read({**first, "user_id": names, "team": TEAMS}).ids) == names
+    edges = {"from": names[:20], "to": names[20:]}
+    assert list(read({**first, "who": names, "team": TEAMS}, edges).ids) == names
+
+
+def test_titles_are_ids_where_the_edges_use_them():
+    data = read({"title": NOTES, "team": TEAMS}, {"from": NOTES[:3], "to": NOTES[3:6]})
+    assert (list(data.ids), data.columns) == (NOTES, [])
+
+
+def test_edges_must_keep_to_the_row_numbers():
+    with pytest.raises(InputError, match=r"numbered from 0 to 39.*'40'.*--id"):
+        read({"text": NOTES, "team": TEAMS}, {"from": [1, 2], "to": [2, 40]})
+
+
+@pytest.mark.parametrize("ids", [{}, {"id": range(100, 140)}])
+def test_a_saved_model_labels_a_table_without_ids(here, ids):
+    classify({**ids, "text": NOTES, "team": TEAMS}, None, "team", method="linear", save="model")
+    table = load("model").apply({"text": ["on cats", "on dogs"]}).table
+    assert table[["id", "label"]].to_numpy().tolist() == [["0", "y"], ["1", "x"]]
+    assert load("model").apply({"id": ["k"], "text": ["on cats"]}).table["id"].tolist() == ["k"]
+
+
+def test_row_numbers_on_request():
+    data = read({"code": ["a", "b"], "team": ["x", "y"]}, id="none")
+    assert (list(data.ids), data.columns[0].name) == (["0", "1"], "code")
+
+
+def test_several_node_files_stack_or_join(write, people):
+    nodes, edges, _ = people
+
+    def table(given):
+        return classify(given, edges, "team", method="mlp", estimate=False).table
+
+    top = write("top.csv", nodes[:50].to_csv(index=False, sep=";", decimal=","))
+    rest = write("rest.csv", nodes[50:].iloc[:, ::-1].to_csv(index=False, sep=";", decimal=","))
+    sides = [nodes[["id", "height"]], nodes[["city", "team", "id"]][::-1]]
+    unlabelled = nodes[nodes["team"].isna()].drop(columns="team")
+    expected = table(nodes).set_index("id")
+    for given in ([top, rest], [nodes[:9], nodes[9:]], sides, [nodes.dropna(), unlabelled]):
+        found = table(given).set_index("id")
+        pd.testing.assert_frame_equal(found, expected, check_like=True, atol=2e-4)
+    with pytest.raises(InputError, match=r"'p3'.*differ in the column 'height'"):
+        table([nodes, nodes[["id", "height"]][3:4].assign(height=9.0)])
+
+
+def test_repeated_files_on_the_command_line(cli, write):
+    files = {
+        "--nodes": ["id,x\na,1\nb,2\n", "x,id\n3,c\n4,d\n"],
+        "--edges": ["from,to\na,b\n", "to,from\nd,c\n"],
+        "--labels": ["id,team\na,red\n", "c,blue\nd,blue\n"],
+    }
+    words = [
+        f"{flag}={write(f'{flag[2:]}{number}.csv', text)}"
+        for flag, texts in files.items()
+        for number, text in enumerate(texts)
+    ]
+    command = "predict", *words, "--method", "propagation", "--json", "--out"
+    summary = json.loads(cli(*command, "out.csv")[1])
+    assert (summary["nodes"], summary["edges"], summary["known"]) == (4, 2, 3)
+    assert "is an input" in cli(*command, "edges0.csv")[2]
+    assert as_command("predict", {"edges": ["a", "b"]}) == "nodelabel predict --edges a --edges b"
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["--label", "a", "--label", "b"],
+        ["--graph", "a.gml", "--graph", "b.gml"],
+        ["--seed", "1", "--seed", "2"],
+        ["--set", "hidden=8", "--set", "hidden=9"],
+        ["--id-as-text", "--no-id-as-text"],
+    ],
+)
+def test_an_option_with_two_values_is_refused(cli, words):
+    status, _, message = cli("predict", "--out", "o.csv", "--out", "o.csv", *words)
+    assert (status, message.startswith(f"nodelabel: {words[0]} ")) == (2, True)

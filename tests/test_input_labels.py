@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from reading import labels_of, read
 
-from nodelabel import InputError, classify
+from nodelabel import InputError, classify, load
 
 
 @pytest.mark.parametrize(
@@ -31,20 +32,95 @@ def test_typed_labels_keep_their_spelling():
         )
 
 
-@pytest.mark.parametrize("mark", ["NA", "NaN", "null", "?"])
-def test_marks_for_unknown(write, mark):
-    def run(last, **options):
-        result = classify(
-            write("n.csv", f"id,team\na,x\nb,y\nc,x\nd,{mark}\ne,{last}\n"), None, "team", **options
-        )
-        return bool(result.table["known"][3]), str(result.summary)
+def classes(labels, **options):
+    return set(labels_of(read({"id": range(len(labels)), "team": labels}, **options)).values())
 
-    known, summary = run("y")
-    assert (known, f"{mark!r} was read as unknown" in summary) == (False, True)
-    known, summary = run("")
-    assert (known, f"{mark!r} is a class" in summary) == (True, True)
-    assert run("", unknown=mark)[0] is False
-    assert run("todo", unknown="todo")[0] is True
+
+@pytest.mark.parametrize("mark", ["NA", "NaN", "null", "?", "unknown", "Unlabelled", "-", "-1"])
+def test_a_mark_is_unknown_where_no_cell_is_empty(write, mark):
+    text = f"id,team\na,x\nb,y\nc,x\nd,{mark}\ne,y\n"
+    result = classify(write("n.csv", text), None, "team", method="linear")
+    assert not result.table["known"][3]
+    assert f"{mark!r} was read as unknown" in str(result.summary)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["red", "blue", None, "NA"],
+        ["red", "blue", None, "unknown"],
+        ["EU", "AS", "NA"],
+        ["mild", "severe", "none"],
+        ["0", "1", "-1"],
+        ["1", "2", "-999"],
+    ],
+)
+def test_a_mark_that_could_be_a_class_asks(labels):
+    mark, others = labels[-1], set(labels[:2])
+    with pytest.raises(InputError, match=f"--unknown='{mark}'.*--unknown=''"):
+        classes(labels * 2)
+    assert classes(labels * 2, unknown=mark) == others
+    assert classes(labels * 2, unknown="") == {*others, mark}
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [
+        (["-1", "1"], {"-1", "1"}),
+        (["-1", "0", "1", None], {"-1", "0", "1"}),
+        (["-2", "-1", "0", "1"], {"-2", "-1", "0", "1"}),
+        (["+", "-"], {"+", "-"}),
+        (["none", "mild", None], {"none", "mild"}),
+        (["0", "1", "NA", None], {"0", "1"}),
+        (["red", "blue", "?", None], {"red", "blue"}),
+        (["red", "blue", None, *["NA"] * 9], {"red", "blue"}),
+    ],
+)
+def test_the_file_shows_what_a_mark_is(labels, expected):
+    assert classes(labels * 2) == expected
+
+
+def test_nodes_that_a_label_file_omits_make_a_mark_doubtful():
+    labels = {"id": range(6), "team": ["red", "blue", "NA"] * 2}
+    with pytest.raises(InputError, match="--unknown"):
+        read({"id": range(20)}, None, labels)
+
+
+def test_naming_the_unknown_replaces_the_rule():
+    assert classes(["x", "NA", "todo"] * 2, unknown="todo") == {"x", "NA"}
+
+
+def test_a_whole_number_is_one_class_however_it_is_written():
+    assert classes(["1", "1.0", "1.0", "2.00", "2", "-1.0"], unknown=-1) == {"1", "2"}
+
+
+def test_exact_labels_keep_spellings_apart_and_are_saved(cli, write):
+    write("n.csv", "id,team\na,Co\nb,CO\nc,Co\nd,CO\ne,\nf,\n")
+    write("e.csv", "a,e\nb,f\n")
+    files = "--nodes", "n.csv", "--edges", "e.csv", "--out", "o.csv"
+    assert cli("predict", *files, "--exact-labels", "--method=propagation", "--save=model")[0] == 0
+    assert load("model").apply("n.csv", "e.csv").table["label"].tolist() == ["Co", "CO"] * 3
+
+
+@pytest.mark.parametrize("ids", ["{}", "user{}", "{}\u00e9"])
+@pytest.mark.parametrize("kinds", ["012", ("red", "green", "blue")])
+def test_the_first_row_of_a_label_file_is_kept(write, ids, kinds):
+    names = [ids.format(number) for number in range(9)]
+    expected = dict(zip(names, [kinds[1], *kinds, *kinds], strict=False))
+    write("l.txt", "".join(f"{node} {label}\n" for node, label in expected.items()))
+    write("back.csv", "".join(f"{label},{node}\n" for node, label in expected.items()))
+    edges = {"from": names[:-1], "to": names[1:]}
+    for nodes in (None, {"id": names}, {"id": names[1:]}):
+        assert labels_of(read(nodes, edges, "l.txt", label=None)) == expected
+    assert labels_of(read("l.txt", edges, label=None)) == expected
+    assert labels_of(read(None, edges, "back.csv", label=None)) == expected
+
+
+def test_a_first_row_of_words_is_told_by_the_edges(write):
+    rows, edges = "ann,chair\nbo,x\ncy,x\ndi,y\ned,y\n", {"from": ["bo"], "to": ["ann"]}
+    assert labels_of(read(None, edges, write("l.csv", rows), label=None))["ann"] == "chair"
+    for header in ("who,what\n", "name,x\n", "0,1\n"):
+        assert len(read(None, edges, write("l.csv", header + rows), label=None).ids) == 5
 
 
 def test_spellings_of_one_class_merge():

@@ -26,7 +26,7 @@ from nodelabel.tables.workspace import workspace
 from nodelabel.trust.coverage import check_coverage
 
 # What the columns mean carries over to other files. How one file is written does not.
-_REMEMBERED = ("label", "id", "id_as_text", "unknown", "source", "target", "weight")
+_REMEMBERED = ("label", "id", "id_as_text", "unknown", "exact_labels", "source", "target", "weight")
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,51 @@ from nodelabel.methods import DEFAULT_METHOD, METHODS
 from nodelabel.tables.options import ROLES
 
 _ENGINES = f"{', '.join(NAMES)} or spark (default: numba)"
+_NODES = "a row for each node: CSV, TSV, Parquet, xlsx or JSON lines; repeatable"
+_EDGES = "a row for each edge, or an adjacency matrix or list; repeatable"
+_GRAPH = (
+    "both in one: GraphML, GML, GEXF, node-link JSON, Pajek, SIF, MATLAB, Matrix Market, "
+    "an adjacency list, .npz or LINQS"
+)
+_UNKNOWN = "a label that means unknown, or '' if only empty cells do; repeatable"
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **how: Any) -> None:
+        super().__init__(**how)
+        self.register("action", None, _Once)  # for every option that names no action
+
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}. See '{self.prog} --help'.")
+
+
+class _Once(argparse.Action):
+    """Stores a value, and refuses a second one that differs."""
+
+    def __call__(self, parser: Any, namespace: Any, value: Any, option: str | None = None) -> None:
+        earlier = getattr(namespace, self.dest, value)
+        if option and earlier != value:
+            parser.error(f"{option} takes one value, but was given {earlier!r} and {value!r}")
+        setattr(namespace, self.dest, value)
+
+
+class _Switch(argparse.BooleanOptionalAction):
+    """--NAME and --no-NAME, which may not come together."""
+
+    def __call__(self, parser: Any, namespace: Any, value: Any, option: str | None = None) -> None:
+        earlier = getattr(namespace, self.dest, None)
+        super().__call__(parser, namespace, value, option)
+        if earlier not in (None, getattr(namespace, self.dest)):
+            parser.error(f"{' and '.join(self.option_strings)} contradict each other")
+
+
+class _Files(argparse.Action):
+    """Stores one path as it is, and several as a list."""
+
+    def __call__(self, parser: Any, namespace: Any, path: Any, option: str | None = None) -> None:
+        earlier = getattr(namespace, self.dest, [])
+        paths = [earlier] if isinstance(earlier, str) else earlier
+        setattr(namespace, self.dest, [*paths, path] if paths else path)
 
 
 class _Pairs(argparse.Action):
@@ -25,7 +65,11 @@ class _Pairs(argparse.Action):
         name, equals, value = text.rpartition("=")
         if not equals:
             parser.error(f"{option} takes {self.metavar}, not {text!r}")
-        vars(namespace).setdefault(self.dest, {})[name.strip()] = self.const(value.strip())
+        pairs = vars(namespace).setdefault(self.dest, {})
+        name, value = name.strip(), self.const(value.strip())
+        if name in pairs and pairs[name] != value:
+            parser.error(f"{option} gives {name!r} two values, {pairs[name]!r} and {value!r}")
+        pairs[name] = value
 
 
 def _value(text: str) -> Any:
@@ -43,19 +87,20 @@ def _count(text: str) -> int:
 
 def _add_files(parser: argparse.ArgumentParser, training: bool) -> None:
     add = parser.add_argument_group("input").add_argument
-    add("--nodes", metavar="FILE", help="a row for each node: CSV, TSV, Parquet or xlsx")
-    add("--edges", metavar="FILE", help="a row for each edge")
-    add("--graph", metavar="FILE", help="both in one: GraphML, GML, GEXF, .npz or LINQS")
+    add("--nodes", metavar="FILE", action=_Files, help=_NODES)
+    add("--edges", metavar="FILE", action=_Files, help=_EDGES)
+    add("--graph", metavar="FILE", help=_GRAPH)
     add("--label", metavar="COLUMN", help="the known labels; an empty cell is unknown")
-    add("--labels", metavar="FILE", help="labels in a file of their own, joined by id")
-    add("--id", metavar="COLUMN", help="the ids (default: a column called id, else the first)")
+    add("--labels", metavar="FILE", action=_Files, help="labels to join by id; repeatable")
+    add("--id", metavar="COLUMN", help="the ids, or 'none' to number the rows from 0")
     if training:
         add("--ignore", metavar="COLUMN", action="append", help="leave a column out; repeatable")
         add("--role", metavar="COLUMN=ROLE", dest="roles", action=_Pairs, const=str,
             help=f"read a column as one of: {', '.join(ROLES)}; repeatable")  # fmt: skip
-        add("--id-as-text", action=argparse.BooleanOptionalAction,
+        add("--id-as-text", action=_Switch,
             help="use the words in the ids as features (auto may do so itself)")  # fmt: skip
-    add("--unknown", metavar="TEXT", action="append", help="a label that means unknown; repeatable")
+        add("--exact-labels", action="store_true", help="keep spellings such as Co and CO apart")
+    add("--unknown", metavar="TEXT", action="append", help=_UNKNOWN)
     add("--source", metavar="COLUMN", help="where an edge starts")
     add("--target", metavar="COLUMN", help="where an edge ends")
     add("--weight", metavar="COLUMN", help="the edges' weights, or 'none'")
@@ -92,7 +137,7 @@ def _add_spark(parser: argparse.ArgumentParser, training: bool) -> None:
     add("--master", metavar="URL", help="default: that of spark-submit, else local[*]")
     add("--partitions", metavar="N", type=_count, help="default: one for each 400 MB or core")
     if training:
-        add("--distributed", action=argparse.BooleanOptionalAction,
+        add("--distributed", action=_Switch,
             help="train GCN and MLP across partitions (default: only if need be)")  # fmt: skip
 
 

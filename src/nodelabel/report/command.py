@@ -5,6 +5,8 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
+from nodelabel.tables.several import each_source
+
 _PAIRS = {"roles": "--role", "settings": "--set"}
 _OFF = ("header", "estimate", "id_as_text")  # those with a --no- form
 
@@ -24,8 +26,12 @@ def as_command(name: str, arguments: Mapping[str, Any]) -> str:
                 word for pair in value.items() for word in (_PAIRS[key], "{}={}".format(*pair))
             ]
         elif key in ("ignore", "unknown"):
-            words += [f"{flag}={item}" for item in ([value] if isinstance(value, str) else value)]
+            items = [value] if isinstance(value, str | int) else value
+            if key == "unknown" and not items:
+                items = [""]
+            words += [f"{flag}={item}" for item in items]
         else:
-            in_memory = not isinstance(value, str | int | float | os.PathLike)
-            words += [flag, f"{key.upper()}_FILE" if in_memory else str(value)]
+            for item in each_source(value):
+                in_memory = not isinstance(item, str | int | float | os.PathLike)
+                words += [flag, f"{key.upper()}_FILE" if in_memory else str(item)]
     return shlex.join(words)

@@ -19,10 +19,11 @@ from nodelabel.problem import MOST_CLASSES
 from nodelabel.spark.frames import by_home, home_of, opened
 from nodelabel.spark.wiring import rows_of
 from nodelabel.tables.columns import Column, compact, read_columns, selections
+from nodelabel.tables.label_files import add_labels, load_labels, own_labels
 from nodelabel.tables.labels import KnownLabels, spellings_of
 from nodelabel.tables.nodes import add_nodes, load_nodes, roster_arrays, start_roster
 from nodelabel.tables.options import ReadOptions
-from nodelabel.tables.reader import ID_COLUMN, Input, add_labels
+from nodelabel.tables.reader import ID_COLUMN, Input
 from nodelabel.tables.table import Table
 from nodelabel.tables.workspace import Workspace, workspace
 
@@ -44,8 +45,9 @@ def sort_nodes(
 ) -> dict[int, pa.Table]:
     """Each row gains its key."""
     ids = opened(space, layout.table, rows.select([layout.id]))
-    keys, homes = space.db.sql(f"""select key, {home_of("key", blocks)}
-        from (select keyed({ids.text(0)}) as key from {ids.sql})""").to_arrow_table()  # fmt: skip
+    keyed = f"select numbered(keyed({ids.text(0)})) as key from {ids.sql}"
+    query = f"select key, {home_of('key', blocks)} from ({keyed})"
+    keys, homes = space.db.sql(query).to_arrow_table()
     return by_home(rows.append_column("key", keys), homes)
 
 
@@ -62,13 +64,18 @@ def read_nodes(
     matrix = side_by_side(list(vectors.values())) if vectors else None
     nodes = load_nodes(space, table, layout.id, {"label": label, **selected.sql}, matrix)
     start_roster(space, nodes)
-    query = f"select rowid as row, key, label from {nodes.relation}"
+    if twice := space.one("select key, numbered(key) from spelled_apart"):
+        raise InputError(
+            f"{table.name} has the id {twice[0]!r} beside another spelling of {twice[1]}, which "
+            "Spark cannot keep apart. Rename one of them, or use the default engine."
+        )
+    query = own_labels(nodes)
     in_label_table = 0
     if labels:
         (other, id_column, label_column, _), given = labels
         assert label_column is not None
         other = opened(space, other, given.select(range(len(other.columns))))
-        given = load_nodes(space, other, id_column, {"label": other.text(label_column)})
+        given = load_labels(space, other, id_column, label_column)
         query, in_label_table = add_labels(space, nodes, given)[0], given.count
     (listed,) = space.one("select count(*) from roster")
     if named is not None:
@@ -152,7 +159,7 @@ class Roll:
     in_table: int  # how many have a row in the node table
     listed: int  # or in the label table
     in_label_table: int
-    blanks: bool  # whether any of those has no label
+    blanks: int  # empty cells among the labels
     signed: bool
     width: int  # of the encoded features
     entries: int
@@ -183,7 +190,9 @@ def read_block(
             )
         labelled, spelled = space.arrays(f"""select row, place from ({query})
             join {space.listed([it[0] for it in spellings])} on word = label order by row""")
-        blanks = bool(space.one(f"from ({query}) where label is null limit 1"))
+        (blanks,) = space.one(f"select count(*) from ({query}) where label is null")
+        if label_layout and not labels:  # the cells that count are those of the label table
+            blanks = 0
         (keys,) = space.db.sql("select key from roster").to_arrow_table()
     keys, touched = keys.combine_chunks(), np.zeros(len(data.ids), bool)
     found = rows_of(named["key"], keys)

@@ -1,6 +1,8 @@
 """What the driver settles before any block is read: the columns, the encoder and the blocks."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
 from typing import Any, NamedTuple
 
 from pyspark.sql import SparkSession
@@ -12,12 +14,16 @@ from nodelabel.models.settings import one_of, whole
 from nodelabel.spark.frames import Frame, open_frame, portable
 from nodelabel.spark.node_blocks import Layout, read_nodes
 from nodelabel.spark.problem import SAMPLE_BYTES, SAMPLE_ROWS
-from nodelabel.tables.edges import EdgeColumns, find_edge_columns
+from nodelabel.spark.sampling import SparkSampler
+from nodelabel.tables.adjacency import Matrix, find_layout
+from nodelabel.tables.edge_columns import EdgeColumns, find_edge_columns
 from nodelabel.tables.graphs import Sources
-from nodelabel.tables.nodes import find_id_column
+from nodelabel.tables.label_files import label_file_columns, with_first_row
 from nodelabel.tables.options import ReadOptions
-from nodelabel.tables.reader import Expected, feature_roles, find_label_column, label_file_columns
-from nodelabel.tables.workspace import Counted, Workspace, workspace
+from nodelabel.tables.reader import Expected, feature_roles, find_node_columns
+from nodelabel.tables.several import column_keys, each_source, have_same_columns, joint_name
+from nodelabel.tables.table import Table
+from nodelabel.tables.workspace import Counted, workspace
 
 PARTITIONS = whole(1, 65_535) | one_of(None)
 _BLOCK_BYTES, _EDGE_BYTES = 400 << 20, 48
@@ -28,7 +34,7 @@ _DRAWS = 1 << 40
 class Plan(NamedTuple):
     nodes: tuple[Frame, Layout]
     labels: tuple[Frame, Layout] | None
-    edges: tuple[Frame, EdgeColumns] | None
+    edges: list[tuple[Frame, EdgeColumns]]
     encoder: Encoder
     blocks: int
     notes: list[str]
@@ -43,28 +49,29 @@ def make_plan(
     if inputs[0] is None:
         raise InputError("Give the nodes (--nodes). On Spark, they need a table of their own.")
     with workspace() as space:
-        nodes, edges, labels = (
-            None if source is None else open_frame(spark, space, source, kind, options)
-            for source, kind in zip(inputs, ("nodes", "edges", "labels"), strict=True)
+        sampler = SparkSampler(space)
+        node_tables, edge_tables, label_tables = (
+            [sampler.add(open_frame(spark, space, it, kind, options)) for it in each_source(given)]
+            for given, kind in zip(inputs, ("nodes", "edges", "labels"), strict=True)
         )
-        assert nodes
         if not options.header:
-            nodes, labels = nodes.without_header(), labels and labels.without_header()
-        table, sources = nodes.table, Sources(nodes.table, None)
-        label = find_label_column(table, sources, options, required=not (encoder or labels))
-        id_column = find_id_column(table, options.id, label)
-        _roster_of_heads(space, nodes, id_column, [edges, labels])
-        with_labels = with_edges = None
-        if labels:
-            other, *columns = label_file_columns(
-                space, labels.table, table.columns[id_column], options
+            node_tables = [it.without_header() for it in node_tables]
+            label_tables = [it.without_header() for it in label_tables]
+        table = _node_table(sampler, node_tables, edge_tables, options)
+        nodes, sources = sampler.frame_of(table), Sources(table, None)
+        expected = Expected(encoder.roles, ()) if encoder else None
+        id_column, label = find_node_columns(
+            sampler, sources, [*edge_tables, *label_tables], options, expected, bool(label_tables)
+        )
+        if id_column is None:
+            raise InputError(
+                f"{table.name} seems to have no id column, and on Spark its rows have no numbers "
+                "to stand in. Name the ids with --id, or add a column of them."
             )
-            labels = labels if other.has_header else labels.without_header()
-            with_labels = labels.only(*columns), Layout(portable(other), columns[0], columns[1], {})
-        if edges:
-            ends = find_edge_columns(space, edges.table, table.columns[id_column], options)
-            edges = edges if ends.table.has_header else edges.without_header()
-            with_edges = edges.only(*ends[1:]), ends._replace(table=portable(ends.table))
+        sampler.list_ids(nodes, id_column)
+        id_name = table.columns[id_column]
+        labels = _labels(sampler, label_tables, id_name, options) if label_tables else None
+        edges = _edges(sampler, edge_tables, id_name, options)
 
         if not (count := nodes.rows.count()):
             raise InputError(f"{table.name} has no rows below its header.")
@@ -75,22 +82,79 @@ def make_plan(
         roles = feature_roles(space, sources, set(), options, Expected(encoder.roles, ()))
     nodes = nodes.only(id_column, label, *roles)
     if partitions is None:
-        size = _row_bytes(nodes) * count + _EDGE_BYTES * (edges.rows.count() if edges else 0)
+        size = _row_bytes(nodes) * count + _EDGE_BYTES * sum(it.rows.count() for it, _ in edges)
         partitions = max(int(size / _BLOCK_BYTES) + 1, spark.sparkContext.defaultParallelism)
     blocks = max(min(partitions, count // _FEWEST_ROWS), 1)
     layout = Layout(portable(table), id_column, label, roles)
-    return Plan((nodes, layout), with_labels, with_edges, encoder, blocks, space.notes)
+    return Plan((nodes, layout), labels, edges, encoder, blocks, space.notes)
 
 
-def _roster_of_heads(
-    space: Workspace, nodes: Frame, id_column: int, others: list[Frame | None]
-) -> None:
-    """A roster of those nodes that other files name at their start, which tells their headers."""
-    cells = {cell for it in others if it for row in it.table.head for cell in row}
-    ids = F.trim(F.col(f"c{id_column}").cast("string"))
-    found = nodes.rows.select(ids).where(ids.isin(*cells)).distinct().collect() if cells else []
-    listed = space.listed([row[0] for row in found])
-    space.db.execute(f"create table roster as select keyed(word) as key from {listed}")
+def _node_table(
+    sampler: SparkSampler, tables: list[Table], edges: list[Table], options: ReadOptions
+) -> Table:
+    tables = [with_first_row(sampler, table, options, edges) for table in tables]
+    if len(tables) == 1:
+        return tables[0]
+    keys = [column_keys(table) for table in tables]
+    if not have_same_columns(tables) or len(set(map(len, keys))) > 1:
+        raise InputError(
+            f"{joint_name(tables)} have different columns, and on Spark only tables with the same "
+            "columns are combined. Join them first, or use the default engine."
+        )
+    places = [[own.index(key) for key in keys[0]] for own in keys]
+    return sampler.add(_stacked([sampler.frame_of(table) for table in tables], places))
+
+
+def _stacked(frames: list[Frame], places: list[list[int]]) -> Frame:
+    """The rows of each frame in turn, with the columns at its `places`."""
+    names = [f"c{index}" for index in range(len(places[0]))]
+    parts = [
+        frame.rows.select(*(f"c{index}" for index in own)).toDF(*names)
+        for frame, own in zip(frames, places, strict=True)
+    ]
+    for name in names:
+        if len({part.schema[name].dataType for part in parts}) > 1:
+            parts = [part.withColumn(name, F.col(name).cast("string")) for part in parts]
+    first = frames[0].table
+    table = replace(
+        first,
+        name=joint_name([frame.table for frame in frames]),
+        columns=[first.columns[index] for index in places[0]],
+        head=[[row[index] for index in places[0]] for row in first.head],
+    )
+    return Frame(reduce(lambda a, b: a.union(b), parts), table)
+
+
+def _labels(
+    sampler: SparkSampler, tables: list[Table], id_name: str, options: ReadOptions
+) -> tuple[Frame, Layout]:
+    found = [label_file_columns(sampler, table, id_name, options) for table in tables]
+    frame = _stacked([sampler.frame_of(it[0]) for it in found], [list(it[1:]) for it in found])
+    sampler.list_ids(frame, 0)
+    return frame, Layout(portable(frame.table), 0, 1, {})
+
+
+def _edges(
+    sampler: SparkSampler, tables: list[Table], id_name: str, options: ReadOptions
+) -> list[tuple[Frame, EdgeColumns]]:
+    files: list[tuple[Frame, EdgeColumns]] = []
+    for table in tables:
+        if layout := find_layout(sampler, table, options):
+            form = "an adjacency matrix" if isinstance(layout, Matrix) else "edges as long rows"
+            raise _not_edge_rows(table, form)
+        ends = find_edge_columns(sampler, table, id_name, options, files[0][1] if files else None)
+        if ends.lists:
+            raise _not_edge_rows(table, "lists of neighbours")
+        frame = sampler.frame_of(ends.table).only(ends.source, ends.target, ends.weight)
+        files.append((frame, ends._replace(table=portable(ends.table))))
+    return files
+
+
+def _not_edge_rows(table: Table, form: str) -> InputError:
+    return InputError(
+        f"{table.name} holds {form}, but Spark needs a row for each edge. Convert it, or use the "
+        "default engine."
+    )
 
 
 def _row_bytes(frame: Frame) -> float:

@@ -7,6 +7,7 @@ from operator import attrgetter, getitem
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow.compute as pc
 from pyspark.sql import functions as F
 
 from nodelabel.engines.spark.blocks import Cluster, Spread
@@ -20,12 +21,17 @@ from nodelabel.spark.frames import route
 from nodelabel.spark.node_blocks import Roll, read_block, sort_nodes
 from nodelabel.spark.plan import Plan
 from nodelabel.spark.problem import BlockGraph, SpreadLabels, SpreadNodes
-from nodelabel.tables.edge_list import LOOPS, NO_EDGES, ZEROS, mismatch, mismatched
+from nodelabel.spark.sampling import SparkSampler
+from nodelabel.tables.all_pairs import refuse_all_pairs
+from nodelabel.tables.edge_columns import unread_columns
+from nodelabel.tables.edge_list import LOOPS, NO_EDGES, ZEROS, mismatch, mismatched, repeats_note
+from nodelabel.tables.edges import MOST_SUSPECTS, SUSPECT, check_new_ids, facts_of, unweighted_note
 from nodelabel.tables.labels import check_learnable, classes_among
 from nodelabel.tables.nodes import ADDED
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.table import shortlist
-from nodelabel.tables.workspace import summed
+from nodelabel.tables.unknown import Gaps
+from nodelabel.tables.workspace import summed, workspace
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,7 @@ class _Census(NamedTuple):
     nodes: int
     in_table: int
     listed: int
+    with_edges: int
     listed_with_edges: int
     in_label_table: int
     labelled: int
@@ -56,18 +63,33 @@ class _Census(NamedTuple):
     entries: int
     ours: list[str]
     strangers: list[str]
+    suspects: list[str]  # strangers that may be no ids at all
     spellings: list[tuple[Any, ...]]
     notes: list[str]
 
     @classmethod
     def of(cls, roll: Roll) -> "_Census":
+        strangers = roll.ids[roll.listed :]
+        suspects = strangers.filter(pc.match_substring_regex(strangers, SUSPECT))
         return cls(
-            len(roll.ids), roll.in_table, roll.listed, int(roll.touched[: roll.listed].sum()),
-            roll.in_label_table, len(roll.labelled), int(roll.touched[roll.labelled].sum()),
-            roll.blanks, roll.signed, [roll.width], roll.entries,
-            roll.ids[: min(roll.in_table, 3)].to_pylist(),
-            roll.ids[roll.listed :][:3].to_pylist(), roll.spellings, roll.notes,
-        )  # fmt: skip
+            nodes=len(roll.ids),
+            in_table=roll.in_table,
+            listed=roll.listed,
+            with_edges=int(roll.touched.sum()),
+            listed_with_edges=int(roll.touched[: roll.listed].sum()),
+            in_label_table=roll.in_label_table,
+            labelled=len(roll.labelled),
+            labelled_with_edges=int(roll.touched[roll.labelled].sum()),
+            blanks=roll.blanks,
+            signed=roll.signed,
+            widths=[roll.width],
+            entries=roll.entries,
+            ours=roll.ids[: min(roll.in_table, 3)].to_pylist(),
+            strangers=strangers[:3].to_pylist(),
+            suspects=suspects[:MOST_SUSPECTS].to_pylist(),
+            spellings=roll.spellings,
+            notes=roll.notes,
+        )
 
     def __add__(self, other: Any) -> "_Census":
         return _Census._make(a + b for a, b in zip(self, other, strict=True))
@@ -85,11 +107,17 @@ def read(
         label_rows = route(
             cluster, plan.labels[0].rows, blocks, partial(sort_nodes, plan.labels[1], blocks)
         )
-    if plan.edges:
-        sort = partial(wiring.sort_edges, plan.edges[1], options, blocks)
-        wires = cluster.map(wiring.wire, route(cluster, plan.edges[0].rows, blocks, sort))
+    files = [columns for _, columns in plan.edges]
+    weighted = any(columns.weight is not None for columns in files)
+    if files:
+        how = len(files) == 1, weighted, options, blocks
+        routes = (
+            route(cluster, edges.rows, blocks, partial(wiring.sort_edges, columns, *how))
+            for edges, columns in plan.edges
+        )
+        wires = cluster.map(wiring.wire, *routes)
     else:
-        wires = cluster.scatter([wiring.wire({})] * blocks)
+        wires = cluster.scatter([wiring.wire()] * blocks)
     both = cluster.map(
         read_block, (layout, plan.labels and plan.labels[1]), options, plan.encoder, Given.BLOCK,
         rows, label_rows, cluster.exchange(attrgetter("others"), wires),
@@ -99,35 +127,37 @@ def read(
     census = cluster.sum(_Census.of, rolls)
     shape = census.nodes, census.widths[0]
     features = BlockFeatures(cluster.part(both, getitem, 0), shape, census.entries)
-    counts, weights = zip(*cluster.gather(attrgetter("counts", "weights"), wires), strict=True)
-    total, loops, zeros, kept = (np.sum(counts, 0) // 2).tolist()
+    by_block, weights, entries = zip(*cluster.gather(_totals, wires), strict=True)
+    counts = wiring.EdgeCounts._make(np.sum(by_block, 0).tolist())
+    edge_facts = facts_of(files, counts.rows) if files else None
+    _check_labels_match(plan, census)
+    if edge_facts:
+        name, unread = edge_facts["name"], unread_columns(files, options)
+        _check_edges_match(plan, name, census, training=not classes)
+        refuse_all_pairs(name, unread, counts.rows, counts.different, census.with_edges)
 
     notes = plan.notes + summed(census.notes)
-    names, codes, unknown = classes_among(
-        census.spellings, bool(census.blanks), options.unknown, classes, notes
-    )
+    gaps = Gaps(empty=census.blanks, absent=census.nodes - census.labelled - census.blanks)
+    names, codes, unknown = classes_among(census.spellings, gaps, options, classes, notes)
     given = SpreadLabels.of_pairs(cluster.map(_labels, rolls, codes), len(names))
     source = plan.labels[1] if plan.labels else layout
     id_name = layout.table.columns[layout.id]
     label_name = None if source.label is None else source.table.columns[source.label]
-    _check_match(plan, census, training=not classes)
     if not classes:
         where = f"The column {label_name!r} of {source.table.name}"
         check_learnable(given.counts, names, census.nodes, where)
-    if plan.edges:
-        merged = "merged {:,} edges that are repeated or listed both ways"
+    if edge_facts:
         done = {
             ADDED: census.nodes - census.listed,
-            LOOPS: loops,
-            ZEROS: zeros,
-            merged: total - kept,
+            LOOPS: counts.loops,
+            ZEROS: counts.zeros,
+            repeats_note(weighted): counts.rows - counts.left_out - counts.different,
         }
-        done[merged] -= loops + zeros
-        name = plan.edges[1].table.name
+        notes += [unweighted_note(it) for it in files if weighted and it.weight is None]
         notes += [f"{name}: {what.format(count)}." for what, count in done.items() if count > 0]
-    notes += [NO_EDGES] * (not kept)
+    notes += [NO_EDGES] * (not counts.different)
 
-    graph = _normalised(wires, rolls, np.concatenate(weights), 2 * kept + census.nodes)
+    graph = _normalised(wires, rolls, np.concatenate(weights), sum(entries) + census.nodes)
     nodes = SpreadNodes(
         features, BlockGraph(graph, census.nodes), cluster.map(_keys, rolls), bool(census.signed),
         plan.encoder.ids is not None,
@@ -140,24 +170,36 @@ def read(
             "id": id_name,
             "label": label_name,
         },
-        "edges": plan.edges and plan.edges[1].facts(total),
+        "edges": edge_facts,
     }
     options = replace(options, id=id_name, label=label_name, unknown=unknown)
-    return Reading(nodes, rolls, given, names, options, kept, facts, notes)
+    return Reading(nodes, rolls, given, names, options, counts.different, facts, notes)
 
 
-def _check_match(plan: Plan, census: _Census, training: bool) -> None:
+def _totals(wires: wiring.Wires) -> tuple[wiring.EdgeCounts, np.ndarray, int]:
+    return wires.counts, wires.weights, wires.matrix.nnz
+
+
+def _check_labels_match(plan: Plan, census: _Census) -> None:
     table, id_column, *_ = plan.nodes[1]
     if plan.labels and census.listed - census.in_table == census.in_label_table:
         raise InputError(
             f"No id of {plan.labels[1].table.name} is in the column {table.columns[id_column]!r} "
             f"of {table.name} ({shortlist(census.ours[:3])}). Name the id column with --id."
         )
+
+
+def _check_edges_match(plan: Plan, name: str, census: _Census, training: bool) -> None:
+    frame, (table, id_column, *_) = plan.nodes
+    if census.suspects:
+        with workspace() as space:
+            sampler = SparkSampler(space)
+            sampler.list_ids(frame, id_column)
+            check_new_ids(sampler, name, census.suspects[:MOST_SUSPECTS])
     share = census.listed_with_edges / census.listed
     if training and census.labelled:
         share = census.labelled_with_edges / census.labelled
-    if plan.edges and mismatched(share, census.nodes - census.listed, census.listed_with_edges):
-        name = plan.edges[1].table.name
+    if mismatched(share, census.nodes - census.listed, census.listed_with_edges):
         raise mismatch(name, census.strangers[:3], table, id_column, census.ours[:3])
 
 

@@ -16,8 +16,9 @@ from nodelabel.graph import merged_edges
 from nodelabel.hashing import scramble
 from nodelabel.matrices import with_values
 from nodelabel.spark.frames import by_home, home_of, opened
+from nodelabel.tables.edge_columns import EdgeColumns
 from nodelabel.tables.edge_list import in_units
-from nodelabel.tables.edges import EdgeColumns, empty_end, weight_sql
+from nodelabel.tables.edges import empty_end, weight_sql
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.workspace import Workspace
 
@@ -25,27 +26,52 @@ MOST_WEIGHTS = 100_000  # different ones; of more, the median is taken from a sa
 
 
 def sort_edges(
-    columns: EdgeColumns, options: ReadOptions, blocks: int, space: Workspace, rows: pa.Table
+    columns: EdgeColumns,
+    alone: bool,
+    weighted: bool,
+    options: ReadOptions,
+    blocks: int,
+    space: Workspace,
+    rows: pa.Table,
 ) -> dict[int, pa.Table]:
-    table, source, target, weight = columns._replace(table=opened(space, columns.table, rows))
-    cell = "" if weight is None else f", {table.raw(weight)} as weight"
+    """A file that is not `alone` has its ids as text, and weights if any file is `weighted`."""
+    columns = columns._replace(table=opened(space, columns.table, rows))
+    table, source, target, weight, *_ = columns
+    cell = "" if weight is None else f", {columns.weight_text()} as weight"
     # Whole numbers travel and match faster as they are than as text.
-    whole = table.types[source] == table.types[target] and table.is_whole(source)
-    s, t = (f"c{end}" if whole else f"keyed({table.text(end)})" for end in (source, target))
+    whole = alone and table.types[source] == table.types[target] and table.is_whole(source)
+    s, t = (
+        f"c{end}" if whole else f"numbered(keyed({table.text(end)}))" for end in (source, target)
+    )
     ends = table.load(space, f"select {s} as s, {t} as t {cell} from {table.sql}")
     if space.one(f"from {ends} where s is null or t is null limit 1"):
-        raise empty_end(space, columns._replace(table=table))
+        raise empty_end(space, columns)
     if weight is not None:
-        cell = f", {weight_sql(space, columns._replace(table=table), ends, options)} as weight"
+        cell = f", {weight_sql(space, columns, ends, options)}::double as weight"
+    elif weighted:
+        cell = ", 1::double as weight"
     edges = space.db.sql(
         f"select s, t, {home_of('s', blocks)}, {home_of('t', blocks)} {cell} from {ends}"
     ).to_arrow_table()
     names, extra = ["own", "other", "home", *edges.column_names[4:]], range(4, edges.num_columns)
-    there, back = (
-        edges.select([*it, *extra]).rename_columns(names) for it in ((0, 1, 3), (1, 0, 2))
-    )
+    both_ways = [
+        edges.select([*order, *extra])
+        .rename_columns(names)
+        .append_column("outgoing", pa.repeat(outgoing, len(edges)))
+        for order, outgoing in (((0, 1, 3), True), ((1, 0, 2), False))
+    ]
     homes = np.concatenate([edges[2].to_numpy(), edges[3].to_numpy()])
-    return by_home(pa.concat_tables([there, back]).combine_chunks(), homes)
+    return by_home(pa.concat_tables(both_ways).combine_chunks(), homes)
+
+
+class EdgeCounts(NamedTuple):
+    """Of the edges that start in a block. Those of the blocks add up."""
+
+    rows: int = 0
+    loops: int = 0
+    zeros: int = 0  # of weight 0
+    left_out: int = 0  # for either reason
+    different: int = 0  # among the rest
 
 
 class Wires(NamedTuple):
@@ -54,17 +80,17 @@ class Wires(NamedTuple):
     matrix: sp.csr_array
     own: pa.Array
     others: dict[int, pa.Array]
-    counts: np.ndarray  # ends of: all edges, self-loops, edges of weight 0, edges that remain
+    counts: EdgeCounts
     weights: np.ndarray
 
 
-def wire(parcels: dict[int, pa.Table]) -> Wires:
-    if not parcels:
-        return Wires(
-            sp.csr_array((0, 0)), pa.array([], pa.string()), {}, np.zeros(4, int), np.empty(0)
-        )
-    edges = pa.concat_tables(parcels.values())
-    parcels.clear()
+def wire(*files: dict[int, pa.Table]) -> Wires:
+    """From the parcels that each edge file sent to a block."""
+    if not any(files):
+        return Wires(sp.csr_array((0, 0)), pa.array([], pa.string()), {}, EdgeCounts(), np.empty(0))
+    edges = pa.concat_tables(parcel for parcels in files for parcel in parcels.values())
+    for parcels in files:
+        parcels.clear()
     own, other = (edges[name].dictionary_encode().combine_chunks() for name in ("own", "other"))
     homes = np.empty(len(other.dictionary), np.uint16)
     homes[other.indices.to_numpy()] = edges["home"].to_numpy()
@@ -78,11 +104,15 @@ def wire(parcels: dict[int, pa.Table]) -> Wires:
     weights = None if weights is None else weights[keep]
     ends = own.indices.to_numpy()[keep], places[other.indices.to_numpy()[keep]]
     matrix = merged_edges(*ends, weights, (len(own.dictionary), len(homes)))
+    outgoing = edges["outgoing"].to_numpy()
+    kept = outgoing[keep]
+    different = merged_edges(ends[0][kept], ends[1][kept], None, matrix.shape).nnz
+    counts = [int((outgoing & among).sum()) for among in (outgoing, loops, zeros, ~keep)]
     others = by_home(pa.table([other.dictionary.cast(pa.string())], ["key"]), homes)
     return Wires(
         matrix, own.dictionary.cast(pa.string()),
         {block: it["key"].combine_chunks() for block, it in others.items()},
-        np.array([len(loops), loops.sum(), zeros.sum(), matrix.nnz]),
+        EdgeCounts._make([*counts, different]),
         some_weights(np.empty(0) if weights is None else weights),
     )  # fmt: skip
 

@@ -6,6 +6,8 @@ import numpy as np
 
 from nodelabel.errors import InputError
 from nodelabel.graph import Graph
+from nodelabel.tables.all_pairs import refuse_all_pairs
+from nodelabel.tables.ids import ROW_NUMBERS
 from nodelabel.tables.nodes import NodeRows
 from nodelabel.tables.table import Table, shortlist
 from nodelabel.tables.workspace import Workspace
@@ -41,13 +43,15 @@ def build_graph(edges: EdgeList) -> tuple[Graph, list[str]]:
         sources, targets = np.concatenate([sources, targets]), np.concatenate([targets, sources])
         weights = None if weights is None else np.tile(weights, 2)
     graph = Graph.from_edges(sources, targets, weights, size=size)
-    merged = "merged {:,} repeated edges" + (
-        "" if weights is None else ", keeping the greatest weight"
-    )
+    merged = repeats_note(weighted=weights is not None)
     counts[merged] = (len(sources) - graph.adjacency.nnz) // (1 if directed else 2)
     return graph, [
         f"{facts['name']}: {what.format(count)}." for what, count in counts.items() if count
     ]
+
+
+def repeats_note(weighted: bool) -> str:
+    return "merged {:,} repeated edges" + (", keeping the greatest weight" if weighted else "")
 
 
 def in_units(weights: np.ndarray, different: np.ndarray) -> np.ndarray | None:
@@ -72,14 +76,42 @@ def mismatch(
     )
 
 
+def past_the_rows(name: str, ids: list[str], nodes: NodeRows) -> InputError:
+    return InputError(
+        f"{nodes.table.name} seems to have no id column, so its rows were numbered from 0 to "
+        f"{nodes.count - 1:,}, but {name} also names {shortlist(ids)}. Name the id column with "
+        "--id, or add one."
+    )
+
+
+def check_not_all_pairs(edges: EdgeList, unused: list[str]) -> None:
+    """Refuse a table of all pairs, if one of its `unused` columns may say which are edges."""
+    rows = len(edges.sources)
+    if not unused or not rows:
+        return
+    nodes = int(_touched(edges).sum())
+    if nodes**2 / 4 < rows <= nodes**2:  # which spares any sparse graph the sort
+        pairs = edges.sources.astype(np.int64) * edges.size + edges.targets
+        different = len(np.unique(pairs[edges.sources != edges.targets]))
+        refuse_all_pairs(edges.facts["name"], unused, rows, different, nodes)
+
+
+def _touched(edges: EdgeList) -> np.ndarray:
+    touched = np.zeros(edges.size, bool)
+    touched[edges.sources] = touched[edges.targets] = True
+    return touched
+
+
 def check_match(
     space: Workspace, edges: EdgeList, rows: np.ndarray, nodes: NodeRows, listed: int
 ) -> None:
     """Refuse edges that touch almost none of `rows` and mostly name ids past the `listed` ones."""
     if not (strangers := edges.size - listed) or not len(rows):
         return
-    touched = np.zeros(edges.size, bool)
-    touched[edges.sources] = touched[edges.targets] = True
+    if nodes.table.columns[nodes.id_column] == ROW_NUMBERS:
+        beyond = [row[0] for row in space.rows(f"from roster where row >= {listed} limit 3")]
+        raise past_the_rows(edges.facts["name"], beyond, nodes)
+    touched = _touched(edges)
     if not mismatched(touched[rows].mean(), strangers, int(touched[:listed].sum())):
         return
     table, others = nodes.table, f"(select key from roster where row >= {listed})"

@@ -1,165 +1,125 @@
-"""Reads an edge table as pairs of the roster's rows."""
+"""Reads edge tables as pairs of the roster's rows."""
 
-from typing import Any, NamedTuple
+import re
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
 
 from nodelabel.errors import InputError
+from nodelabel.tables.edge_columns import EdgeColumns
 from nodelabel.tables.edge_list import EdgeList
-from nodelabel.tables.nodes import ADDED, add_nodes
-from nodelabel.tables.numbers import looks_plain, marks_in, number_sql
+from nodelabel.tables.id_lists import one_row_for_each, refuse_lists
+from nodelabel.tables.nodes import add_unlisted
+from nodelabel.tables.numbers import marks_in, number_sql
 from nodelabel.tables.options import ReadOptions
-from nodelabel.tables.table import Table, plain, shortlist
+from nodelabel.tables.samples import Sampler
+from nodelabel.tables.several import joint_name
 from nodelabel.tables.workspace import Workspace, literal
 
-_PAIRS = (
-    ("source", "target"),
-    ("from", "to"),
-    ("src", "dst"),
-    ("start", "end"),
-    ("source", "destination"),
-)
-_SUFFIXES = ("", "id", "node", "nodeid")
-
-
-class EdgeColumns(NamedTuple):
-    table: Table
-    source: int
-    target: int
-    weight: int | None
-
-    def facts(self, rows: int) -> dict[str, Any]:
-        """What was read, for the summary."""
-        names = self.table.columns
-        return {
-            "name": self.table.name,
-            "rows": rows,
-            "source": names[self.source],
-            "target": names[self.target],
-            "weight": None if self.weight is None else names[self.weight],
-        }
-
-
-def find_edge_columns(
-    space: Workspace, table: Table, id_name: str, options: ReadOptions
-) -> EdgeColumns:
-    if len(table.columns) < 2:
-        raise InputError(
-            f"{table.name} needs two columns, for the two ends of an edge, but has only "
-            f"{shortlist(table.columns)}. If another mark separates them, name it with --delimiter."
-        )
-    if table.head and table.has_header and _starts_with_an_edge(space, table, id_name, options):
-        table = table.without_header()
-        space.notes.append(f"{table.name} has no header: its first row was read as an edge.")
-    if table.sample and _named_ends(table.sample[0]) and not _named_ends(table.columns):
-        raise InputError(
-            f"{table.name} has a row above its header: {shortlist(table.columns)}. Remove it."
-        )
-    source, target = _named_ends(table.columns) or (None, None)
-    if options.source is not None:
-        source = table.require(options.source, "the edges' sources")
-    if options.target is not None:
-        target = table.require(options.target, "the edges' targets")
-    if source is not None and source == target:
-        raise InputError(
-            f"{table.name}: both ends of the edges are the column {table.columns[source]!r}."
-        )
-    weight = table.find("weight", "weights", "edge_weight")
-    if options.weight is not None:
-        weight = None if options.weight == "none" else table.require(options.weight, "the weights")
-    elif (
-        not table.has_header
-        and len(table.columns) == 3
-        and not (options.source or options.target)
-        and looks_plain(table.head[0][2].replace(",", "."))
-    ):
-        weight = 2 if table.head[0][2] else None
-    # A nameless first column is the row number that pandas and R write.
-    rest = [i for i in range(len(table.columns)) if i not in (source, target)]
-    rest.sort(key=lambda i: (i == weight, not table.columns[i]))
-    source = rest.pop(0) if source is None else source
-    target = rest.pop(0) if target is None else target
-    if weight in (source, target):
-        raise InputError(
-            f"{table.name} needs two ends for each edge beside its weights, but its columns are "
-            f"{shortlist(table.columns)}."
-        )
-    if unused := [table.columns[i] for i in rest if i != weight and table.columns[i]]:
-        space.notes.append(
-            f"{table.name}: columns not used: {shortlist(unused, 5)} (see --weight)."
-        )
-    return EdgeColumns(table, source, target, weight)
-
-
-def _named_ends(header: list[str]) -> tuple[int, int] | None:
-    names = [plain(name) for name in header]
-    for suffix in _SUFFIXES:
-        for first, second in _PAIRS:
-            if first + suffix in names and second + suffix in names:
-                return names.index(first + suffix), names.index(second + suffix)
-    return None
-
-
-def _starts_with_an_edge(
-    space: Workspace, table: Table, id_name: str, options: ReadOptions
-) -> bool:
-    def known(cells: list[str]) -> int:
-        keys = f"select keyed({table.cleaned('word')}) as key from {space.listed(cells)}"
-        return int(space.one(f"select count(*) from ({keys}) semi join roster using (key)")[0])
-
-    first, later = table.head[0][:2], [cell for row in table.head[1:] for cell in row[:2]]
-    given = [name for name in (options.source, options.target, options.weight) if name]
-    if any(table.find(name) is not None and not name.isdecimal() for name in given):
-        return False
-    matches = known(first)
-    if matches == 2:
-        return True
-    if _named_ends(table.columns) or "" in first or plain(id_name) in map(plain, first):
-        return False
-    if matches or all(map(looks_plain, first)) or set(first) & set(later):
-        return True
-    if known(later) == len(later):
-        return False
-    cells = ", ".join(map(literal, first))
-    return bool(
-        space.one(f"from {table.sql} where tidy(c0) in ({cells}) or tidy(c1) in ({cells}) limit 1")
-    )
+# New ids that may be something else: several ids in a cell, or a number that was rounded.
+SUSPECT = r"[;|,\[]|\d \d|\d[eE]\+"
+MOST_SUSPECTS = 1_000
+_ROUNDED = re.compile(r"\d\.\d+[eE]\+(1[1-9]|[2-9]\d)")  # a spreadsheet's way from 12 digits on
 
 
 def load_edges(
-    space: Workspace, columns: EdgeColumns, directed: bool, options: ReadOptions
+    space: Workspace, files: Sequence[tuple[EdgeColumns, bool]], options: ReadOptions
 ) -> EdgeList:
-    """Ids that the roster lacks are added to it."""
-    table, weight = columns.table, columns.weight
-    joined = _join_quickly(space, columns)
-    loose, empty = space.one(f"""select count(*), count(*) filter (
-        s is null and tidy(s_id) is null or t is null and tidy(t_id) is null)
-        from {joined} where s is null or t is null""")
-    if empty:
-        raise empty_end(space, columns)
-    if loose:
-        s_id, t_id = table.cleaned("s_id"), table.cleaned("t_id")
-        added = add_nodes(
-            space,
-            f"select {s_id} from {joined} where s is null union select {t_id} from {joined} "
-            f"where t is null",
-        )
-        for end, cell in (("s", s_id), ("t", t_id)):
-            space.db.execute(
-                f"update {joined} set {end} = row from roster where {end} is null and key = "
-                f"keyed({cell})"
-            )
-        if added:
-            space.notes.append(f"{table.name}: {ADDED.format(added)}.")
+    """The edges of all files, each of which is directed or not. The roster gains their new ids."""
+    tables = [_with_single_ids(space, columns) for columns, _ in files]
+    joins = [_join_quickly(space, columns) for columns in tables]
+    _match_the_rest(space, tables, joins)
 
+    directed = any(is_directed for _, is_directed in files)
+    weighted = any(columns.weight is not None for columns in tables)
+    parts, rows = [], 0
+    for columns, joined, (_, is_directed) in zip(tables, joins, files, strict=True):
+        cells = "s, t"
+        if columns.weight is not None:
+            cells += f", {weight_sql(space, columns, joined, options)}"
+        elif weighted:
+            cells += ", 1::double"
+            space.notes.append(unweighted_note(columns))
+        sources, targets, *weights = space.arrays(f"select {cells} from {joined}")
+        space.db.execute(f"drop table {joined}")
+        rows += len(sources)
+        parts.append([sources, targets, *weights])
+        if directed and not is_directed:
+            parts.append([targets, sources, *weights])
+    sources, targets, *weights = (
+        parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
+    )
     (size,) = space.one("select count(*) from roster")
-    value = "" if weight is None else f", {weight_sql(space, columns, joined, options)}"
-    sources, targets, *rest = space.arrays(f"select s, t {value} from {joined}")
-    space.db.execute(f"drop table {joined}")
-    facts = columns.facts(len(sources))
-    return EdgeList(sources, targets, rest[0] if rest else None, size, directed, facts)
+    facts = facts_of(tables, rows)
+    return EdgeList(sources, targets, weights[0] if weights else None, size, directed, facts)
+
+
+def facts_of(tables: Sequence[EdgeColumns], rows: int) -> dict[str, Any]:
+    weighted = [columns for columns in tables if columns.weight is not None]
+    name = joint_name([columns.table for columns in tables])
+    return (weighted or tables)[0].facts(rows) | {"name": name}
+
+
+def unweighted_note(columns: EdgeColumns) -> str:
+    return f"{columns.table.name} has no weights, so each of its edges weighs 1 (see --weight)."
+
+
+def _with_single_ids(space: Workspace, columns: EdgeColumns) -> EdgeColumns:
+    for end, separator in columns.lists:
+        table = columns.table
+        space.notes.append(f"{table.name}: {table.columns[end]!r} was read as lists of neighbours.")
+        other = columns.source + columns.target - end
+        # A node with an empty list has no edge to bring it in.
+        owners = table.load(space, f"select {table.text(other)} from {table.sql}")
+        add_unlisted(space, f"from {owners}", table.name)
+        columns = columns._replace(table=one_row_for_each(table, end, separator))
+    return columns
+
+
+def _match_the_rest(space: Workspace, tables: list[EdgeColumns], joins: list[str]) -> None:
+    """Fill in the ends that did not match as they stand: untidy ids, and those of new nodes."""
+    loose = []
+    for columns, joined in zip(tables, joins, strict=True):
+        count, empty = space.one(f"""select count(*), count(*) filter (
+            s is null and tidy(s_id) is null or t is null and tidy(t_id) is null)
+            from {joined} where s is null or t is null""")
+        if empty:
+            raise empty_end(space, columns)
+        if count:
+            loose += [(joined, end, columns.table.cleaned(f"{end}_id")) for end in "st"]
+    if not loose:
+        return
+
+    name, ids = facts_of(tables, 0)["name"], space.new_name()
+    each = (f"select {cell} as id from {joined} where {end} is null" for joined, end, cell in loose)
+    space.db.execute(f"create table {ids} as {' union '.join(each)}")
+    suspects = space.rows(f"""select id from {ids} where regexp_matches(id, {literal(SUSPECT)})
+        and node_key(id) not in (select key from roster) order by hash(id) limit {MOST_SUSPECTS}""")
+    check_new_ids(Sampler(space), name, [row[0] for row in suspects])
+    floats = f"select id, node_key(id) from {ids} where node_key(id) <> keyed(id)"
+    if respelled := space.one(f"{floats} order by id limit 1"):
+        space.notes.append("{}: ids such as {!r} were read as {!r}.".format(name, *respelled))
+    add_unlisted(space, f"from {ids}", name)
+    rows = f"(select {ids}.id as given, row from {ids} join roster on key = node_key({ids}.id))"
+    for joined, end, cell in loose:
+        space.db.execute(
+            f"update {joined} set {end} = row from {rows} where {end} is null and given = {cell}"
+        )
+
+
+def check_new_ids(sampler: Sampler, name: str, suspects: Collection[str]) -> None:
+    """Refuse cells that would pass for new nodes, but stand for others."""
+    refuse_lists(sampler, name, suspects)
+    if rounded := [cell for cell in suspects if _ROUNDED.fullmatch(cell)]:
+        raise InputError(
+            f"{name}: the id {min(rounded)!r} matches no node, and seems to have lost digits by "
+            "being rounded. Save the file again, with its ids as text."
+        )
 
 
 def empty_end(space: Workspace, columns: EdgeColumns) -> InputError:
-    table, source, target, _ = columns
+    table, source, target, *_ = columns
     place = table.row_where(space, f"{table.text(source)} is null or {table.text(target)} is null")
     return InputError(f"{place}: one end of this edge is empty.")
 
@@ -171,7 +131,7 @@ def _join_quickly(space: Workspace, columns: EdgeColumns) -> str:
     Here two 64-bit hashes stand in for it, which spares a cache miss for each id. Whole numbers
     stand for themselves.
     """
-    table, source, target, weight = columns
+    table, source, target, *_ = columns
     hashed, whole = space.new_name(), table.is_whole(source) and table.is_whole(target)
     if whole:
         kind = table.types[source] if table.types[source] == table.types[target] else "hugeint"
@@ -184,7 +144,7 @@ def _join_quickly(space: Workspace, columns: EdgeColumns) -> str:
         space.db.execute(f"""create table {hashed} as
             select hash(key) as h, min(hash('salt' || key)) as g, min(row) as row
             from roster where not starts_with(key, chr(39)) group by h having count(*) = 1""")
-    weights = "null::bool" if weight is None else table.raw(weight)
+    weights = "null::bool" if columns.weight is None else columns.weight_text()
     # The planner cannot see how long a file is, and would build its hash table from the edges.
     space.db.execute("set disabled_optimizers = 'build_side_probe_side,join_order'")
     space.db.execute("set preserve_insertion_order = false")

@@ -11,14 +11,19 @@ import numpy as np
 
 from nodelabel.errors import InputError
 from nodelabel.problem import MOST_CLASSES, Labels
+from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.table import shortlist
+from nodelabel.tables.unknown import USUAL_MARKS, Gaps, find_marks
 from nodelabel.tables.workspace import Workspace
 
-_MARKS = ("na", "n/a", "#n/a", "nan", "null", "?")
+_WHOLE_FLOAT = re.compile(r"(-?(?:0|[1-9]\d*))(?:\.0+|,0)")
 
 
-def _key(label: str) -> str:
+def loose_key(label: str) -> str:
+    """What the spellings of one class have in common."""
     words = " ".join(normalize("NFKC", label).casefold().split())
+    if number := _WHOLE_FLOAT.fullmatch(words):
+        return number[1]
     return re.sub(r"(?<=[^\W\d])\.$", "", words)
 
 
@@ -38,12 +43,11 @@ class KnownLabels:
 
 
 def read_labels(
-    space: Workspace, query: str, unknown: Sequence[str] | None, classes: Sequence[str] = ()
+    space: Workspace, query: str, gaps: Gaps, options: ReadOptions, classes: Sequence[str] = ()
 ) -> KnownLabels:
     """Read a query of `row`, `key` and `label`. A model's `classes` keep their numbers."""
-    blanks = bool(space.one(f"from ({query}) where label is null limit 1"))
     names, codes, unknown = classes_among(
-        spellings_of(space, query), blanks, unknown, classes, space.notes
+        spellings_of(space, query), gaps, options, classes, space.notes
     )
     rows, places = space.arrays(
         f"select row, place from ({query}) join {space.listed(list(codes))} on word = label "
@@ -60,45 +64,56 @@ def spellings_of(space: Workspace, query: str) -> list[tuple[Any, ...]]:
 
 
 def classes_among(
-    spellings: Sequence[tuple[Any, ...]], blanks: bool, unknown: Sequence[str] | None,
-    classes: Sequence[str], notes: list[str],
-) -> tuple[list[str], dict[str, int], list[str]]:  # fmt: skip
+    spellings: Sequence[tuple[Any, ...]],
+    gaps: Gaps,
+    options: ReadOptions,
+    classes: Sequence[str],
+    notes: list[str],
+) -> tuple[list[str], dict[str, int], list[str]]:
     """The classes' names, the class of each spelling, and the words for unknown.
 
     New classes are numbered by the hash of their members' ids, so that neither their spelling nor
     the order of rows affects a result. A spelling may be listed once for each part of a table.
     """
+    key_of = (lambda label: normalize("NFC", label)) if options.exact_labels else loose_key
     groups: dict[str, Counter[str]] = defaultdict(Counter)
     least: dict[str, int] = {}
     for spelling, count, mark in sorted(spellings):
-        groups[key := _key(spelling)][spelling] += count
+        groups[key := key_of(spelling)][spelling] += count
         least[key] = min(least.get(key, mark), mark)
-    spelled = {key: [it for it, _ in group.most_common()] for key, group in groups.items()}
+    spelled = {key: _commonest_first(group) for key, group in groups.items()}
+
+    unknown = options.unknown
     if unknown is None:
-        unknown = [mark for mark in _MARKS if not (blanks and mark in groups)]
-        for mark in (spelled[mark][0] for mark in _MARKS if blanks and mark in groups):
-            notes.append(
-                f"The label {mark!r} is a class, because other label cells are empty. "
-                f"If it means unknown, pass --unknown {mark!r}."
-            )
-    for word in map(_key, unknown):
+        counts = {spelled[key][0]: group.total() for key, group in groups.items()}
+        found = find_marks(counts, gaps, loose_key)
+        unseen = [mark for mark in USUAL_MARKS if key_of(mark) not in groups]
+        unknown = [*found, *unseen]  # a saved model may meet the others later
+    for word in map(key_of, unknown):
         if dropped := spelled.pop(word, None):
             count = groups[word].total()
             notes.append(
                 f"The label {dropped[0]!r} was read as unknown, {count:,} times (see --unknown)."
             )
 
-    numbers, names = {_key(name): code for code, name in enumerate(classes)}, list(classes)
+    numbers, names = {key_of(name): code for code, name in enumerate(classes)}, list(classes)
     codes: dict[str, int] = {}
     for key in sorted(spelled, key=least.__getitem__):
         if numbers.setdefault(key, len(names)) == len(names):
             names.append(spelled[key][0])
         if len(spelled[key]) > 1:
             notes.append(
-                f"Merged the labels {shortlist(spelled[key])} into {names[numbers[key]]!r}."
+                f"Merged the labels {shortlist(spelled[key])} into {names[numbers[key]]!r} "
+                "(see --exact-labels)."
             )
         codes |= dict.fromkeys(spelled[key], numbers[key])
     return names, codes, list(unknown)
+
+
+def _commonest_first(spellings: Counter[str]) -> list[str]:
+    """But 1 comes before 1.0, so that all classes are written alike."""
+    by_count = [spelling for spelling, _ in spellings.most_common()]
+    return sorted(by_count, key=lambda spelling: bool(_WHOLE_FLOAT.fullmatch(spelling)))
 
 
 def check_learnable(counts: np.ndarray, names: list[str], nodes: int, where: str) -> None:

@@ -11,7 +11,6 @@ from nodelabel.matrices import Matrix
 from nodelabel.tables.table import Table
 from nodelabel.tables.workspace import Counted, Workspace
 
-ID_NAMES = ("id", "node_id", "node", "vertex_id", "vertex")
 ADDED = "added {:,} nodes that have no row of their own"
 
 
@@ -26,31 +25,16 @@ class NodeRows:
     matrix: Matrix | None = None
 
 
-def find_id_column(table: Table, name: str | None, label_column: int | None) -> int:
-    if name is not None:
-        index = table.require(name, "the ids")
-    elif (found := table.find(*ID_NAMES)) is not None:
-        index = found
-    else:
-        index = int(label_column == 0 and len(table.columns) > 1)
-    if index == label_column:
-        raise InputError(
-            f"{table.name}: {table.columns[index]!r} cannot hold both the ids and the labels. "
-            "Name the two columns with --id and --label."
-        )
-    return index
-
-
 def load_nodes(
     space: Workspace, table: Table, id_column: int, columns: Mapping[str, str],
-    matrix: Matrix | None = None,
+    matrix: Matrix | None = None, key: str = "keyed(id)",
 ) -> NodeRows:  # fmt: skip
-    """Read the ids and `columns` (name to SQL), and merge rows that are the same."""
+    """Read the ids and `columns` (name to SQL), and merge the rows of a `key` that are the same."""
     selected = "".join(f", {sql} as {name}" for name, sql in columns.items())
     ids = table.text(id_column)
     relation = table.load(
         space,
-        f"select keyed(id) as key, * from (select {ids} as id {selected} from {table.sql})",
+        f"select {key} as key, * from (select {ids} as id {selected} from {table.sql})",
     )
     footer = (
         space.one(f"""delete from {relation} where rowid = (select max(rowid) from {relation})
@@ -93,8 +77,8 @@ def load_nodes(
     if clash:
         raise InputError(
             f"{table.name}: the id {clash[0]!r} is on several rows that differ. Keep one of them "
-            f"or, "
-            f"if {table.columns[id_column]!r} is not the id column, name that with --id."
+            f"or, if {table.columns[id_column]!r} is not the id column, name that with --id, "
+            "or pass --id none."
         )
     space.db.execute(
         f"create or replace table {relation} as from {relation} where rowid in {firsts} order by "
@@ -106,20 +90,42 @@ def load_nodes(
     return NodeRows(table, id_column, relation, distinct, matrix)
 
 
+def start_roster(space: Workspace, nodes: NodeRows) -> None:
+    """Create `roster`: the id, key and row of every node, to which later files may add.
+
+    The key of 26.0 is 26, unless the table has a row for each of the two. Other files reach a node
+    through the macro `node_key`.
+    """
+    space.db.execute(f"""create table roster as
+        select id, numbered(key) as key, rowid::int as row from {nodes.relation};
+        create table spelled_apart (key varchar);
+        create macro node_key(x) as
+            if(keyed(x) in (from spelled_apart), keyed(x), numbered(keyed(x)))""")
+    if space.one(f"from {nodes.relation} where key <> numbered(key) limit 1"):
+        space.db.execute(f"""insert into spelled_apart select key from {nodes.relation}
+            qualify key <> numbered(key) and count(*) over (partition by numbered(key)) > 1;
+            update roster set key = keyed(id) where keyed(id) in (from spelled_apart)""")
+
+
 def add_nodes(space: Workspace, ids: str) -> int:
     """Append to `roster` the ids of a query that it lacks, in sorted order. Returns how many."""
+    # A new node 27.0 is called 27, unless the node table writes its own ids with a point.
+    pointed = space.one("from roster where '.' in id limit 1")
+    spelling = "id" if pointed else "if(key = keyed(id), id, key)"
     (added,) = space.one(f"""insert into roster
-        select min(id), key, (select count(*) from roster) + row_number() over (order by key) - 1
-        from (select id, keyed(id) as key from ({ids}) as given(id) where id is not null)
+        select min({spelling}), key,
+            (select count(*) from roster) + row_number() over (order by key) - 1
+        from (select id, node_key(id) as key from ({ids}) as given(id) where id is not null)
         anti join roster using (key) group by key order by key""")
     return int(added)
 
 
-def start_roster(space: Workspace, nodes: NodeRows) -> None:
-    """Create `roster`: the id, key and row of every node, to which later files may add."""
-    space.db.execute(
-        f"create table roster as select id, key, rowid::int as row from {nodes.relation}"
-    )
+def add_unlisted(space: Workspace, ids: str, name: str) -> int:
+    """`add_nodes`, with a note on the table of that name."""
+    if added := add_nodes(space, ids):
+        before, after = ADDED.split("{:,}")
+        space.notes.append(Counted(f"{name}: {before}", added, f"{after}."))
+    return added
 
 
 def roster_arrays(space: Workspace) -> list[np.ndarray]:

@@ -27,6 +27,7 @@ class ReadOptions:
     decimal: str | None = None
     date_format: str | None = None
     sheet: str | None = None
+    exact_labels: bool = False
 
     def __post_init__(self) -> None:
         for name in ("ignore", "unknown"):

@@ -10,24 +10,29 @@ import numpy as np
 
 from nodelabel.errors import InputError
 from nodelabel.graph import Graph
+from nodelabel.tables import adjacency
 from nodelabel.tables.columns import Column, read_columns, selections
-from nodelabel.tables.edge_list import NO_EDGES, EdgeList, build_graph, check_match
-from nodelabel.tables.edges import find_edge_columns, load_edges
-from nodelabel.tables.graphs import Sources, open_sources
-from nodelabel.tables.labels import KnownLabels, check_learnable, read_labels
-from nodelabel.tables.nodes import (
-    ADDED,
-    NodeRows,
-    add_nodes,
-    find_id_column,
-    load_nodes,
-    roster_arrays,
-    start_roster,
+from nodelabel.tables.edge_columns import EdgeColumns, find_edge_columns, unread_columns
+from nodelabel.tables.edge_list import (
+    NO_EDGES,
+    EdgeList,
+    build_graph,
+    check_match,
+    check_not_all_pairs,
 )
+from nodelabel.tables.edges import load_edges
+from nodelabel.tables.graphs import Sources
+from nodelabel.tables.ids import find_id_column, id_of_two, usual_id_column, with_row_numbers
+from nodelabel.tables.inputs import EdgeSource, open_inputs
+from nodelabel.tables.label_files import is_bare_pair, join_labels, own_labels
+from nodelabel.tables.labels import KnownLabels, check_learnable, read_labels
+from nodelabel.tables.nodes import NodeRows, load_nodes, roster_arrays, start_roster
 from nodelabel.tables.options import ReadOptions
-from nodelabel.tables.sources import open_table
+from nodelabel.tables.samples import Sampler
+from nodelabel.tables.several import joint_name
 from nodelabel.tables.table import Table, plain, shortlist
-from nodelabel.tables.workspace import Counted, Workspace, literal
+from nodelabel.tables.unknown import Gaps
+from nodelabel.tables.workspace import Workspace, literal
 
 MATRIX = "(features)"  # the name of a format's unnamed feature columns
 ID_TEXT = "(id)"  # the name of the ids, used as text
@@ -59,7 +64,8 @@ def given_sources(nodes: Any, edges: Any, graph: Any, labels: Any) -> list[Any]:
     if graph is not None and nodes is not None and edges is not None:
         raise InputError("--graph stands for --nodes and --edges, so it cannot come with both.")
     if graph is not None:
-        nodes, edges = (graph, edges) if nodes is None else (nodes, graph)
+        holds_nodes = nodes is None and (edges is not None or not adjacency.is_array(graph))
+        nodes, edges = (graph, edges) if holds_nodes else (nodes, graph)
     return [nodes, edges, labels]
 
 
@@ -75,23 +81,18 @@ def read_input(
             raise InputError(
                 f"--date-format {options.date_format!r} is not a format such as %d/%m/%Y."
             ) from error
-    sources = open_sources(space, nodes, edges, options)
-    label_table = None if labels is None else open_table(space, labels, "labels", options)
-    if label_table and not options.header:
-        label_table = label_table.without_header()
-    if sources.nodes is None:
-        if label_table is None:
-            raise InputError(
-                "Give the nodes (--nodes or --graph), or at least their labels (--labels)."
-            )
-        sources, label_table = sources._replace(nodes=label_table), None
-    table = sources.nodes
+    inputs = open_inputs(space, nodes, edges, labels, options)
+    sources, table = inputs.sources, inputs.sources.nodes
     assert table is not None
 
-    label_column = find_label_column(
-        table, sources, options, required=not (expected or label_table)
+    others = [*inputs.edge_tables, *inputs.labels]
+    id_column, label_column = find_node_columns(
+        Sampler(space), sources, others, options, expected, has_label_table=bool(inputs.labels)
     )
-    id_column = find_id_column(table, options.id, label_column)
+    if id_column is None:
+        space.notes.append(f"{table.name} has no ids, so its rows are numbered from 0 (see --id).")
+        table, id_column = with_row_numbers(table), len(table.columns)
+        sources = sources._replace(nodes=table)
     roles = feature_roles(space, sources, {id_column, label_column}, options, expected)
     selected = selections(table, roles, options)
     label_sql = "null::varchar" if label_column is None else table.text(label_column)
@@ -99,23 +100,29 @@ def read_input(
     start_roster(space, rows)
 
     label_name: str | None
-    query = f"select rowid as row, key, label from {rows.relation}"
-    if label_table:
-        query, label_name = _join_labels(space, rows, label_table, options)
+    if inputs.labels:
+        query, label_name = join_labels(space, rows, inputs.labels, options)
     else:
+        query = own_labels(rows)
         label_name = None if label_column is None else table.columns[label_column]
-    known = read_labels(space, query, options.unknown, expected.classes if expected else ())
     (listed,) = space.one("select count(*) from roster")
+    labelled = space.new_name()
+    space.db.execute(f"create table {labelled} as from ({query}) where label is not null")
 
     edge_list = EdgeList(np.empty(0), np.empty(0), None, listed, True, {"name": table.name})
-    if sources.edges is not None:
-        found = find_edge_columns(space, sources.edges, table.columns[id_column], options)
-        edge_list = load_edges(space, found, sources.directed, options)
+    if inputs.edges:
+        edge_list = _read_edges(space, inputs.edges, rows, options)
+        (with_labels,) = space.arrays(f"select row from {labelled} order by row")
         check_match(
-            space, edge_list, np.arange(rows.count) if expected else known.rows, rows, listed
+            space, edge_list, np.arange(rows.count) if expected else with_labels, rows, listed
         )
+    (cells,) = space.one(f"select count(*) from ({query})") if inputs.labels else (rows.count,)
+    (filled,) = space.one(f"select count(*) from {labelled}")
+    gaps = Gaps(empty=cells - filled, absent=edge_list.size - cells)
+    classes = expected.classes if expected else ()
+    known = read_labels(space, f"from {labelled}", gaps, options, classes)
     if not expected:
-        where = f"The column {label_name!r} of {(label_table or table).name}"
+        where = f"The column {label_name!r} of {joint_name(inputs.labels or [table])}"
         check_learnable(np.bincount(known.codes), known.names, edge_list.size, where)
 
     with ThreadPoolExecutor(1) as pool:  # each of these two jobs can use one core only
@@ -137,12 +144,63 @@ def read_input(
             "id": table.columns[id_column],
             "label": label_name,
         },
-        "edges": sources.edges and edge_list.facts,
+        "edges": edge_list.facts if inputs.edges else None,
     }
     return Input(ids, hashes, graph, known, columns, rows.relation, rows.count, facts)
 
 
-def find_label_column(
+def _read_edges(
+    space: Workspace, given: list[EdgeSource], nodes: NodeRows, options: ReadOptions
+) -> EdgeList:
+    sampler, id_name = Sampler(space), nodes.table.columns[nodes.id_column]
+    files: list[tuple[EdgeColumns, bool]] = []
+    for content, directed in given:
+        if not isinstance(content, Table):
+            columns = _of_three(adjacency.sparse_as_edge_table(space, content, nodes), options)
+        elif layout := adjacency.find_layout(sampler, content, options):
+            columns = _of_three(
+                adjacency.as_edge_table(space, layout, content.name, nodes), options
+            )
+        else:
+            earlier = files[0][0] if files else None
+            columns = find_edge_columns(sampler, content, id_name, options, earlier)
+        files.append((columns, directed))
+    edges = load_edges(space, files, options)
+    check_not_all_pairs(edges, unread_columns([columns for columns, _ in files], options))
+    return edges
+
+
+def _of_three(table: Table, options: ReadOptions) -> EdgeColumns:
+    """For a table of source, target and perhaps weight."""
+    weighted = len(table.columns) == 3 and options.weight != "none"
+    return EdgeColumns(table, 0, 1, 2 if weighted else None)
+
+
+def find_node_columns(
+    sampler: Sampler,
+    sources: Sources,
+    others: Sequence[Table],
+    options: ReadOptions,
+    expected: Expected | None,
+    has_label_table: bool,
+) -> tuple[int | None, int | None]:
+    """The columns of the ids and of the labels, where the node table has them."""
+    table = sources.nodes
+    assert table is not None
+    required = not (expected or has_label_table)
+    if not has_label_table and is_bare_pair(table, options) and options.id not in table.columns:
+        id_column = id_of_two(sampler.first_rows(table))
+        return id_column, 1 - id_column
+
+    label_column = _find_label_column(table, sources, options, required)
+    if expected and options.id is not None and table.find(options.id) is None:
+        needed = {table.find(name) for name in expected.roles} | {label_column}
+        if needed.issuperset(range(len(table.columns))):
+            return None, label_column  # the table is the model's features and nothing else
+    return find_id_column(sampler, table, options.id, label_column, others), label_column
+
+
+def _find_label_column(
     table: Table, sources: Sources, options: ReadOptions, required: bool
 ) -> int | None:
     if sources.nameless:
@@ -153,7 +211,8 @@ def find_label_column(
         raise InputError(
             f"Name the label column of {table.name} with --label: {shortlist(table.columns)}."
         )
-    return 1 - find_id_column(table, options.id, None) if required else None
+    id_name = None if options.id == "none" else options.id
+    return 1 - usual_id_column(table, id_name, None) if required else None
 
 
 def feature_roles(
@@ -192,61 +251,3 @@ def feature_roles(
             f"{table.name} has several columns called {twice!r}. Give each its own name."
         )
     return roles
-
-
-def label_file_columns(
-    space: Workspace, table: Table, id_name: str, options: ReadOptions
-) -> tuple[Table, int, int]:
-    """A table of labels, with a first row that names a node kept as data; its id and label."""
-    id_name_here = id_name if table.find(id_name) is not None else None
-    if options.label is None and len(table.columns) == 2:
-        label_column = 1 - find_id_column(table, id_name_here, None)
-    else:
-        label_column = table.require(options.label or "label", "the labels")
-    id_column = find_id_column(table, id_name_here, label_column)
-    if (
-        table.head
-        and table.has_header
-        and space.one("from roster where key = ?", table.columns[id_column])
-    ):
-        table = table.without_header()
-        space.notes.append(f"{table.name} has no header: its first row was read as a label.")
-    return table, id_column, label_column
-
-
-def add_labels(space: Workspace, rows: NodeRows, given: NodeRows) -> tuple[str, int]:
-    """A query for the labels of both tables, and how many nodes `given` added to the roster."""
-    name, added = given.table.name, add_nodes(space, f"select id from {given.relation}")
-    if added:
-        before, after = ADDED.split("{:,}")
-        space.notes.append(Counted(f"{name}: {before}", added, f"{after}."))
-    both = (
-        f"{given.relation} a full join (from {rows.relation} where label is not null) b using (key)"
-    )
-    (replaced,) = space.one(f"select count(*) from {both} where folded(a.label) <> folded(b.label)")
-    if replaced:
-        space.notes.append(Counted(f"{name} replaced ", replaced, f" labels of {rows.table.name}."))
-    query = (
-        f"select row, key, coalesce(a.label, b.label) as label from {both} join roster using (key)"
-    )
-    return query, added
-
-
-def _join_labels(
-    space: Workspace, rows: NodeRows, table: Table, options: ReadOptions
-) -> tuple[str, str]:
-    """A query for the labels of a file of their own and of the node table, and their column."""
-    id_name = rows.table.columns[rows.id_column]
-    table, id_column, label_column = label_file_columns(space, table, id_name, options)
-    given = load_nodes(space, table, id_column, {"label": table.text(label_column)})
-    query, added = add_labels(space, rows, given)
-    if added == given.count:
-        theirs, ours = (
-            shortlist(row[0] for row in space.rows(f"select id from {it.relation} limit 3"))
-            for it in (given, rows)
-        )
-        raise InputError(
-            f"No id of {table.name} ({theirs}) is in the column {id_name!r} of {rows.table.name} "
-            f"({ours}). Name the id column with --id."
-        )
-    return query, table.columns[label_column]

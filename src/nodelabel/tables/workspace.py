@@ -20,6 +20,8 @@ from nodelabel.errors import InputError
 # What a spreadsheet would run. CSV output puts an apostrophe before it and input takes that away;
 # text that already has apostrophes there gains one more, so the two are exact inverses.
 _FORMULA = r"'*(=|[-+@].*[(|!])"
+# A whole number as programs write a float: 26.0, R's 1e+05, Java's 1.0E7. None of them writes 1e3.
+_FLOAT_SPELLING = r"-?(0|[1-9]\d*)(\.0+|,0|(\.\d+)?[eE]\+\d+|\.\d+[eE]\d+)"
 _NARROW = "".join(map(chr, range(0x21, 0x7F)))
 _WIDE = "".join(chr(ord(letter) + 0xFEE0) for letter in _NARROW)  # as East Asian keyboards type
 
@@ -37,6 +39,10 @@ create macro escaped(x) as
 create macro unescaped(x) as case when starts_with(x, '''')
     and regexp_matches(x, {literal("(?s)^'" + _FORMULA)}) then x[2:] else x end;
 create macro keyed(x) as nfc_normalize(replace(x, chr(160), ' '));
+create macro digits_of(x) as case when x % 1 = 0 then x::hugeint::varchar end;
+create macro numbered(x) as case when x >= ':' or not ('.' in x or '+' in x or ',' in x) then x
+    when regexp_full_match(x, {literal(_FLOAT_SPELLING)})
+    then coalesce(digits_of(try_cast(replace(x, ',', '.') as decimal(38, 18))), x) else x end;
 create macro folded(x) as
     lower(keyed(if(strlen(x) = length(x), x, translate(x, {literal(_WIDE)}, {literal(_NARROW)}))));
 """

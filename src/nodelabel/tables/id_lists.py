@@ -1,0 +1,75 @@
+"""Adjacency lists within a table: several neighbours in one cell, as in ``4;17;23``."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+
+from nodelabel.errors import InputError
+from nodelabel.tables.samples import Sample, Sampler, is_fraction
+from nodelabel.tables.table import Table
+from nodelabel.tables.workspace import literal
+
+SEPARATORS = ";|, "  # the space is last, as names hold spaces
+_BRACKETS = "[](){}"
+_QUOTES = " '\""
+
+
+def items_of(cell: str, separator: str) -> list[str]:
+    items = (item.strip(_QUOTES) for item in cell.strip(_BRACKETS).split(separator))
+    return [re.sub(r"(?<=\d)\.0$", "", item) for item in items if item]
+
+
+def separator_in(sampler: Sampler, table: Table, sample: Sample, index: int) -> str | None:
+    """What separates the ids in the cells of a column, if it holds lists of them."""
+    if table.types and table.types[index].endswith("]"):
+        return ","
+    others = {cell for at in sample.columns if at != index for cell in sample.filled(at)}
+    return _separator(sampler, set(sample.filled(index)), others)
+
+
+def _separator(sampler: Sampler, cells: Collection[str], others: set[str]) -> str | None:
+    for separator in SEPARATORS:
+        lists = {
+            cell
+            for cell in cells
+            if (separator in cell and not is_fraction(cell))
+            or (separator == "," and cell[0] == "[")
+        }
+        if not lists:
+            continue
+        items = {item for cell in lists for item in items_of(cell, separator)}
+        known = sampler.listed(items | lists) | others
+        # A node's name may hold the separator too, as in "Lee, Ann".
+        if lists.isdisjoint(known) and len(items & known) > len(items) / 2:
+            return separator
+        # In a large table, most of the neighbours are beyond the sample and need not be listed.
+        if lists.isdisjoint(known) and separator != " " and len(items & known) > 10:
+            return separator
+    return None
+
+
+def one_row_for_each(table: Table, index: int, separator: str) -> Table:
+    """The table with a row for each id in the lists of a column."""
+    cell = f"c{index}"
+    if table.types[index].endswith("]"):
+        items = f"{cell}::varchar[]"
+    else:
+        bare = f"trim(tidy({cell}), {literal(_BRACKETS)})"
+        items = f"[trim(item, {literal(_QUOTES)}) for item in split({bare}, {literal(separator)})]"
+
+    def scan(header: bool) -> str:
+        rows = f"select * replace (unnest({items}) as {cell}) from {table.scan(header)}"
+        return f"(from ({rows}) where {cell} <> '')"
+
+    types = [*table.types[:index], "VARCHAR", *table.types[index + 1 :]]
+    return replace(table, types=types, scan=scan, numbered=False)
+
+
+def refuse_lists(sampler: Sampler, name: str, strangers: Collection[str]) -> None:
+    """For lists that only come after the rows of the sample, and would pass for new nodes."""
+    if separator := _separator(sampler, strangers, set()):
+        example = min(cell for cell in strangers if separator in cell or cell[0] == "[")
+        raise InputError(
+            f"{name} has several ids in one cell, as in {example[:60]!r}, though its first rows "
+            "do not. Give each edge a row of its own, or move such a row to the top."
+        )

@@ -1,0 +1,172 @@
+"""Finds the ids of a table of nodes or labels, and whether its first row is already one of them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from nodelabel.errors import InputError
+from nodelabel.tables import names
+from nodelabel.tables.options import ReadOptions
+from nodelabel.tables.samples import Sample, Sampler, is_fraction, is_whole, shaped_like
+from nodelabel.tables.table import Table, plain
+
+ROW_NUMBERS = "(row)"  # the name of the id column that a table without one is given
+_MOST_COLUMNS = 30  # that are looked at, beside those that are named like ids
+_PROSE_WORDS = 4  # on average; people's names have fewer
+_PROSE_LETTERS = 12  # in a script without spaces
+
+
+def usual_id_column(table: Table, name: str | None, label_column: int | None) -> int:
+    """The column of that name, or one called `id`, or the first that is not the label."""
+    if name is not None:
+        index = table.require(name, "the ids")
+    elif (found := table.find(*names.ID_NAMES)) is not None:
+        index = found
+    else:
+        index = int(label_column == 0 and len(table.columns) > 1)
+    if index == label_column:
+        raise InputError(
+            f"{table.name}: {table.columns[index]!r} cannot hold both the ids and the labels. "
+            "Name the two columns with --id and --label."
+        )
+    return index
+
+
+def find_id_column(
+    sampler: Sampler,
+    table: Table,
+    name: str | None,
+    label_column: int | None,
+    others: Sequence[Table],
+) -> int | None:
+    """None if the table has no ids. The `others`, of edges and labels, refer to its nodes."""
+    if name == "none" and table.find(name) is None:
+        return None
+    if name == ROW_NUMBERS:  # from a model that was trained on a table without ids
+        return table.find(*names.ID_NAMES)
+    if len(table.columns) == 1 and label_column == 0 and table.find(*names.ID_NAMES) is None:
+        return None
+    first = usual_id_column(table, name, label_column)
+    if name is not None or table.find(*names.ID_NAMES) is not None:
+        return first
+
+    columns = [
+        index
+        for index, column in enumerate(table.columns)
+        if index < _MOST_COLUMNS or index == label_column or names.names_an_id(column)
+    ]
+    sample = sampler.first_rows(table, columns)
+    free = [index for index in columns if index != label_column]
+    different_rows = len(set(zip(*sample.columns.values(), strict=True)))
+    distinct = [index for index in free if _is_distinct(sample, index, different_rows)]
+    alone = len(free) == 1 and not others  # so it is all that there is to learn from
+    is_feature = _is_feature(table.columns[first], sample.filled(first), alone)
+    nameless = plain(table.columns[first]) in ("", "unnamed0")
+    if not sample.rows or (first in distinct and not is_feature and not nameless):
+        return first
+
+    called_ids = [index for index in distinct if names.names_an_id(table.columns[index])]
+    if others:
+        candidates = list(dict.fromkeys([*called_ids, first, *distinct]))
+        referred = _referred_to(sampler, others)
+        hits = {at: _hits(table, sample, at, referred, at in distinct) for at in candidates}
+        best = max(candidates, key=hits.__getitem__)
+        if hits[best]:
+            return best
+        if not called_ids and sum(map(is_whole, referred)) < 2:
+            return first  # row numbers would match nothing either
+    if called_ids and not nameless:
+        return called_ids[0]
+    return first if nameless or names.names_nodes(table.columns[first]) else None
+
+
+def _is_distinct(sample: Sample, index: int, different_rows: int) -> bool:
+    """Whether a column tells the rows apart, but for a few that may be mistakes."""
+    count = len(set(sample.filled(index)))
+    mistakes = max(different_rows // 20, 1)
+    return count >= different_rows - mistakes and count > sample.rows / 4
+
+
+def _is_feature(name: str, cells: list[str], alone: bool) -> bool:
+    """Whether a column has prose, lists or measurements, though they may all differ."""
+    if names.names_an_id(name) or not cells:
+        return False
+    words = sum(len(cell.split()) for cell in cells) / len(cells)
+    letters = sum(ord(letter) > 0xDFF for cell in cells for letter in cell) / len(cells)
+    return (
+        words >= (1.5 if alone else _PROSE_WORDS)
+        or letters >= _PROSE_LETTERS
+        or names.names_prose(name)
+        or names.names_a_measure(name)
+        or sum(is_fraction(cell) or cell[0] == "[" for cell in cells) > len(cells) / 2
+    )
+
+
+def _referred_to(sampler: Sampler, tables: Sequence[Table]) -> set[str]:
+    """The cells at the start of tables of edges or labels, where a header may have ids too."""
+    cells = set()
+    for table in tables:
+        sample = sampler.first_rows(table, range(min(len(table.columns), _MOST_COLUMNS)))
+        cells |= sample.values() | set(table.columns)
+    return cells
+
+
+def _hits(table: Table, sample: Sample, index: int, referred: set[str], distinct: bool) -> int:
+    """How many of a column's values other tables refer to, or 0 if chance would explain it."""
+    values, name = set(sample.filled(index)), table.columns[index]
+    found = values & referred
+    if not all(is_whole(value) or is_fraction(value) for value in found):
+        return len(found) if distinct or len(found) > len(values) / 2 > 5 else 0
+    if distinct and (not name or names.names_nodes(name)):
+        return len(found)
+    numbers = sum(map(is_whole, referred))
+    enough = min(len(values), numbers) / 2 if distinct else 0.9 * numbers
+    return len(found) if len(found) > enough and not names.names_a_measure(name) else 0
+
+
+def with_row_numbers(table: Table) -> Table:
+    """The table with a last column that counts its rows from 0."""
+    number = f"row_number() over () - 1 as c{len(table.columns)}"
+    return replace(
+        table,
+        columns=[*table.columns, ROW_NUMBERS],
+        types=[*table.types, "BIGINT"],
+        head=[[*row, ""] for row in table.head],
+        scan=lambda header: f"(select *, {number} from {table.scan(header)})",
+    )
+
+
+def starts_with_a_node(
+    sampler: Sampler, table: Table, options: ReadOptions, edges: Sequence[Table] | None
+) -> bool:
+    """Whether a text file of ids and labels has no header.
+
+    Its first id is looked for among the nodes or, if it stands for the nodes, among the `edges`.
+    """
+    if not (table.head and table.has_header) or len(table.columns) != 2:
+        return False
+    given = [name for name in (options.id, options.label) if name and not name.isdecimal()]
+    if table.find(*given, *names.ID_NAMES) is not None:
+        return False
+    sample, first = sampler.first_rows(table), sampler.keys(table, table.columns)
+    id_column = id_of_two(sample)
+    node, label = first[id_column], first[1 - id_column]
+    ids, labels = set(sample.filled(id_column)), set(sample.filled(1 - id_column))
+    if not node or (names.are_positions(first) and (node in ids or label not in labels)):
+        return False  # as pandas names an index, or the columns of an array
+    if shaped_like(node, ids) or (edges is None and sampler.listed([node])):
+        return True
+    if names.names_nodes(node):
+        return False
+    if label in labels and not all(map(is_whole, ids)):
+        return True
+    return any(
+        sampler.mentions(it.without_header(), [table.columns[id_column]])
+        for it in edges or ()
+        if node not in it.columns or label in labels
+    )
+
+
+def id_of_two(sample: Sample) -> int:
+    """Of an id and a label without names, the id comes first, unless only the second could be."""
+    first, second = (len(set(sample.filled(index))) for index in (0, 1))
+    return int(second == sample.rows > first)

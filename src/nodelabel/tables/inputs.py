@@ -1,0 +1,103 @@
+"""Opens all that was given for the nodes, edges and labels, of which each may be several files."""
+
+from typing import Any, NamedTuple
+
+import scipy.sparse as sp
+
+from nodelabel.errors import InputError
+from nodelabel.tables import several
+from nodelabel.tables.adjacency import is_array, open_array
+from nodelabel.tables.graphs import Sources, open_sources
+from nodelabel.tables.ids import ROW_NUMBERS, find_id_column
+from nodelabel.tables.label_files import with_first_row
+from nodelabel.tables.options import ReadOptions
+from nodelabel.tables.samples import Sampler
+from nodelabel.tables.sources import open_table
+from nodelabel.tables.table import Table
+from nodelabel.tables.workspace import Workspace
+
+
+class EdgeSource(NamedTuple):
+    content: Table | sp.coo_array
+    directed: bool = True
+
+
+class Inputs(NamedTuple):
+    sources: Sources  # with all the nodes in one table
+    edges: list[EdgeSource]
+    labels: list[Table]
+
+    @property
+    def edge_tables(self) -> list[Table]:
+        return [it.content for it in self.edges if isinstance(it.content, Table)]
+
+
+def open_inputs(
+    space: Workspace, nodes: Any, edges: Any, labels: Any, options: ReadOptions
+) -> Inputs:
+    node_parts, edge_parts = _open_graph(space, nodes, edges, options)
+    label_tables = [open_table(space, it, "labels", options) for it in several.each_source(labels)]
+    if not options.header:
+        label_tables = [table.without_header() for table in label_tables]
+    if not node_parts:
+        node_parts, label_tables = [Sources(table, None) for table in label_tables], []
+    if not node_parts:
+        raise InputError(
+            "Give the nodes (--nodes or --graph), or at least their labels (--labels)."
+        )
+
+    inputs, sampler = Inputs(node_parts[0], edge_parts, label_tables), Sampler(space)
+    tables = [
+        with_first_row(sampler, part.nodes, options, inputs.edge_tables)
+        for part in node_parts
+        if part.nodes
+    ]
+    if len(tables) > 1 and any(part.matrix is not None for part in node_parts):
+        raise InputError(
+            f"{several.joint_name(tables)} cannot be combined, as features without names cannot "
+            "be matched between files. Give the nodes in one file, or as tables."
+        )
+    table = _one_table(sampler, tables, options, [*inputs.edge_tables, *label_tables])
+    return inputs._replace(sources=inputs.sources._replace(nodes=table))
+
+
+def _open_graph(
+    space: Workspace, nodes: Any, edges: Any, options: ReadOptions
+) -> tuple[list[Sources], list[EdgeSource]]:
+    """What holds nodes, and what holds edges. A graph file may hold both."""
+    node_files, given = several.each_source(nodes), several.each_source(edges)
+    edge_files = [it for it in given if not is_array(it)]
+    first = open_sources(space, next(iter(node_files), None), next(iter(edge_files), None), options)
+    of_nodes = [first, *(open_sources(space, it, None, options) for it in node_files[1:])]
+    of_edges = [first, *(open_sources(space, None, it, options) for it in edge_files[1:])]
+    if not node_files:
+        of_nodes = of_edges
+    if not edge_files:
+        of_edges = [] if given else of_nodes
+    edge_parts = [EdgeSource(it.edges, it.directed) for it in of_edges if it.edges]
+    edge_parts += [EdgeSource(open_array(space, it)) for it in given if is_array(it)]
+    return [it for it in of_nodes if it.nodes], edge_parts
+
+
+def _one_table(
+    sampler: Sampler, tables: list[Table], options: ReadOptions, others: list[Table]
+) -> Table:
+    """Tables with the same columns stack, and others are joined by id."""
+    if several.have_same_columns(tables):
+        return several.stacked(sampler.space, tables)
+    id_columns: list[int] = []
+    id_name = options.id
+    for table in tables:
+        label = None if options.label is None else table.find(options.label)
+        # Only the first file need call its ids what --id says.
+        name = id_name if not id_columns or table.find(id_name) is not None else None
+        if (found := find_id_column(sampler, table, name, label, others)) is None:
+            break
+        id_columns.append(found)
+        id_name = tables[0].columns[id_columns[0]]
+    else:
+        return several.joined(sampler.space, tables, id_columns)
+    features = [set(several.column_keys(it)) for it in tables]
+    if id_name in (None, "none", ROW_NUMBERS) and set.intersection(*features):
+        return several.stacked(sampler.space, tables)  # such as rows with labels, and rows without
+    raise several.cannot_be_joined(tables, tables[len(id_columns)])

@@ -1,0 +1,107 @@
+"""Labels in tables of their own, which are joined to the nodes by id."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from nodelabel.errors import InputError
+from nodelabel.tables.ids import id_of_two, starts_with_a_node, usual_id_column
+from nodelabel.tables.nodes import NodeRows, add_unlisted, load_nodes
+from nodelabel.tables.options import ReadOptions
+from nodelabel.tables.samples import Sampler
+from nodelabel.tables.several import stacked
+from nodelabel.tables.table import Table, shortlist
+from nodelabel.tables.workspace import Counted, Workspace
+
+
+def with_first_row(
+    sampler: Sampler, table: Table, options: ReadOptions, edges: Sequence[Table] | None = None
+) -> Table:
+    """A table of ids and labels, without a header if its first row is one of them."""
+    if not starts_with_a_node(sampler, table, options, edges):
+        return table
+    sampler.space.notes.append(f"{table.name} has no header: its first row was read as a label.")
+    return table.without_header()
+
+
+def label_file_columns(
+    sampler: Sampler, table: Table, id_name: str, options: ReadOptions
+) -> tuple[Table, int, int]:
+    """A table of labels, with a first row that names a node kept as data; its id and label."""
+    table = with_first_row(sampler, table, replace(options, id=id_name))
+    if is_bare_pair(table, options):
+        id_column = id_of_two(sampler.first_rows(table))
+        return table, id_column, 1 - id_column
+    id_name_here = id_name if table.find(id_name) is not None else None
+    if options.label is None and len(table.columns) == 2:
+        label_column = 1 - usual_id_column(table, id_name_here, None)
+    else:
+        label_column = table.require(options.label or "label", "the labels")
+    return table, usual_id_column(table, id_name_here, label_column), label_column
+
+
+def is_bare_pair(table: Table, options: ReadOptions) -> bool:
+    """Whether it has two columns without names, and no option says which is which."""
+    told = options.label is not None and table.find(options.label) is not None
+    return not table.has_header and len(table.columns) == 2 and not told
+
+
+def load_labels(space: Workspace, table: Table, id_column: int, label_column: int) -> NodeRows:
+    label = {"label": table.text(label_column)}
+    return load_nodes(space, table, id_column, label, key="node_key(id)")
+
+
+def own_labels(rows: NodeRows) -> str:
+    """A query for the `row`, `key` and `label` of the node table's rows."""
+    return f"select row, roster.key, label from {rows.relation} n join roster on row = n.rowid"
+
+
+def add_labels(space: Workspace, rows: NodeRows, given: NodeRows) -> tuple[str, int]:
+    """A query for the labels of both tables, and how many nodes `given` added to the roster."""
+    name = given.table.name
+    added = add_unlisted(space, f"select id from {given.relation}", name)
+    own = f"(select key, label from ({own_labels(rows)}) where label is not null)"
+    both = f"{given.relation} a full join {own} b using (key)"
+    (replaced,) = space.one(f"""select count(*) from {both}
+        where numbered(folded(a.label)) <> numbered(folded(b.label))""")
+    if replaced:
+        space.notes.append(Counted(f"{name} replaced ", replaced, f" labels of {rows.table.name}."))
+    query = (
+        f"select row, key, coalesce(a.label, b.label) as label from {both} join roster using (key)"
+    )
+    return query, added
+
+
+def join_labels(
+    space: Workspace, rows: NodeRows, tables: Sequence[Table], options: ReadOptions
+) -> tuple[str, str]:
+    """A query for the labels of files of their own and of the node table, and their column."""
+    id_name = rows.table.columns[rows.id_column]
+    found = [label_file_columns(Sampler(space), table, id_name, options) for table in tables]
+    table, id_column, label_column = found[0]
+    if len(found) > 1:
+        names = [table.columns[id_column], table.columns[label_column]]
+        table = stacked(space, [_id_and_label(*it, names) for it in found])
+        id_column, label_column = 0, 1
+    given = load_labels(space, table, id_column, label_column)
+    query, added = add_labels(space, rows, given)
+    if added == given.count:
+        theirs, ours = (
+            shortlist(row[0] for row in space.rows(f"select id from {it.relation} limit 3"))
+            for it in (given, rows)
+        )
+        raise InputError(
+            f"No id of {table.name} ({theirs}) is in the column {id_name!r} of {rows.table.name} "
+            f"({ours}). Name the id column with --id."
+        )
+    return query, table.columns[label_column]
+
+
+def _id_and_label(table: Table, id_column: int, label_column: int, names: list[str]) -> Table:
+    cells = f"c{id_column} as c0, c{label_column} as c1"
+    return replace(
+        table,
+        columns=names,
+        types=[table.types[id_column], table.types[label_column]],
+        head=[],
+        scan=lambda header: f"(select {cells} from {table.scan(header)})",
+    )

@@ -1,0 +1,156 @@
+"""What a column's name says about its values. Names are hints, which the values must bear out."""
+
+import re
+from collections.abc import Sequence
+from itertools import permutations
+
+from nodelabel.tables.table import plain
+
+ID_NAMES = ("id", "node_id", "node", "vertex_id", "vertex")
+
+_USUAL_ENDS = (("source", "target"), ("from", "to"), ("src", "dst"), ("source", "destination"))
+_USUAL_SUFFIXES = ("", "id", "node", "nodeid")
+# Words that tell the two ends apart in names that are otherwise alike, the source's first.
+_END_WORDS = (
+    *_USUAL_ENDS,
+    ("start", "end"),
+    ("src", "dest"),
+    ("src", "tgt"),
+    ("origin", "destination"),
+    ("origin", "dest"),
+    ("orig", "dest"),
+    ("sender", "receiver"),
+    ("sender", "recipient"),
+    ("follower", "followee"),
+    ("follower", "followed"),
+    ("payer", "payee"),
+    ("caller", "callee"),
+    ("citing", "cited"),
+    ("subject", "object"),
+    ("head", "tail"),
+    ("ego", "alter"),
+    ("u", "v"),
+)
+
+
+def _vocabulary(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_ID_WORDS = _vocabulary("id ids idx index key no nr uid uuid guid")
+_MEASURES = _vocabulary("""
+    age amount balance cost count counts date day days depth distance duration freq frequency
+    height hour income length minutes month price qty quantity rank rating salary score seconds
+    size stars step strength time times timestamp total ts value week weight weights year years
+""")
+_PROSE = _vocabulary("""
+    abstract body comment content description headline message note notes question review sentence
+    summary text tweet
+""")
+# Nouns for what a column's ids stand for. Those on one line may well be the same nodes.
+_KINDS = tuple(
+    map(
+        _vocabulary,
+        (
+            """user person people member account customer client author actor director employee
+            student patient player profile buyer seller owner reviewer rater voter friend follower
+            followee manager boss colleague coauthor mentor mentee spouse sender receiver
+            recipient""",
+            "item product sku asin movie film book song track album video game app recipe",
+            "paper article document doc publication page post tweet question",
+            "shop store merchant business restaurant hotel venue place location city",
+            "group club team community company organization organisation board project repo",
+            "term keyword word tag topic genre category skill",
+            "course event order session job device",
+            "gene protein",
+            "drug compound",
+            "disease",
+        ),
+    )
+)
+_NODE_WORDS = _vocabulary("""
+    name username email handle user person member account customer item product paper gene protein
+""")
+# Words for a node's part in an edge, which a node of any kind may play.
+_ROLES = frozenset(word for pair in _END_WORDS for word in pair) | _vocabulary("""
+    node vertex parent child other neighbor neighbour related similar linked link ref reference
+    citation reply next previous prev left right first second peer partner contact connection
+    dependency duplicate match winner loser in out
+""")
+
+
+def words_of(name: str) -> list[str]:
+    """`fromUserID2` and `from_user_id_2` both give from, user, id, 2."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()
+    return re.findall(r"[^\W\d_]+|\d+", spaced)
+
+
+def names_an_id(name: str) -> bool:
+    words = words_of(name)
+    return bool(words) and (words[-1] in _ID_WORDS or words[0] == "id" or plain(name) in ID_NAMES)
+
+
+def names_nodes(name: str) -> bool:
+    """Such as `user_id`, `user` or `name`."""
+    return names_an_id(name) or plain(name) in _NODE_WORDS
+
+
+def names_a_measure(name: str) -> bool:
+    return not names_an_id(name) and not _MEASURES.isdisjoint(words_of(name))
+
+
+def names_prose(name: str) -> bool:
+    return not names_an_id(name) and not _PROSE.isdisjoint(words_of(name))
+
+
+def are_positions(header: Sequence[str], first: int = 0) -> bool:
+    """Whether these are the names that pandas gives to the columns of an array."""
+    return all(name == str(place) for place, name in enumerate(header, first))
+
+
+def usual_ends(header: Sequence[str]) -> tuple[int, int] | None:
+    """The columns called source and target, or the like."""
+    names = [plain(name) for name in header]
+    for suffix in _USUAL_SUFFIXES:
+        for source, target in _USUAL_ENDS:
+            if source + suffix in names and target + suffix in names:
+                return names.index(source + suffix), names.index(target + suffix)
+    return None
+
+
+def are_opposites(source: str, target: str) -> bool:
+    """Whether two names differ only as `from_account` and `to_account` do, in that order."""
+    first, second = words_of(source), words_of(target)
+    differing = [pair for pair in zip(first, second, strict=False) if pair[0] != pair[1]]
+    return len(first) == len(second) and len(differing) == 1 and differing[0] in _END_WORDS
+
+
+def are_alike(first: str, second: str) -> bool:
+    """Whether two names differ only in a number or a letter, as `gene_a` and `gene_b` do."""
+    stems = [[word for word in words_of(name) if len(word) > 1] for name in (first, second)]
+    return bool(stems[0]) and stems[0] == stems[1]
+
+
+def name_two_kinds(first: str, second: str) -> bool | None:
+    """True for `user_id` and `item_id`, False for `user_id` and `friend_id`, None if in doubt."""
+    nouns = [_nouns(first), _nouns(second)]
+    kinds = [{kind for kind in _KINDS if kind & words} for words in nouns]
+    if all(kinds):
+        return kinds[0].isdisjoint(kinds[1])
+    if not all(nouns) or any(map(_is_role, nouns[0] | nouns[1])):
+        return False
+    if any(a[:4] == b[:4] for a in nouns[0] for b in nouns[1]):
+        return False  # as lender and lendee
+    both_ids = names_an_id(first) and names_an_id(second)
+    one_thing = any(kind and not other for kind, other in permutations(kinds))
+    return None if both_ids or one_thing else False
+
+
+def _nouns(name: str) -> set[str]:
+    words = {word for word in words_of(name) if len(word) > 1 and word not in _ID_WORDS}
+    joined = {word.removesuffix("id") for word in words if len(word) > 4}  # as in userid
+    return words | joined | {word.removesuffix("s") for word in words}
+
+
+def _is_role(word: str) -> bool:
+    return word in _ROLES or (len(word) > 4 and word.endswith(("ed", "ee", "ing")))

@@ -1,0 +1,146 @@
+"""Makes one table of several files of nodes or labels, with their columns matched by name."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from nodelabel.errors import InputError
+from nodelabel.tables.table import Table, plain, shortlist
+from nodelabel.tables.workspace import Workspace
+
+
+def each_source(given: Any) -> list[Any]:
+    """The items of a list of paths or frames. A list of rows is a single table."""
+    if given is None:
+        return []
+    if isinstance(given, list | tuple) and given and all(map(_is_source, given)):
+        return list(given)
+    return [given]
+
+
+def _is_source(item: Any) -> bool:
+    if isinstance(item, Mapping):  # of columns, unlike a row, which has an id
+        return bool(item) and all(
+            hasattr(column, "__len__") and not isinstance(column, str) for column in item.values()
+        )
+    is_whole = any(hasattr(item, it) for it in ("collect_schema", "schema", "is_directed"))
+    return isinstance(item, str | os.PathLike) or is_whole or getattr(item, "ndim", 0) == 2
+
+
+def column_keys(table: Table) -> list[str]:
+    """The names by which columns are matched between files."""
+    keys = [plain(name) for name in table.columns]
+    if len(set(keys)) < len(keys):
+        keys = [f"{name}#{table.columns[:at].count(name)}" for at, name in enumerate(table.columns)]
+    return keys
+
+
+def joint_name(tables: Sequence[Table]) -> str:
+    return " + ".join(dict.fromkeys(table.name for table in tables))
+
+
+def stacked(space: Workspace, tables: Sequence[Table]) -> Table:
+    """The rows of each table in turn. A column is empty for the rows of a table that lacks it."""
+    if len(tables) == 1:
+        return tables[0]
+    names, types = _all_columns(tables)
+    parts = [_aligned(space, table, types) for table in tables]
+    relation = space.new_name()
+    rows = " union all ".join(f"from {part}" for part in parts)
+    space.db.execute(f"create table {relation} as {rows}")
+    for part in parts:
+        space.db.execute(f"drop table {part}")
+    found = _table_of(tables, names, types, relation)
+    if not all(table.head and table.delimiter == found.delimiter for table in tables):
+        return found
+    sample = [
+        [dict(zip(column_keys(table), row, strict=True)).get(key, "") for key in names]
+        for table in tables
+        for row in table.sample
+    ]
+    return replace(found, head=[found.columns, *sample])
+
+
+def joined(space: Workspace, tables: Sequence[Table], id_columns: Sequence[int]) -> Table:
+    """A row for each id, with the columns of all tables. Ids keep the order of their first row."""
+    id_name = tables[0].columns[id_columns[0]]
+    tables = [
+        replace(table, columns=[*table.columns[:at], id_name, *table.columns[at + 1 :]])
+        for table, at in zip(tables, id_columns, strict=True)
+    ]
+    every = stacked(space, tables)
+    id_column, cells = id_columns[0], range(len(every.columns))
+    key = f"numbered(keyed({every.text(id_column)}))"
+    filled = [
+        f"c{at}" if every.types[at] != "VARCHAR" else f"if(tidy(c{at}) is null, null, c{at})"
+        for at in cells
+    ]
+    differs = [
+        "false" if at == id_column else f"min(numbered({it})) <> max(numbered({it}))"
+        for at, it in enumerate(map(every.text, cells))
+    ]
+    merged = space.new_name()
+    values = ", ".join(f"arg_min({filled[at]}, place) as c{at}" for at in cells)
+    space.db.execute(f"""create table {merged} as
+        select {values}, list_position([{", ".join(differs)}], true) - 1 as clash
+        from (select rowid as place, * from {every.sql}) group by {key} order by min(place)""")
+    space.db.execute(f"drop table {every.sql}")
+    if clash := space.one(f"select c{id_column}, clash from {merged} where clash >= 0 limit 1"):
+        raise InputError(
+            f"{every.name}: the id {str(clash[0])!r} is on several rows that differ in the column "
+            f"{every.columns[clash[1]]!r}. Keep one of them, or rename that column in one file."
+        )
+    space.db.execute(f"alter table {merged} drop column clash")
+    space.notes.append(f"{every.name}: their columns were joined by {id_name!r}.")
+    return replace(every, scan=lambda _: merged)
+
+
+def have_same_columns(tables: Sequence[Table]) -> bool:
+    return len({frozenset(column_keys(table)) - {""} for table in tables}) == 1
+
+
+def cannot_be_joined(tables: Sequence[Table], without_ids: Table) -> InputError:
+    return InputError(
+        f"{joint_name(tables)} have different columns, and cannot be joined, as no id column was "
+        f"found in {without_ids.name}: {shortlist(without_ids.columns)}. Name it with --id."
+    )
+
+
+def _all_columns(tables: Sequence[Table]) -> tuple[dict[str, str], dict[str, str]]:
+    """The name and type of each column by its key. Where types differ, cells are read as text."""
+    names: dict[str, str] = {}
+    types: dict[str, str] = {}
+    for table in tables:
+        for key, name, kind in zip(column_keys(table), table.columns, table.types, strict=True):
+            names.setdefault(key, name)
+            types[key] = kind if types.get(key, kind) == kind else "VARCHAR"
+    return names, types
+
+
+def _aligned(space: Workspace, table: Table, types: dict[str, str]) -> str:
+    """A relation of the table's rows, with the columns of all the tables."""
+    places = {key: index for index, key in enumerate(column_keys(table))}
+    cells = []
+    for number, (key, kind) in enumerate(types.items()):
+        if key not in places:
+            cell = f"null::{kind}"
+        elif kind != "VARCHAR":
+            cell = f"c{places[key]}"
+        else:
+            cell = table.text(places[key])
+        cells.append(f"{cell} as c{number}")
+    return table.load(space, f"select {', '.join(cells)} from {table.sql}")
+
+
+def _table_of(
+    tables: Sequence[Table], names: dict[str, str], types: dict[str, str], relation: str
+) -> Table:
+    return Table(
+        joint_name(tables),
+        list(names.values()),
+        list(types.values()),
+        lambda _: relation,
+        delimiter=tables[0].delimiter,
+        numbered=False,
+    )

@@ -1,0 +1,22 @@
+"""Reads input without training on it, for the tests of what a file is taken to mean."""
+
+from nodelabel.tables.options import ReadOptions
+from nodelabel.tables.reader import read_input
+from nodelabel.tables.workspace import workspace
+
+
+def read(nodes, edges=None, labels=None, label="team", **options):
+    with workspace(threads=1) as space:
+        return read_input(space, nodes, edges, labels, ReadOptions(label=label, **options))
+
+
+def edges_of(data):
+    sources, targets = data.graph.adjacency.nonzero()
+    return set(zip(data.ids[sources], data.ids[targets], strict=True))
+
+
+def labels_of(data):
+    known = data.labels
+    return {
+        data.ids[row]: known.names[code] for row, code in zip(known.rows, known.codes, strict=True)
+    }
