@@ -131,12 +131,11 @@ def test_default_names_of_a_matrix_do_not_shift_the_nodes():
     assert found(pd.DataFrame(MATRIX), NODES.assign(id=NODES["id"] + 1)) == shifted
 
 
-@pytest.mark.parametrize(
-    ("nodes", "cause"), [(NODES[::-1], "another order"), (NODES.assign(id=NAMES)[:9], "9 nodes")]
-)
-def test_a_matrix_without_names_must_fit_the_nodes(nodes, cause):
-    with pytest.raises(InputError, match=f"without names.*{cause}"):
-        found(MATRIX, nodes)
+def test_a_matrix_without_names_must_fit_the_nodes():
+    assert found(MATRIX, NODES[::-1]) == found(MATRIX, NODES[:9]) == EXPECTED
+    assert found(pd.DataFrame(MATRIX)[::-1]) == EXPECTED
+    with pytest.raises(InputError, match=r"80 rows, but .* 9 ids"):
+        found(MATRIX, NODES.assign(id=NAMES)[:9])
 
 
 @pytest.mark.parametrize("spelling", [(0, 1), (False, True), ("no", "yes"), (None, "x")])

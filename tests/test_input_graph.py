@@ -259,7 +259,7 @@ def test_titles_are_ids_where_the_edges_use_them():
 
 
 def test_edges_must_keep_to_the_row_numbers():
-    with pytest.raises(InputError, match=r"numbered from 0 to 39.*'40'.*--id"):
+    with pytest.raises(InputError, match=r"40 rows were numbered.*'40'.*--id"):
         read({"text": NOTES, "team": TEAMS}, {"from": [1, 2], "to": [2, 40]})
 
 
@@ -269,6 +269,11 @@ def test_a_saved_model_labels_a_table_without_ids(here, ids):
     table = load("model").apply({"text": ["on cats", "on dogs"]}).table
     assert table[["id", "label"]].to_numpy().tolist() == [["0", "y"], ["1", "x"]]
     assert load("model").apply({"id": ["k"], "text": ["on cats"]}).table["id"].tolist() == ["k"]
+
+
+def test_a_frames_index_serves_before_its_row_numbers():
+    nodes = pd.DataFrame({"text": NOTES, "team": TEAMS})[::-1]
+    assert labels_of(read(nodes)) == {str(row): TEAMS[row] for row in range(10)}
 
 
 def test_row_numbers_on_request():

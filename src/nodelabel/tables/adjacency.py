@@ -11,6 +11,8 @@ import scipy.sparse as sp
 
 from nodelabel.errors import InputError
 from nodelabel.tables import all_pairs, names, numbers
+from nodelabel.tables.formats.network import Network
+from nodelabel.tables.formats.node_ids import KnownIds, choose_ids
 from nodelabel.tables.nodes import NodeRows, add_unlisted
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.samples import Sample, Sampler, is_whole
@@ -38,6 +40,18 @@ class TwoRows(NamedTuple):
 
 def is_array(source: Any) -> bool:
     return sp.issparse(source) or (isinstance(source, np.ndarray) and source.ndim == 2)
+
+
+def with_row_names(source: Any) -> Any:
+    """Keep the whole numbers that index a pandas frame, if they name the rows of a matrix."""
+    if not isinstance(source, pd.DataFrame):
+        return source
+    if all(axis.equals(pd.RangeIndex(len(axis))) for axis in source.axes):
+        return source  # an array, to which pandas gave these numbers
+    is_matrix = (
+        len(source) > max(source.shape[1] / 2, 2) and source.index.isin(source.columns).all()
+    )
+    return source.rename_axis(source.index.name or "id") if is_matrix else source
 
 
 def open_array(space: Workspace, array: Any) -> "Table | sp.coo_array":
@@ -288,24 +302,9 @@ def _ids_by_position(
 ) -> list[str]:
     """The nodes of a matrix without names. `first` is its first row's number, if that is known."""
     keys = _node_keys(space, nodes)
-    numberings = [
-        [str(number) for number in range(start, start + size)]
-        for start in ((0, 1) if first is None or len(keys) == size else (first,))
-    ]
-    fitting = [ids for ids in numberings if set(ids).issuperset(keys)]
-    if len(keys) == size and fitting in ([], [keys]):
-        space.notes.append(f"{name}: its rows were taken to be those of {nodes.table.name}.")
-        return keys
-    if len(keys) < size and len(fitting) == 1:
-        space.notes.append(f"{name}: its rows were taken to be the ids from {fitting[0][0]} on.")
-        return fitting[0]
-    if len(keys) == size:
-        cause = "the ids are those numbers in another order, so a row could follow either"
-    elif fitting:
-        cause = "they could be numbered from 0 or from 1"
-    else:
-        cause = f"{nodes.table.name} has {len(keys):,} nodes"
-    raise InputError(
-        f"{name} is an adjacency matrix of {size:,} rows without names, and {cause}. Name its rows "
-        f"and columns with the ids, or give {nodes.table.name} one row for each, in the same order."
-    )
+    first = first if all(map(is_whole, keys)) else None
+    network = Network(size, np.empty(0), np.empty(0), first_number=first)
+    known = KnownIds(nodes.table.name, nodes.table.columns[nodes.id_column], keys)
+    ids = choose_ids(network, name, None, known).values
+    space.notes += network.notes
+    return list(map(str, ids))

@@ -78,9 +78,9 @@ def mismatch(
 
 def past_the_rows(name: str, ids: list[str], nodes: NodeRows) -> InputError:
     return InputError(
-        f"{nodes.table.name} seems to have no id column, so its rows were numbered from 0 to "
-        f"{nodes.count - 1:,}, but {name} also names {shortlist(ids)}. Name the id column with "
-        "--id, or add one."
+        f"{nodes.table.name} seems to have no id column, so its {nodes.count:,} rows were "
+        f"numbered, but {name} also names {shortlist(ids)}. Name the id column with --id, or "
+        "add one."
     )
 
 

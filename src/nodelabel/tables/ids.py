@@ -2,12 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
+
+import pandas as pd
 
 from nodelabel.errors import InputError
 from nodelabel.tables import names
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.samples import Sample, Sampler, is_fraction, is_whole, shaped_like
 from nodelabel.tables.table import Table, plain
+from nodelabel.tables.workspace import Workspace
 
 ROW_NUMBERS = "(row)"  # the name of the id column that a table without one is given
 _MOST_COLUMNS = 30  # that are looked at, beside those that are named like ids
@@ -123,15 +127,23 @@ def _hits(table: Table, sample: Sample, index: int, referred: set[str], distinct
     return len(found) if len(found) > enough and not names.names_a_measure(name) else 0
 
 
-def with_row_numbers(table: Table) -> Table:
-    """The table with a last column that counts its rows from 0."""
-    number = f"row_number() over () - 1 as c{len(table.columns)}"
+def with_row_numbers(space: Workspace, table: Table, source: Any) -> Table:
+    """The table with a last column that counts its rows from 0, or has its `source`'s index."""
+    number, beside = "row_number() over () - 1", ""
+    index = source.index if isinstance(source, pd.DataFrame) else None
+    if index is not None and index.is_unique and index.name is None and index.dtype.kind in "iu":
+        words = space.listed(list(map(str, index)))
+        number, beside = "word::bigint", f"positional join (select word from {words})"
+        space.notes.append(f"{table.name} has no id column, so its index serves (see --id).")
+    else:
+        space.notes.append(f"{table.name} has no ids, so its rows are numbered from 0 (see --id).")
+    cells = f"columns('^c[0-9]'), {number} as c{len(table.columns)}"
     return replace(
         table,
         columns=[*table.columns, ROW_NUMBERS],
         types=[*table.types, "BIGINT"],
         head=[[*row, ""] for row in table.head],
-        scan=lambda header: f"(select *, {number} from {table.scan(header)})",
+        scan=lambda header: f"(select {cells} from {table.scan(header)} {beside})",
     )
 
 

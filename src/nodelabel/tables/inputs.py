@@ -6,7 +6,7 @@ import scipy.sparse as sp
 
 from nodelabel.errors import InputError
 from nodelabel.tables import several
-from nodelabel.tables.adjacency import is_array, open_array
+from nodelabel.tables.adjacency import is_array, open_array, with_row_names
 from nodelabel.tables.graphs import Sources, open_sources
 from nodelabel.tables.ids import ROW_NUMBERS, find_id_column
 from nodelabel.tables.label_files import with_first_row
@@ -35,10 +35,10 @@ class Inputs(NamedTuple):
 def open_inputs(
     space: Workspace, nodes: Any, edges: Any, labels: Any, options: ReadOptions
 ) -> Inputs:
-    node_parts, edge_parts = _open_graph(space, nodes, edges, options)
     label_tables = [open_table(space, it, "labels", options) for it in several.each_source(labels)]
     if not options.header:
         label_tables = [table.without_header() for table in label_tables]
+    node_parts, edge_parts = _open_graph(space, nodes, edges, label_tables, options)
     if not node_parts:
         node_parts, label_tables = [Sources(table, None) for table in label_tables], []
     if not node_parts:
@@ -62,14 +62,18 @@ def open_inputs(
 
 
 def _open_graph(
-    space: Workspace, nodes: Any, edges: Any, options: ReadOptions
+    space: Workspace, nodes: Any, edges: Any, labels: list[Table], options: ReadOptions
 ) -> tuple[list[Sources], list[EdgeSource]]:
     """What holds nodes, and what holds edges. A graph file may hold both."""
     node_files, given = several.each_source(nodes), several.each_source(edges)
-    edge_files = [it for it in given if not is_array(it)]
-    first = open_sources(space, next(iter(node_files), None), next(iter(edge_files), None), options)
-    of_nodes = [first, *(open_sources(space, it, None, options) for it in node_files[1:])]
-    of_edges = [first, *(open_sources(space, None, it, options) for it in edge_files[1:])]
+    edge_files = [with_row_names(it) for it in given if not is_array(it)]
+    first_nodes, first_edges, known = (
+        next(iter(it), None) for it in (node_files, edge_files, labels)
+    )
+    first = open_sources(space, first_nodes, first_edges, options, known)
+    of_nodes = [first, *(open_sources(space, it, None, options, known) for it in node_files[1:])]
+    known = first.nodes if node_files else known  # whose ids a graph file's nodes are to meet
+    of_edges = [first, *(open_sources(space, None, it, options, known) for it in edge_files[1:])]
     if not node_files:
         of_nodes = of_edges
     if not edge_files:

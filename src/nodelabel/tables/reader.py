@@ -90,8 +90,7 @@ def read_input(
         Sampler(space), sources, others, options, expected, has_label_table=bool(inputs.labels)
     )
     if id_column is None:
-        space.notes.append(f"{table.name} has no ids, so its rows are numbered from 0 (see --id).")
-        table, id_column = with_row_numbers(table), len(table.columns)
+        table, id_column = with_row_numbers(space, table, nodes), len(table.columns)
         sources = sources._replace(nodes=table)
     roles = feature_roles(space, sources, {id_column, label_column}, options, expected)
     selected = selections(table, roles, options)

@@ -1,13 +1,17 @@
 """Makes one table of several files of nodes or labels, with their columns matched by name."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from nodelabel.errors import InputError
+from nodelabel.tables.numbers import marks_in
 from nodelabel.tables.table import Table, plain, shortlist
 from nodelabel.tables.workspace import Workspace
+
+_WITH_COMMA = r"-?(\d+|\d{1,3}(\.\d{3})+)(,\d+([eE][-+]?\d+)?)?"  # as in 1.234,5
 
 
 def each_source(given: Any) -> list[Any]:
@@ -45,14 +49,21 @@ def stacked(space: Workspace, tables: Sequence[Table]) -> Table:
     if len(tables) == 1:
         return tables[0]
     names, types = _all_columns(tables)
-    parts = [_aligned(space, table, types) for table in tables]
+    commas = ["," in marks_in(table) for table in tables]
+    marks_differ = len(set(commas)) > 1
+    parts = [
+        _aligned(space, table, types, to_points=marks_differ and has_commas)
+        for table, has_commas in zip(tables, commas, strict=True)
+    ]
     relation = space.new_name()
     rows = " union all ".join(f"from {part}" for part in parts)
     space.db.execute(f"create table {relation} as {rows}")
     for part in parts:
         space.db.execute(f"drop table {part}")
     found = _table_of(tables, names, types, relation)
-    if not all(table.head and table.delimiter == found.delimiter for table in tables):
+    if marks_differ or not all(
+        table.head and table.delimiter == found.delimiter for table in tables
+    ):
         return found
     sample = [
         [dict(zip(column_keys(table), row, strict=True)).get(key, "") for key in names]
@@ -118,8 +129,11 @@ def _all_columns(tables: Sequence[Table]) -> tuple[dict[str, str], dict[str, str
     return names, types
 
 
-def _aligned(space: Workspace, table: Table, types: dict[str, str]) -> str:
-    """A relation of the table's rows, with the columns of all the tables."""
+def _aligned(space: Workspace, table: Table, types: dict[str, str], to_points: bool) -> str:
+    """A relation of the table's rows, with the columns of all the tables.
+
+    `to_points` rewrites its decimal commas, as a column can have only one decimal mark.
+    """
     places = {key: index for index, key in enumerate(column_keys(table))}
     cells = []
     for number, (key, kind) in enumerate(types.items()):
@@ -129,8 +143,16 @@ def _aligned(space: Workspace, table: Table, types: dict[str, str]) -> str:
             cell = f"c{places[key]}"
         else:
             cell = table.text(places[key])
+            if to_points and _has_decimal_commas([row[places[key]] for row in table.sample]):
+                pointed = f"translate({cell}, ',.', '.')"
+                cell = f"if(regexp_full_match({cell}, '{_WITH_COMMA}'), {pointed}, {cell})"
         cells.append(f"{cell} as c{number}")
     return table.load(space, f"select {', '.join(cells)} from {table.sql}")
+
+
+def _has_decimal_commas(cells: list[str]) -> bool:
+    with_commas = [cell for cell in cells if "," in cell]
+    return bool(with_commas) and all(re.fullmatch(_WITH_COMMA, cell) for cell in with_commas)
 
 
 def _table_of(
