@@ -215,6 +215,7 @@ def test_pajek(write):
         ("g.sif", "a pp b c\nd\n"),
         ("g.sif.gz", gzip.compress(b"a\tbinds to\tb\tc\r\nd\t\r\n")),
         ("g.adjlist", "#prog.py\n# GMT today\n#\na b c\nd\n"),
+        ("g.adjlist", "#by hand\na b c # two edges\nd\n"),
         ("g.adjlist", "a,b,c\nd\n"),
         ("g.adjlist", "a: b c\nd:\n"),
     ],

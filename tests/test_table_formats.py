@@ -72,6 +72,13 @@ def test_a_table_below_many_comments(write):
     assert read(write("n.csv", text)) == [["id", "team"], ["a", "x"]]
 
 
+@pytest.mark.parametrize("mark", ",\t")
+def test_cells_of_more_lines_than_are_looked_at(here, mark):
+    rows = [["id", "long\ntext"], ["a", "x"], ["b", "one, two, three\n# four\n" * MANY + "end"]]
+    pd.DataFrame(rows).to_csv("n.txt", sep=mark, header=False, index=False)
+    assert read("n.txt") == rows
+
+
 def test_a_header_within_a_comment(write):
     np.savetxt("n.txt", [[1, 5], [2, 6]], "%d", header="id team")
     assert read("n.txt", label="team") == [["id", "team"], ["1", "5"], ["2", "6"]]
@@ -207,13 +214,22 @@ def workbook(**sheets):
     return book
 
 
-def test_hidden_and_empty_sheets_are_passed_over(here):
+def test_hidden_sheets_and_covers_are_passed_over(here):
     rows = [["id", "late"], *([f"n{i}", ""] for i in range(MANY)), ["z", "x"]]
-    book = workbook(lists=[["a", "b"], [1, 2]], blank=[], people=rows)
+    book = workbook(lists=[["a", "b"], [1, 2]], blank=[], cover=[["Members"]], people=rows)
     book["lists"].sheet_state, book.active = "hidden", 2
     book.save("n.xlsx")
     assert read("n.xlsx") == rows
     assert read("n.xlsx", sheet="lists") == [["a", "b"], ["1", "2"]]
+    workbook(ties=[["source", "target"], ["a", "b"]], people=rows).save("n.xlsx")
+    assert read("n.xlsx", label="late") == rows
+    assert read("n.xlsx", "edges", label="late")[1] == ["a", "b"]
+
+
+def test_a_line_break_within_a_sheets_header(here):
+    rows = [["id", "full\nname"], ["a", "x"]]
+    workbook(people=rows).save("n.xlsx")
+    assert read("n.xlsx") == rows
 
 
 def test_merged_cells_have_the_value_that_they_show(here):

@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from nodelabel.errors import InputError
 from nodelabel.tables.formats.files import in_utf8, not_text, opened_text, unpacked
@@ -30,6 +31,14 @@ __all__ = ["not_text", "read_rows", "read_text"]
 HEAD_ROWS = 200
 
 
+class _CleanFile(NamedTuple):
+    """A file that DuckDB can read. The defaults are those of one from `csv.writer`."""
+
+    path: Path
+    skipped: int = 0  # lines above the first row
+    crlf: bool = True
+
+
 def read_text(space: Workspace, path: Path, name: str, options: ReadOptions) -> Table:
     """Only the first lines are looked at, until the table is scanned."""
     path = unpacked(space, path, name)
@@ -42,15 +51,16 @@ def read_text(space: Workspace, path: Path, name: str, options: ReadOptions) -> 
     provisional = _note_layout(space, name, lines, layout)
 
     @cache
-    def clean_file() -> tuple[Path, int]:
+    def clean_file() -> _CleanFile:
         source = in_utf8(space, path, name, options.encoding)
         header_may_recur = options.header and is_surely_header(layout.rows[0], options)
-        if is_clean(source, layout, lines[: layout.skipped + 1], header_may_recur):
-            return source, layout.skipped
+        top = lines[: layout.skipped + 1]
+        if is_clean(source, layout, top, header_may_recur):
+            return _CleanFile(source, layout.skipped, top[-1].endswith("\r\n"))
         copy = space.folder / space.new_name()
         notes = write_clean_copy(source, copy, name, layout, header_may_recur)
         space.notes[:] = [note for note in space.notes if note not in provisional] + notes
-        return copy, 0
+        return _CleanFile(copy)
 
     return _table(space, clean_file, name, layout, escaped=True)
 
@@ -61,7 +71,9 @@ def read_rows(space: Workspace, rows: list[list[str]], name: str) -> Table:
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows(rows)
     head = [[cell.strip() for cell in row] for row in rows[:HEAD_ROWS]]
-    return _table(space, lambda: (path, 0), name, Layout(1, Dialect(","), 0, head), escaped=False)
+    return _table(
+        space, lambda: _CleanFile(path), name, Layout(1, Dialect(","), 0, head), escaped=False
+    )
 
 
 def _first_lines(path: Path, name: str, encoding: str | None) -> list[str]:
@@ -102,24 +114,25 @@ def _note_layout(space: Workspace, name: str, lines: list[str], layout: Layout) 
 
 def _table(
     space: Workspace,
-    clean_file: Callable[[], tuple[Path, int]],
+    clean_file: Callable[[], _CleanFile],
     name: str,
     layout: Layout,
     escaped: bool,
 ) -> Table:
-    """`clean_file` gives a file that DuckDB can read, and how many lines precede its first row."""
     names, delimiter, rejects = layout.rows[0], layout.dialect.delimiter, space.new_name()
     cells = [f"c{index}" for index in range(len(names))]
     types = ", ".join(f"{cell}: 'varchar'" for cell in cells)
     not_blank = f"if(c0 >= '!', true, trim(concat({', '.join(cells)})) <> '')"
 
     def scan(header: bool) -> str:
-        path, skipped = clean_file()
+        path, skipped, crlf = clean_file()
+        # DuckDB would guess this from a line break within a quoted name, and then find no rows.
+        line_end = r"\r\n" if crlf else r"\n"
         space.db.execute(f"drop table if exists {rejects}; drop table if exists {rejects}_scans")
         return f"""(from read_csv({path_literal(path.resolve())}, auto_detect = false,
             columns = {{{types}}}, delim = {literal(delimiter)}, quote = '"', escape = '"',
             skip = {skipped}, header = {header}, hive_partitioning = false,
-            compression = 'none', max_line_size = {LONGEST_LINE},
+            new_line = '{line_end}', compression = 'none', max_line_size = {LONGEST_LINE},
             buffer_size = {4 * LONGEST_LINE}, store_rejects = true, rejects_table = '{rejects}',
             rejects_scan = '{rejects}_scans') where {not_blank})"""
 

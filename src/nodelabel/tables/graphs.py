@@ -150,7 +150,7 @@ def _edges_alone(
     space: Workspace, network: Network, name: str, options: ReadOptions, nodes: Table
 ) -> Sources:
     known = _known_ids(space, nodes, options)
-    ids = choose_ids(network, name, options.id, known)
+    ids = choose_ids(network, name, None, known)  # here --id names the table's column
     space.notes += network.notes
     degrees = np.bincount(np.append(network.sources, network.targets), minlength=network.size)
     listed = set(known.ids)
@@ -187,11 +187,11 @@ def _frame(columns: dict[str, Any]) -> pd.DataFrame:
 
 def _node_frame(network: Network, ids: Ids, options: ReadOptions) -> pd.DataFrame:
     """Without the attributes that only repeat an id, such as GEXF's label and Cytoscape's SUID."""
-    spellings = [list(map(str, ids.values)), network.ids] if network.ids else []
+    spellings = [it for it in (ids.values.tolist(), network.ids) if it]
     named = {plain(it) for it in (options.label, *options.ignore, *options.roles) if it}
     columns = {ids.column: ids.values}
     for column, values in network.node_columns.items():
-        if spellings and plain(column) not in named and as_ids(values) in spellings:
+        if isinstance(values, list) and plain(column) not in named and as_ids(values) in spellings:
             continue
         if column != ids.column or column == "id":
             columns["id attribute" if plain(column) == "id" else column] = values

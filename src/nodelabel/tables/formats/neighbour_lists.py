@@ -19,7 +19,7 @@ def read_adjacency_list(path: Path, name: str, options: ReadOptions) -> Network:
     # NetworkX starts with the command that wrote the file, straight after a "#".
     if len(lines) > 1 and lines[1][1].startswith("# GMT"):
         lines = lines[1:]
-    lines = [(number, line) for number, line in lines if not looks_like_comment(line, " ")]
+    lines = [(number, line.partition(" # ")[0]) for number, line in _without_comments(lines)]
     delimiter = options.delimiter or _delimiter(lines, "\t")
     if delimiter is None and not any(re.search(r"[^,;:]\s", line) for _, line in lines):
         delimiter = _delimiter(lines, ";,")
@@ -33,8 +33,7 @@ def read_adjacency_list(path: Path, name: str, options: ReadOptions) -> Network:
 
 def read_sif(path: Path, name: str, options: ReadOptions) -> Network:
     """``a pp b c`` is an edge from a to b and one from a to c. ``a`` alone is a node."""
-    lines = _lines(path, name, options.encoding)
-    lines = [(number, line) for number, line in lines if not looks_like_comment(line, " ")]
+    lines = _without_comments(_lines(path, name, options.encoding))
     delimiter = options.delimiter or _delimiter(lines, "\t")  # with tabs, names may hold spaces
     rows = []
     for number, line in lines:
@@ -56,6 +55,15 @@ def read_sif(path: Path, name: str, options: ReadOptions) -> Network:
 def _lines(path: Path, name: str, encoding: str | None) -> list[tuple[int, str]]:
     with opened_text(path, name, encoding) as file:
         return [(number, line.strip()) for number, line in enumerate(file, 1) if line.strip()]
+
+
+def _without_comments(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
+    """A line such as ``#tag a`` is a comment too, unless other nodes are hashtags."""
+    lines = [(number, line) for number, line in lines if not looks_like_comment(line, " ")]
+    unmarked = [(number, line) for number, line in lines if not line.startswith("#")]
+    if len(unmarked) <= len(lines) / 2 or any(re.search(r"\s#\w", line) for _, line in lines):
+        return lines
+    return unmarked
 
 
 def _delimiter(lines: list[tuple[int, str]], marks: str) -> str | None:

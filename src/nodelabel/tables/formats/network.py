@@ -8,11 +8,14 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from nodelabel import memory
 from nodelabel.errors import InputError
 from nodelabel.matrices import Matrix, checked_csr, checked_dense
 from nodelabel.tables.table import plain, shortlist
 
 Attributes = dict[str, Any]
+
+_NODE_BYTES = 200  # at least, for a node's id and its places in the tables
 
 # How a node is drawn is no feature: its colour was often chosen by its label.
 _DRAWING = ("viz", "graphics", "LabelGraphics")
@@ -48,6 +51,7 @@ class Network:
                 f"{name} holds a matrix of shape {adjacency.shape}, but an adjacency matrix is "
                 "square."
             )
+        require_room(adjacency.shape[0], name)
         entries = checked_csr(adjacency, name).tocoo()
         entries.eliminate_zeros()
         return cls(
@@ -126,6 +130,11 @@ class NetworkBuilder:
                 f"{name}: left out how the nodes are drawn: {shortlist(sorted(drawing))}."
             )
         return network
+
+
+def require_room(size: int, name: str) -> None:
+    """For a number of nodes that a file only states, however short the file is."""
+    memory.require(size * _NODE_BYTES, f"{name}, with {size:,} nodes,", "Check that number")
 
 
 def _drawing(records: list[Attributes]) -> set[str]:

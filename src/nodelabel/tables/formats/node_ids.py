@@ -27,7 +27,7 @@ class Ids(NamedTuple):
 
 
 def choose_ids(network: Network, name: str, asked: str | None, known: KnownIds | None) -> Ids:
-    """`asked` is the option --id, which names an attribute or a column of the other table."""
+    """`asked` is the option --id, which may name an attribute."""
     attribute = _attribute(network, asked)
     if attribute is not None and plain(attribute) != "id":
         return Ids(attribute, np.array(_checked_names(network, name, attribute), object))
@@ -48,8 +48,10 @@ def _best_match(network: Network, ids: list[str], name: str, known: KnownIds) ->
         attribute = _attribute(network, candidate)
         if attribute is not None and (names := as_ids(network.node_columns[attribute])):
             named[f"attribute {attribute!r}"] = names
-    # In a tie, names win where the file's own ids only count the nodes, as igraph's do.
-    names_first = _attribute(network, "name") is not None and _only_count(ids)
+    # In a tie, an attribute wins if the table's column is called like it, or if it is the name
+    # and the file's own ids only count the nodes, as igraph's do.
+    same_name = plain(known.column) != "id" and _attribute(network, known.column) is not None
+    names_first = same_name or (_attribute(network, "name") is not None and _only_count(ids))
     candidates = named | own if names_first else own | named
     best = max(candidates, key=lambda it: len(wanted.intersection(candidates[it])))
     if candidates[best] != ids:

@@ -9,15 +9,19 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from nodelabel import memory
 from nodelabel.errors import InputError
 from nodelabel.tables.formats.files import opened_text
-from nodelabel.tables.formats.network import Attributes, Network, NetworkBuilder, number_or_text
+from nodelabel.tables.formats.network import (
+    Attributes,
+    Network,
+    NetworkBuilder,
+    number_or_text,
+    require_room,
+)
 from nodelabel.tables.formats.text_records import words
 
 _SHAPES = ("ellipse", "box", "diamond", "triangle", "cross", "empty", "house", "man", "woman")
 _DRAWING = re.compile(r"s_size|[xy]_fact|l?phi|r|q|[ibl]c|bw|l[ar]|fos|font", re.IGNORECASE)
-_VERTEX_BYTES = 500  # as Python objects
 
 
 class _Section(NamedTuple):
@@ -37,7 +41,7 @@ def read_pajek(path: Path, name: str, encoding: str | None) -> Network:
     if vertices is None or not "".join(vertices.arguments[:1]).isdecimal():
         raise InputError(f"{name} lacks Pajek's line '*Vertices' with their number.")
     size = int(vertices.arguments[0])
-    memory.require(size * _VERTEX_BYTES, f"{name}, with {size:,} vertices,", "Check that number")
+    require_room(size, name)
 
     # Pajek counts from 1, but some programs that write its format count from 0.
     first = 0 if any(cells[0] == "0" for _, cells in vertices.lines) else 1

@@ -57,7 +57,7 @@ def is_clean(path: Path, layout: Layout, top: list[str], header_may_recur: bool)
         return False
     header = top[-1].strip().encode()
     for chunk in _chunks(path, len(top)):
-        if not _has_only(line_end, chunk) or (header_may_recur and header in chunk):
+        if not _has_only(line_end, chunk) or (header_may_recur and _holds(chunk, header)):
             return False
         if (b"#" in chunk or b"%" in chunk) and _MARK_AT_LINE_START.search(b"\n" + chunk):
             return False
@@ -75,6 +75,11 @@ def _chunks(path: Path, skipped: int) -> Iterator[bytes]:
             file.readline()
         while chunk := file.read(_CHUNK_BYTES):
             yield chunk + file.readline(4 * LONGEST_LINE)
+
+
+def _holds(chunk: bytes, text: bytes) -> bool:
+    # The search for one byte is many times as fast, and most chunks lack some letter of a header.
+    return all(letter in chunk for letter in sorted(set(text), reverse=True)) and text in chunk
 
 
 def _has_only(line_end: str, chunk: bytes) -> bool:

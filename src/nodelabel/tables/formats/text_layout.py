@@ -94,7 +94,8 @@ def _layout(lines: list[str], dialect: Dialect, options: ReadOptions) -> Layout 
         start, rows = start - 1, [commented, *rows]
 
     width = len(rows[0])
-    broken = sum(it.cells is None and not it.is_comment for it in everything)
+    # The last record may only be cut short, where the first lines end within a cell.
+    broken = sum(it.cells is None and not it.is_comment for it in everything[:-1])
     fit = sum(len(cells) == width for cells in rows) / (len(rows) + broken + titles / 2)
     unnamed = header is None and not all(rows[0][: None if options.header else 1])
     if width == 1 or (spaced and unnamed):

@@ -102,9 +102,11 @@ def _quoted_record(number: int, line: str, source: _Lines, dialect: Dialect) -> 
     if cells is None and '\\"' in "".join(spanned):  # R's write.table escapes quotes so
         cells, spanned = _parse(line, source, dialect.delimiter, backslashes=True)
     # Many programs write tab-separated text without quoting, so a quote there may be just text.
-    if dialect.delimiter == "\t" and (cells is None or _are_whole_rows(spanned, dialect)):
-        return Record(number, line, _split(line, dialect), stray_quote=True), 1
-    return Record(number, line, cells), 1 if cells is None else len(spanned)
+    if dialect.delimiter == "\t":
+        is_stray = cells is None if len(spanned) == 1 else _are_whole_rows(spanned, dialect)
+        if is_stray:
+            return Record(number, line, _split(line, dialect), stray_quote=True), 1
+    return Record(number, line, cells), len(spanned)
 
 
 def _parse(
@@ -137,7 +139,9 @@ def _parse(
 
 def _are_whole_rows(spanned: list[str], dialect: Dialect) -> bool:
     """Whether the lines between two quotes are rows of their own, and not one cell's text."""
-    if len(spanned) == 1:
+    first, *middle, last = spanned
+    if not re.match(r'[^"\s]', last):  # a cell's closing quote, where a row would have an id
         return False
-    widths = {len(_split(line, dialect)) for line in spanned if line.strip()}
+    rows = [first, last, *(it for it in middle if it.strip() and not looks_like_comment(it, "\t"))]
+    widths = {len(_split(line, dialect)) for line in rows}
     return len(widths) == 1 and widths != {1} and dialect.width in (None, *widths)

@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 from zipfile import ZipFile
@@ -17,6 +18,7 @@ from nodelabel.tables.workspace import Workspace
 
 _SHEET_NAMES = {"nodes": ("nodes", "vertices"), "edges": ("edges", "links"), "labels": ("labels",)}
 _MOST_HEADER_ROWS = 3
+_TOP_ROWS = 30  # of a sheet, within which its table starts
 _NODEXL_FIRST_COLUMNS = ("vertex", "vertex1")
 _NODEXL_OWN_COLUMNS = re.compile(
     r"id|dynamicfilter|addyourowncolumnshere|color|shape|size|opacity|imagefile|visibility|tooltip"
@@ -43,7 +45,7 @@ def read_sheet(space: Workspace, path: Path, name: str, kind: str, options: Read
     """`kind` says what the table is for: nodes, edges or labels."""
     traits = _traits(path, name)
     with _opened(path, name, read_only=not traits.merged_cells, data_only=True) as book:
-        sheet = _choose_sheet(book, name, kind, options.sheet)
+        sheet = _choose_sheet(book, name, kind, options)
         if len(book.worksheets) > 1:
             space.notes.append(
                 f"{name}: the {kind} come from the sheet {sheet.title!r} (see --sheet)."
@@ -114,20 +116,32 @@ def _sheet_for(book: Any, kind: str) -> Any:
     return next((sheets[title] for title in _SHEET_NAMES[kind] if title in sheets), None)
 
 
-def _choose_sheet(book: Any, name: str, kind: str, wanted: str | None) -> Any:
-    named = _sheet_for(book, kind)
+def _choose_sheet(book: Any, name: str, kind: str, options: ReadOptions) -> Any:
+    named, wanted = _sheet_for(book, kind), options.sheet
     if named is not None and (wanted is None or named.title.casefold() == kind):
         return named
     if wanted is None:
-        visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-        filled = (it for it in visible if any(map(_text, (c for row in _rows(it) for c in row))))
-        return next(filled, book.worksheets[0])
+        return max(book.worksheets, key=lambda sheet: _merit(sheet, kind, options))
     for sheet in book.worksheets:
         if sheet.title.casefold() == wanted.casefold():
             return sheet
     if named is None:
         raise InputError(f"{name} has no sheet {wanted!r}. It has: {shortlist(book.sheetnames)}.")
     return named
+
+
+def _merit(sheet: Any, kind: str, options: ReadOptions) -> tuple[bool, ...]:
+    """Puts a table with the columns that are needed before cover sheets and hidden lists."""
+    top = [[_text(cell) for cell in row] for row in islice(_rows(sheet), _TOP_ROWS)]
+    filled = [[plain(cell) for cell in row if cell] for row in top]
+    ends = (options.source or "source", options.target or "target")
+    needed = {plain(it) for it in (ends if kind == "edges" else [options.label]) if it}
+    return (
+        sheet.sheet_state == "visible",
+        any(len(row) > 1 and needed <= set(row) for row in filled),
+        any(len(row) > 1 for row in filled),
+        any(filled),
+    )
 
 
 def _rows(sheet: Any) -> Any:
