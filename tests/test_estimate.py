@@ -94,6 +94,14 @@ def test_one_label_for_most_classes_is_no_long_tail(random):
     assert min(found.accuracy, found.estimate["accuracy"], found.confidence) > 0.9
 
 
+@pytest.mark.parametrize("method", ["auto", "linear", "propagation"])
+def test_confidence_does_not_collapse_with_one_label_for_each_of_many_classes(random, method):
+    truth = np.arange(2400) % 120
+    nodes = node_frame(truth, np.arange(2400) < 120)
+    found = run(nodes, community_edges(truth, random, purity=0.95), truth, method=method)
+    assert 0.6 < found.confidence < found.accuracy
+
+
 def test_plausible_labels_start_with_the_predicted_one(random):
     truth = np.arange(900) % 3
     nodes, edges = node_frame(truth, random.random(900) < 0.3), community_edges(truth, random, 4)

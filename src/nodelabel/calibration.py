@@ -47,6 +47,11 @@ def fit_sharpness(
     return _root(excess, 2 / spread, _FLATTEST / spread, _SHARPEST / spread)
 
 
+def modest_sharpness(scores: np.ndarray) -> float:
+    """A factor for when no label can be held out: it gives the scores a deviation of 1."""
+    return 1 / max(float((scores - scores.mean(1, keepdims=True)).std()), 1e-9)
+
+
 def sharpness_for_confidence(
     scores: np.ndarray, weights: np.ndarray, confidence: float, most: float
 ) -> float:

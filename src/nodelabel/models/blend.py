@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nodelabel.calibration import fit_sharpness, softmax
+from nodelabel.calibration import fit_sharpness, modest_sharpness, softmax
 
 _FLOOR = 0.01  # added to each probability, so that no one model can rule a class out
 _ALL_FLOORS = 0.1  # their sum at most, or with many classes they would drown the probabilities
@@ -34,7 +34,7 @@ class Blend:
         from scipy.optimize import minimize  # slow to import, and applying a blend needs none
 
         sharpness = np.array([fit_sharpness(scores, truth, importance) for scores in held])
-        floor = min(_FLOOR, _ALL_FLOORS / len(shares))
+        floor = _floor(len(shares))
         base, models, rows = np.log(shares + floor), len(held), np.arange(len(truth))
         votes = np.array(
             [(_votes(*pair, floor) - base).ravel() for pair in zip(held, sharpness, strict=True)]
@@ -70,12 +70,9 @@ class Blend:
     @classmethod
     def even(cls, scores: Sequence[np.ndarray]) -> "Blend":
         """Equal weights and modest confidence, for when too few labels can be hidden."""
-        spreads = np.array([(it - it.mean(1, keepdims=True)).std() for it in scores], np.float64)
-        return cls(
-            1 / spreads.clip(1e-9),
-            np.full(len(scores), 1 / len(scores)),
-            np.zeros(scores[0].shape[1]),
-        )
+        count, classes = len(scores), scores[0].shape[1]
+        sharpness = np.array([modest_sharpness(it) for it in scores])
+        return cls(sharpness, np.full(count, 1 / count), np.zeros(classes), _floor(classes))
 
     def term(self, model: int, scores: np.ndarray) -> np.ndarray:
         return np.float32(self.weights[model]) * _votes(scores, self.sharpness[model], self.floor)
@@ -93,6 +90,10 @@ class Blend:
 
     def subset(self, kept: list[int]) -> "Blend":
         return replace(self, sharpness=self.sharpness[kept], weights=self.weights[kept])
+
+
+def _floor(classes: int) -> float:
+    return min(_FLOOR, _ALL_FLOORS / classes)
 
 
 def _votes(scores: np.ndarray, sharpness: float, floor: float) -> np.ndarray:

@@ -6,8 +6,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from nodelabel import blas, memory
-from nodelabel.calibration import fit_sharpness, softmax
+from nodelabel.calibration import fit_sharpness, modest_sharpness, softmax
 from nodelabel.engines.base import Engine, Features, Rows
+from nodelabel.folds import FEWEST_HIDDEN
 from nodelabel.hashing import lowest
 from nodelabel.kernels.memory import allocate
 from nodelabel.models.anchors import anchors_of, without_strays
@@ -155,8 +156,12 @@ class LinearModel(Model):
                 weighted @ targets,
             ]
             self._solve(*sums)
-            sample = lowest(nodes.keys[labels.nodes], _CALIBRATION_LABELS)
-            self.sharpness_ = self._held_out_sharpness(known[sample], targets[sample], sums)
+            spare = np.flatnonzero(labels.spare)  # no other label can be predicted when left out
+            if len(spare) < FEWEST_HIDDEN:
+                self.sharpness_ = modest_sharpness(known @ self.weights_)
+            else:
+                some = spare[lowest(nodes.keys[labels.nodes[spare]], _CALIBRATION_LABELS)]
+                self.sharpness_ = self._held_out_sharpness(known[some], targets[some], sums)
             pseudo, total = min(len(known), _MOST_PSEUDO_LABELS), self.self_training + 1
             for step in range(1, total + 1):
                 self.n_iter_ = step

@@ -1,5 +1,6 @@
 """Label propagation: the known labels spread along the edges, and features play no part."""
 
+import math
 from functools import partial
 from typing import Any, ClassVar
 
@@ -12,6 +13,7 @@ from nodelabel.models.settings import Rule, number, whole
 from nodelabel.problem import Labels, Nodes
 
 _FLOOR = 0.01
+_FEW_CLASSES = 10  # the floors of more would outweigh the labels, unless the scores are sharpened
 
 
 class PropagationModel(Model):
@@ -66,6 +68,7 @@ class PropagationModel(Model):
         self, engine: Engine, nodes: Nodes, labels: Labels, callback: Callback | None
     ) -> Rows:
         self.n_fitted_ = len(labels.nodes)
+        self.sharpness_ = 1 + math.log(max(labels.count / _FEW_CLASSES, 1), 1 / _FLOOR)
         scores, self.n_iter_ = self._spread(engine, nodes, labels, self.steps, callback)
         return scores
 
