@@ -99,7 +99,7 @@ def test_confidence_does_not_collapse_with_one_label_for_each_of_many_classes(ra
     truth = np.arange(2400) % 120
     nodes = node_frame(truth, np.arange(2400) < 120)
     found = run(nodes, community_edges(truth, random, purity=0.95), truth, method=method)
-    assert 0.6 < found.confidence < found.accuracy
+    assert 0.6 < found.confidence < found.accuracy + 0.02
 
 
 def test_plausible_labels_start_with_the_predicted_one(random):

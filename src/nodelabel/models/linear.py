@@ -158,7 +158,8 @@ class LinearModel(Model):
             self._solve(*sums)
             spare = np.flatnonzero(labels.spare)  # no other label can be predicted when left out
             if len(spare) < FEWEST_HIDDEN:
-                self.sharpness_ = modest_sharpness(known @ self.weights_)
+                some = nodes.sample(_CALIBRATION_LABELS)
+                self.sharpness_ = modest_sharpness(view.matrix[some] @ self.weights_)
             else:
                 some = spare[lowest(nodes.keys[labels.nodes[spare]], _CALIBRATION_LABELS)]
                 self.sharpness_ = self._held_out_sharpness(known[some], targets[some], sums)

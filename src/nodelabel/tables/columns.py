@@ -41,16 +41,17 @@ class Selection(NamedTuple):
 
     Columns that start with plain numbers are cast in the scan, with infinity for a cell that needs
     a closer look. They come as lists, ``n0``, ``n1``, …, as DuckDB pays for every column of a
-    table. The others arrive as text or lists, as ``v<index>``.
+    table. So do the columns of text, as ``w0``, ``w1``, …. A column of lists is ``v<index>``.
     """
 
     sql: dict[str, str]
     batches: list[Sequence[int]]  # the columns in each list
+    words: list[int]  # the columns of text
     trusted_points: list[int]  # the columns of text in which a point was cast as a decimal mark
 
 
 def selections(table: Table, roles: Mapping[int, str | None], options: ReadOptions) -> Selection:
-    typed, texts = list[int](), list[int]()
+    typed, texts, words = list[int](), list[int](), list[int]()
     doubt_points = numbers.points_may_group(table, options.decimal)
     cells, selected = list(zip(*table.sample, strict=True)), {}
     for index, role in roles.items():
@@ -62,7 +63,8 @@ def selections(table: Table, roles: Mapping[int, str | None], options: ReadOptio
         elif kind.endswith("]") and role in (None, "list", "tags"):
             selected[f"v{index}"] = f"c{index}"
         else:
-            selected[f"v{index}"] = table.text(index)
+            words.append(index)
+    selected |= _packed(table, words)
     cast = "coalesce(try_cast(x as double), if(x is null, 'nan', 'inf')::double)"
     if doubt_points:
         cast = f"if(contains(x, '.'), 'inf'::double, {cast})"
@@ -73,7 +75,18 @@ def selections(table: Table, roles: Mapping[int, str | None], options: ReadOptio
                 f"[{value} for x in [{', '.join(map(cell.format, batch))}]]"
             )
             lists.append(batch)
-    return Selection(selected, lists, [] if doubt_points or options.decimal else texts)
+    return Selection(selected, lists, words, [] if doubt_points or options.decimal else texts)
+
+
+def _packed(table: Table, indices: Sequence[int]) -> dict[str, str]:
+    """SQL for these columns' text in a few lists, by their names.
+
+    DuckDB's time to plan the cleaning of each column on its own is quadratic in their number.
+    """
+    return {
+        f"w{number}": f"[{table.cleaned('x')} for x in [{', '.join(map(table.raw, batch))}]]"
+        for number, batch in enumerate(batches(indices))
+    }
 
 
 def _look_plain(sample: set[str], doubt_points: bool) -> bool:
@@ -94,6 +107,7 @@ def read_columns(
     """The first rows only choose the quickest way to read a column. All rows decide its values."""
     found = _cast_columns(space, nodes, roles, selected)
     reader = _TextReader(space, nodes, options)
+    reader.unpack(nodes.relation, selected.words)
     reader.fetch([index for batch in selected.batches for index in batch if index not in found])
     reader.examine({index: role for index, role in roles.items() if index not in found})
     if "," in reader.certain_marks():  # so the points elsewhere may group thousands
@@ -138,10 +152,13 @@ def compact(values: np.ndarray, width: int) -> Matrix:
 
 
 def add_text_columns(space: Workspace, relation: str, query: str) -> None:
-    """Give the node relation the columns of a query that has a row for each of its rows."""
-    space.db.execute(
-        f"create or replace table {relation} as from {relation} positional join ({query})"
-    )
+    """Give the node relation the columns of a query that has a row for each of its rows.
+
+    Its lists of numbers and of text have been read by then, and are dropped.
+    """
+    space.db.execute(f"""create or replace table {relation} as
+        from (select columns(lambda name: not regexp_full_match(name, '[nw]\\d+')) from {relation})
+        positional join ({query})""")
 
 
 class _TextReader:
@@ -158,14 +175,24 @@ class _TextReader:
         if not indices:
             return
         table = self.table
-        cells = ", ".join(f"{table.text(index)} as v{index}" for index in indices)
+        cells = ", ".join(f"{sql} as {name}" for name, sql in _packed(table, indices).items())
         texts = table.load(
             self.space,
             f"""select texts.* exclude (key) from {self.relation} nodes left join (
                 select distinct on (key) keyed({table.text(self.nodes.id_column)}) as key, {cells}
                 from {table.sql}) texts using (key) order by nodes.rowid""",
         )
-        add_text_columns(self.space, self.relation, f"from {texts}")
+        self.unpack(texts, indices)
+
+    def unpack(self, packed: str, indices: Sequence[int]) -> None:
+        """Give the node relation a column ``v<index>`` for each one in the lists of `packed`."""
+        cells = [
+            f"w{number}[{place}] as v{index}"
+            for number, batch in enumerate(batches(indices))
+            for place, index in enumerate(batch, 1)
+        ]
+        if cells:
+            add_text_columns(self.space, self.relation, f"select {', '.join(cells)} from {packed}")
 
     def examine(self, roles: Mapping[int, str | None]) -> None:
         """Settle these columns' roles, and gather what their numbers say of the decimal mark."""
