@@ -164,7 +164,7 @@ def test_names_in_an_attribute_become_the_ids(named):
     assert labels_of(graph=named, label="team", id="name") == expected
     assert labels_of(graph=named, labels=table, label="team", id="name") == expected
     assert labels_of(table, graph=named, label="team") == expected
-    assert read(named, labels=table, label="team").nodes["id"] == list("abcdef")
+    assert labels_of(graph=named, labels=table, label="team") == expected
     with pytest.raises(InputError, match=r"'team' cannot be the ids.*4 nodes lack it"):
         read(named, id="team")
 
@@ -236,6 +236,7 @@ def test_several_targets_on_a_line_and_lone_nodes(write, name, text):
     [
         ([3, 0, 2, 1], ("0", "1")),
         ([4, 1, 3, 2], ("1", "2")),
+        (["4.0", "1.0", "3.0", "2.0"], ("1", "2")),
         ([0, 2], ("0", "1")),
         ([2, 4], ("1", "2")),
         (list("zyxw"), ("z", "y")),
@@ -251,6 +252,21 @@ def test_rows_of_a_matrix_meet_the_ids(write, given, ids, edge):
             read("g.mtx", **table)
     else:
         assert next(iter(read("g.mtx", **table).edges)) == edge
+
+
+@pytest.mark.parametrize("first", [0, 1])
+@pytest.mark.parametrize("header", ["", "node team\n"])
+def test_a_matrix_with_labels_alone(write, first, header):
+    scipy.io.mmwrite("g.mtx", PATHS)
+    write("l.txt", f"{header}{first} x\n{first + 5} y\n")
+    expected = {str(first + row): team for row, team in enumerate("xxxyyy")}
+    assert labels_of(graph="g.mtx", labels="l.txt") == expected
+
+
+def test_a_matrix_beside_a_table_without_ids(here):
+    scipy.io.mmwrite("g.mtx", PATHS)
+    nodes = {"height": [1.5, 0.5, 2.5, 1.5, 0.5, 2.5], "team": TEAMS}
+    assert "".join(labels_of(nodes, "g.mtx", label="team").values()) == "xxxyyy"
 
 
 def test_matlab_variables(here):

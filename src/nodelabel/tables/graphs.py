@@ -20,7 +20,9 @@ from nodelabel.tables.formats.signatures import File, Format
 from nodelabel.tables.formats.spark_vectors import unpack_vectors
 from nodelabel.tables.formats.workbook import has_nodes_and_edges, read_sheet
 from nodelabel.tables.formats.xml_graphs import read_gexf, read_graphml
+from nodelabel.tables.ids import ROW_NUMBERS, find_id_column, id_of_two, starts_with_a_node
 from nodelabel.tables.options import ReadOptions
+from nodelabel.tables.samples import Sampler
 from nodelabel.tables.sources import from_frame, is_path, open_file, read_table
 from nodelabel.tables.table import Table, plain
 from nodelabel.tables.workspace import Workspace
@@ -165,13 +167,22 @@ def _edges_alone(
 
 
 def _known_ids(space: Workspace, table: Table, options: ReadOptions) -> KnownIds:
-    column = table.find(options.id or "id", "id", "node_id", "node", "vertex_id", "vertex")
+    sampler = Sampler(space)
+    column: int | None
+    if starts_with_a_node(sampler, table, options, edges=[]):
+        table = table.without_header()
+        column = id_of_two(sampler.first_rows(table))
+    else:
+        # In a table of labels, the ids need not be called what --id calls the graph's.
+        asked = options.id
+        if asked not in (None, "none", ROW_NUMBERS) and table.find(asked) is None:
+            asked = None
+        label = table.find(options.label) if options.label else None
+        column = find_id_column(sampler, table, asked, label, others=[])
     if column is None:
-        column = int(table.find(options.label) == 0 and len(table.columns) > 1)
+        return KnownIds(table.name, ROW_NUMBERS, list(map(str, range(sampler.count(table)))))
     cells = table.load(space, f"select {table.text(column)} as id from {table.sql}")
     ids = [node for (node,) in space.rows(f"select id from {cells} where id is not null")]
-    if table.head and table.has_header and table.columns[column].isdecimal():
-        ids.insert(0, table.columns[column])  # the first row is data
     return KnownIds(table.name, table.columns[column], list(dict.fromkeys(ids)))
 
 

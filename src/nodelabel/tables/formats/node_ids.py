@@ -1,5 +1,6 @@
 """Chooses the ids of a graph's nodes, so that they meet those of the user's other tables."""
 
+import re
 from collections import Counter
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from nodelabel.tables.table import plain, shortlist
 
 # The attributes in which igraph, Cytoscape, Gephi and NetworkX keep a node's name.
 _NAME_ATTRIBUTES = ("name", "sharedname", "label", "id")
+_ROW_NUMBER = re.compile(r"\d{1,10}(\.0+)?|\d(\.\d+)?e\+0\d")  # also as pandas and R write floats
 
 
 class KnownIds(NamedTuple):
@@ -88,7 +90,7 @@ def _row_ids(network: Network, name: str, known: KnownIds | None) -> np.ndarray:
         if (names := as_ids(network.node_columns.get("name", ()))) and set(known.ids) <= set(names):
             network.notes.append(f"{name}: its nodes were matched to {known.table} by their names.")
             return np.array(names, object)
-        numbers = [int(node) for node in known.ids if node.isdecimal() and len(node) < 19]
+        numbers = [int(float(node)) for node in known.ids if _ROW_NUMBER.fullmatch(node)]
         numbered = len(numbers) == len(known.ids)
         fitting = [
             start
