@@ -131,3 +131,15 @@ assert signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
 assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
 """
     assert run(code) == (0, "")
+
+
+def test_a_stop_can_wait_for_a_step_to_end(run):
+    code = """
+from nodelabel.signals import cleaning_up_on_stop, postponing_stop
+with cleaning_up_on_stop():
+    with postponing_stop():
+        signal.raise_signal(signal.SIGTERM)
+        print("ended", file=sys.stderr)
+    print("went on", file=sys.stderr)
+"""
+    assert run(code) == (-signal.SIGTERM, "ended\n")

@@ -86,3 +86,27 @@ def interrupting_on_stop(interrupt: Callable[[], None]) -> Iterator[None]:
         yield
     finally:
         _interrupts.remove(interrupt)
+
+
+@contextmanager
+def postponing_stop() -> Iterator[None]:
+    """A stop that comes within the block takes effect at its end. A second one does so at once."""
+    handlers = {}
+    if threading.current_thread() is threading.main_thread():
+        handlers = {it: signal.getsignal(it) for it in _STOP_SIGNALS}
+    handlers = {number: handler for number, handler in handlers.items() if callable(handler)}
+    received = []
+
+    def postpone(number: int, _frame: Any) -> None:
+        received.append(number)
+        signal.signal(number, handlers[signal.Signals(number)])
+
+    try:
+        for number in handlers:
+            signal.signal(number, postpone)
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        if received:
+            signal.raise_signal(received[0])

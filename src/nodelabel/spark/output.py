@@ -20,6 +20,7 @@ from nodelabel.labeller import Labeller
 from nodelabel.result import label_table
 from nodelabel.spark.node_blocks import Roll
 from nodelabel.spark.parts import hadoop_path, is_url
+from nodelabel.spark.sessions import cancel_jobs
 from nodelabel.tables.labels import KnownLabels
 from nodelabel.tables.table import path_literal
 from nodelabel.tables.workspace import workspace
@@ -112,8 +113,9 @@ def _write_folder(spark: SparkSession, table: DataFrame, out: Any) -> None:
         table.write.parquet(path.toString())
     except AnalysisException:  # nothing was written, and a folder that is there is not ours
         raise
-    except BaseException:
-        spark.sparkContext.cancelAllJobs()
+    except BaseException as error:
+        if isinstance(error, KeyboardInterrupt):
+            cancel_jobs(spark)
         system.delete(path, True)
         raise
 

@@ -1,10 +1,12 @@
 """Starts Spark, and turns what fails in its tasks back into the errors that were raised there."""
 
 import atexit
+import logging
 import os
 import re
 import shutil
 import sys
+import time
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,16 +19,25 @@ from pyspark.sql import SparkSession
 from nodelabel import cgroups, memory
 from nodelabel.engines.spark.blocks import Cluster
 from nodelabel.errors import InputError
-from nodelabel.signals import cleaning_up_on_stop
+from nodelabel.signals import cleaning_up_on_stop, postponing_stop
 
 _LOOPBACK = "127.0.0.1"
+_CANCELLING_SECONDS = 8  # Spark gives a Python task two before it kills its worker
+
+
+def _is_not_an_interrupt(record: logging.LogRecord) -> bool:
+    return not (record.exc_info and isinstance(record.exc_info[1], KeyboardInterrupt))
 
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    with warnings.catch_warnings():  # only Arrow passes between Spark and Python here
-        warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
-        yield
+    logging.root.addFilter(_is_not_an_interrupt)  # Py4J logs one with its traceback
+    try:
+        with warnings.catch_warnings():  # only Arrow passes between Spark and Python here
+            warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+            yield
+    finally:
+        logging.root.removeFilter(_is_not_an_interrupt)
 
 
 @_quietly()
@@ -69,13 +80,14 @@ def session(master: str | None = None) -> SparkSession:
         if not master.startswith("local-cluster"):  # the driver's JVM is then the executor too
             settings["spark.driver.memory"] = f"{max(memory.available() // 4 >> 20, 1024)}m"
     try:
-        spark = builder.master(master).config(map=dict(settings)).getOrCreate()
+        with postponing_stop():  # a JVM that is abandoned as it starts never ends
+            spark = builder.master(master).config(map=dict(settings)).getOrCreate()
+            atexit.register(spark.stop)  # or its workers would lose the JVM, and complain
     except (Py4JJavaError, PySparkException) as error:
         cause = error.java_exception.getMessage() if isinstance(error, Py4JJavaError) else error
         raise InputError(
             f"Spark did not start on {master} (it needs Java 17 or later): {cause}"
         ) from error
-    atexit.register(spark.stop)  # or its workers would lose the JVM, and complain
     return spark
 
 
@@ -95,8 +107,22 @@ def working_on(spark: Any) -> Iterator[Cluster]:
         try:
             with _quietly(), explaining_errors():
                 yield cluster
+        except KeyboardInterrupt:
+            cancel_jobs(spark)
+            raise
         finally:
             cluster.close()
+
+
+def cancel_jobs(spark: SparkSession) -> None:
+    """Also wait for their tasks, which would write to folders that are about to be removed."""
+    spark.sparkContext.cancelAllJobs()
+    tracker = spark.sparkContext._jsc.sc().statusTracker()
+    deadline = time.monotonic() + _CANCELLING_SECONDS
+    while time.monotonic() < deadline:
+        time.sleep(0.2)  # the tracker lags behind the scheduler
+        if not any(executor.numRunningTasks() for executor in tracker.getExecutorInfos()):
+            break
 
 
 @contextmanager
