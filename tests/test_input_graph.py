@@ -109,6 +109,12 @@ def test_nodes_that_only_edges_name_follow_the_table(people):
     )
 
 
+def test_many_nodes_that_only_edges_name():
+    ids = np.arange(100_000)  # a join that compared every pair of them would take minutes
+    data = read({"id": [0, 1], "team": ["x", "y"]}, {"from": ids, "to": ids + 1})
+    assert (len(data.ids), data.graph.adjacency.nnz) == (100_001, 100_000)
+
+
 def test_edges_that_match_nothing(people):
     nodes, edges, _ = people
     with pytest.raises(InputError, match=r"match almost no node.*'p0'.*pass --id 'handle'"):

@@ -93,15 +93,16 @@ def _match_the_rest(space: Workspace, tables: list[EdgeColumns], joins: list[str
 
     name, ids = facts_of(tables, 0)["name"], space.new_name()
     each = (f"select {cell} as id from {joined} where {end} is null" for joined, end, cell in loose)
-    space.db.execute(f"create table {ids} as {' union '.join(each)}")
-    suspects = space.rows(f"""select id from {ids} where regexp_matches(id, {literal(SUSPECT)})
-        and node_key(id) not in (select key from roster) order by hash(id) limit {MOST_SUSPECTS}""")
+    space.db.execute(
+        f"create table {ids} as select id, node_key(id) as key from ({' union '.join(each)})"
+    )
+    suspects = space.rows(f"""select id from {ids} anti join roster using (key)
+        where regexp_matches(id, {literal(SUSPECT)}) order by hash(id) limit {MOST_SUSPECTS}""")
     check_new_ids(Sampler(space), name, [row[0] for row in suspects])
-    floats = f"select id, node_key(id) from {ids} where node_key(id) <> keyed(id)"
-    if respelled := space.one(f"{floats} order by id limit 1"):
-        space.notes.append("{}: ids such as {!r} were read as {!r}.".format(name, *respelled))
-    add_unlisted(space, f"from {ids}", name)
-    rows = f"(select {ids}.id as given, row from {ids} join roster on key = node_key({ids}.id))"
+    if floats := space.one(f"from {ids} where key <> keyed(id) order by id limit 1"):
+        space.notes.append(f"{name}: ids such as {floats[0]!r} were read as {floats[1]!r}.")
+    add_unlisted(space, f"select id from {ids}", name)
+    rows = f"(select {ids}.id as given, row from {ids} join roster using (key))"
     for joined, end, cell in loose:
         space.db.execute(
             f"update {joined} set {end} = row from {rows} where {end} is null and given = {cell}"
