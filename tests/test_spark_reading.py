@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from graphs import node_frame
 
 import nodelabel.spark
 
@@ -42,6 +43,21 @@ def test_several_untidy_files_give_the_local_graph(cli, people):
     assert json.loads(out)["read"] == local["read"]
     found, expected = (pd.read_csv(name, dtype={"id": str}) for name in ("spark.csv", "local.csv"))
     pd.testing.assert_frame_equal(found, expected, atol=2e-3)
+
+
+@pytest.mark.parametrize("labels", [[], ["--labels", "l.csv"]])
+def test_leaks_and_codes_are_treated_as_on_one_machine(cli, labels):
+    random = np.random.default_rng(0)
+    offices = random.integers(30, size=900)
+    nodes = node_frame(offices % 3, np.arange(900) < 250, office=random.permutation(30)[offices])
+    nodes["is_0"] = (nodes["team"] == 0).fillna(False)
+    nodes.drop(columns=["team"] if labels else []).to_csv("n.csv", index=False)
+    nodes[["id", "team"]].dropna().to_csv("l.csv", index=False)
+    options = "--nodes n.csv --label team --method mlp --engine spark --out o.csv --json"
+    status, out, err = cli("predict", *options.split(), *labels)
+    assert status == 0, err
+    assert json.loads(out)["columns"] == [{"name": "office", "role": "category", "features": 30}]
+    assert (pd.read_csv("o.csv")["label"] == offices % 3).mean() > 0.99
 
 
 NODES = "id,x,team\n1,1,red\n2,2,blue\n3,3,\n"

@@ -36,8 +36,6 @@ class _Estimator(ClassifierMixin, Model, BaseEstimator):
     __metadata_request__decision_function: ClassVar = {"graph": True}
     __metadata_request__score: ClassVar = {"graph": True}
 
-    _uses_graph: ClassVar[bool] = True
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
@@ -55,7 +53,7 @@ class _Estimator(ClassifierMixin, Model, BaseEstimator):
         self.__dict__.pop("transduction_", None)  # a fit that fails must not pass for the last one
         y = label_array(y)
         graph = _checked_graph(graph, len(y))
-        self._needs_graph = self._uses_graph and graph.adjacency.nnz > 0
+        self._needs_graph = self.uses_graph and graph.adjacency.nnz > 0
         super().fit(X, y, graph, validation_mask, callback)
         if hasattr(X, "columns"):
             validate_data(self, X, skip_check_array=True)
@@ -108,7 +106,6 @@ class GCN(_Estimator, GCNModel):
 
 class MLP(_Estimator, MLPModel):
     __doc__ = MLPModel.__doc__
-    _uses_graph = False
 
 
 class AutoClassifier(_Estimator, AutoModel):

@@ -16,7 +16,7 @@ from nodelabel.spark.parts import is_url
 from nodelabel.spark.sessions import session, working_on
 from nodelabel.summary import Stopwatch, Summary
 from nodelabel.tables.options import ReadOptions
-from nodelabel.trust import coverage_notes, plausible_from
+from nodelabel.trust.coverage import coverage_notes, plausible_from
 
 DEFAULT_METHOD = "gcn"
 

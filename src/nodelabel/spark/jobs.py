@@ -73,7 +73,8 @@ def train(
         data.notes.append(f"Trained {where}, on the labelled nodes' neighbourhood.")
     data.notes.append("On Spark no labels are hidden, so there is no estimate of accuracy.")
     options = remembered(replace(data.options, id_as_text=ID_TEXT in plan.encoder.roles))
-    labeller = Labeller(method, model, plan.encoder, data.names, options, np.empty(0))
+    needs_edges = model.uses_graph and data.edges > 0
+    labeller = Labeller(method, model, plan.encoder, data.names, options, np.empty(0), needs_edges)
     return _finish(labeller, data, scores, extras, clock, "fit")
 
 
@@ -82,6 +83,7 @@ def apply(
     labeller: Labeller, extras: Extras, clock: Stopwatch, partitions: int | None = None,
 ) -> Outcome:  # fmt: skip
     check_method(labeller.method)
+    labeller.check_edges(inputs[1] is not None)
     _check_checkpoints(cluster, labeller.method)
     with labeller.blaming_file(), explaining_errors():
         plan = make_plan(spark, inputs, options, partitions, labeller.encoder)

@@ -10,6 +10,7 @@ from pyspark.sql import functions as F
 
 from nodelabel.errors import InputError
 from nodelabel.features.encoder import Encoder
+from nodelabel.features.fitting import fit_features
 from nodelabel.models.settings import one_of, whole
 from nodelabel.spark.frames import Frame, open_frame, portable
 from nodelabel.spark.node_blocks import Layout, read_nodes
@@ -19,10 +20,12 @@ from nodelabel.tables.adjacency import Matrix, find_layout
 from nodelabel.tables.edge_columns import EdgeColumns, find_edge_columns
 from nodelabel.tables.graphs import Sources
 from nodelabel.tables.label_files import label_file_columns, with_first_row
+from nodelabel.tables.labels import read_labels
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.reader import Expected, feature_roles, find_node_columns
 from nodelabel.tables.several import column_keys, each_source, have_same_columns, joint_name
 from nodelabel.tables.table import Table
+from nodelabel.tables.unknown import Gaps
 from nodelabel.tables.workspace import Counted, workspace
 
 PARTITIONS = whole(1, 65_535) | one_of(None)
@@ -77,8 +80,9 @@ def make_plan(
             raise InputError(f"{table.name} has no rows below its header.")
         if not encoder:
             roles = feature_roles(space, sources, {id_column, label}, options, None)
-            sample = nodes.only(id_column, *roles), Layout(portable(table), id_column, None, roles)
-            encoder = _fit_encoder(*sample, count, options, space.notes)
+            layout = Layout(portable(table), id_column, label, roles)
+            used = nodes.only(id_column, label, *roles)
+            encoder = _fit_encoder((used, layout), labels, count, options, space.notes)
         roles = feature_roles(space, sources, set(), options, Expected(encoder.roles, ()))
     nodes = nodes.only(id_column, label, *roles)
     if partitions is None:
@@ -163,23 +167,35 @@ def _row_bytes(frame: Frame) -> float:
 
 
 def _fit_encoder(
-    nodes: Frame, layout: Layout, count: int, options: ReadOptions, notes: list[str]
+    nodes: tuple[Frame, Layout],
+    labels: tuple[Frame, Layout] | None,
+    count: int,
+    options: ReadOptions,
+    notes: list[str],
 ) -> Encoder:
     """On a sample that the ids pick, so that it does not depend on the partitions."""
-    share = min(SAMPLE_BYTES / _row_bytes(nodes), SAMPLE_ROWS) / count
-    draws = F.pmod(F.xxhash64(F.col(f"c{layout.id}").cast("string")), F.lit(_DRAWS))
+    share, layout = min(SAMPLE_BYTES / _row_bytes(nodes[0]), SAMPLE_ROWS) / count, nodes[1]
+
+    def sample(frame: Frame, layout: Layout) -> Any:
+        draws = F.pmod(F.xxhash64(F.col(f"c{layout.id}").cast("string")), F.lit(_DRAWS))
+        return frame.rows.where(draws < share * _DRAWS).toArrow()
+
+    given = labels and (labels[1], sample(*labels))
     with workspace() as space:
-        sample = nodes.rows.where(draws < share * _DRAWS).toArrow()
-        data, _ = read_nodes(space, layout, options, sample)
+        data, query = read_nodes(
+            space, layout, options, sample(*nodes), given if given and len(given[1]) else None
+        )
+        cells, filled = space.one(f"select count(*), count(label) from ({query})")
+        gaps = Gaps(empty=cells - filled, absent=data.graph.size - cells)
+        data = replace(data, labels=read_labels(space, query, gaps, options))
         space.notes.clear()  # each block will tell of its own rows
-        encoder = Encoder.fit(space, data)
+        encoder = fit_features(space, data, options).encoder
         if not encoder.roles:
             raise InputError(
                 f"{layout.table.name} has no usable feature column. Without features, a model has "
                 f"weights for every node, which Spark's driver cannot hold. Add a column, or use "
                 f"the default engine."
             )
-        encoder.transform(space, data)  # which fits the scale of numbers beside words
     if share < 1:
         notes.append(f"Columns were typed, and words chosen, on a sample of {data.listed:,} rows.")
     notes += [note for note in space.notes if not isinstance(note, Counted)]
