@@ -83,7 +83,10 @@ class Labeller:
             known, conformity = data.labels.among(len(self.classes)), self.conformity
             scores = self.model.predict_nodes(problem, known)
             if isinstance(self.model, AutoModel) and (blend := self.model.stand_in(problem, known)):
-                conformity = blend.conformity
+                if len(
+                    conformity
+                ):  # else no coverage is promised, for a reason that holds here too
+                    conformity = blend.conformity
                 space.notes.append(blend.note)
             clock.lap("apply")
             columns = self.encoder.describe()
