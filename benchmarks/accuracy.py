@@ -42,35 +42,35 @@ def measure(data, kind, seed):
     model = fit(data, known, truth, seed).model
     seconds, estimate = time.perf_counter() - start, model.estimate_
     probabilities, truth = model.label_distributions_[~known], truth[~known]
-    right, (low, high) = probabilities.argmax(1) == truth, estimate["interval"]
+    right = probabilities.argmax(1) == truth
+    if estimate is None:  # its interval counts as missed, and its other figures as unknown
+        estimate = {"accuracy": np.nan, "commonest_class": np.nan, "interval": (np.nan, np.nan)}
+    low, high = estimate["interval"]
     covered = model.held_out_.sets(probabilities, 0.9)[np.arange(len(truth)), truth]
-    return (
-        known.sum(), 100 * right.mean(), 100 * estimate["accuracy"],
-        100 * abs(estimate["accuracy"] - right.mean()), 100 * (low <= right.mean() <= high),
-        100 * estimate["commonest_class"], calibration_error(probabilities.max(1), right),
-        100 * covered.mean(), seconds,
-    )  # fmt: skip
+    return {
+        "Labels": known.sum(),
+        "Accuracy %": 100 * right.mean(),
+        "Withheld %": 100 * np.isnan(low),
+        "Estimate %": 100 * estimate["accuracy"],
+        "Its error": 100 * abs(estimate["accuracy"] - right.mean()),
+        "Interval holds %": 100 * (low <= right.mean() <= high),
+        "Commonest class %": 100 * estimate["commonest_class"],
+        "Calibration error %": 100 * calibration_error(probabilities.max(1), right),
+        "90% sets cover": 100 * covered.mean(),
+        "Seconds": seconds,
+    }
 
 
 def suite(graphs, kind, runs):
-    header(
-        "Graph",
-        "Labels",
-        "Accuracy %",
-        "Estimate %",
-        "Its error",
-        "Interval holds %",
-        "Commonest class %",
-        "Calibration error",
-        "90% sets cover",
-        "Seconds",
-    )
-    formats, rows = (",.0f", ".1f", ".1f", ".1f", ".0f", ".1f", ".3f", ".1f", ".1f"), []
+    means = []
     for name, path in graphs.items():
         data = npz.read(path)
-        rows.append(np.mean([measure(data, kind, seed) for seed in range(runs)], 0))
-        row(name, *map(format, rows[-1], formats))
-    row("mean", *map(format, np.mean(rows, 0), formats))
+        results = [measure(data, kind, seed) for seed in range(runs)]
+        if not means:
+            header("Graph", *results[0])
+        means.append(np.nanmean([list(result.values()) for result in results], 0))
+        row(name, *(f"{value:,.2f}" for value in means[-1]))
+    row("mean", *(f"{value:,.2f}" for value in np.nanmean(means, 0)))
 
 
 def public(graphs, runs):
