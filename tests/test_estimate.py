@@ -192,6 +192,8 @@ class TestColumnsMadeFromTheLabel:
     nodes = node_frame(truth, known, **noisy_columns(truth, np.random.default_rng(2), 3))
     shuffled = np.random.default_rng(3).permutation(truth)
     words = np.array(["red", "green", "blue"], object)
+    stale = np.where(known, truth, shuffled)
+    groups = np.random.default_rng(5).integers(1000, size=1500)
 
     def run(self, edges=edges, **columns):
         return run(self.nodes.assign(**columns), edges, self.truth, method="linear")
@@ -206,6 +208,8 @@ class TestColumnsMadeFromTheLabel:
             {"remark": np.where(known, "closed as " + words[truth] + " by staff", None)},
             {"one_hot": list(np.eye(3)[truth] * known[:, None])},
             {"earlier": np.where(known, words[truth], words[shuffled])},
+            {"first": stale == 0, "second": stale == 1},
+            {"remark": "routed to the team " + words[stale] + " by staff"},
         ],
         ids=lambda columns: next(iter(columns)),
     )
@@ -234,9 +238,28 @@ class TestColumnsMadeFromTheLabel:
         flag = (self.known & (self.truth == 0)) | (np.arange(1500) % 150 == 0)
         assert "flag" in [it["name"] for it in self.run(flag=flag).summary["columns"]]
 
+    def test_true_words_and_halves_of_the_label_are_kept(self):
+        remark = "routed to the team " + self.words[self.truth] + " by staff"
+        for columns in {"remark": remark}, {"first": self.truth == 0, "second": self.truth == 1}:
+            found = self.run(**columns)
+            assert min(found.accuracy, found.estimate["accuracy"]) > 0.95
+
+    def test_a_mean_of_the_labels_by_group(self):
+        known = np.random.default_rng(6).random(1500) < 0.4
+        rate = pd.Series(self.truth).where(known).groupby(self.groups).transform("mean")
+        nodes = node_frame(self.truth, known, x=self.nodes["x0"], rate=rate)
+        found = run(nodes, self.edges, self.truth, method="linear")
+        assert [column["name"] for column in found.summary["columns"]] == ["x"]
+        found = run(nodes, None, self.truth, method="linear")
+        assert "'rate'" in found.summary["estimate_withheld"]
+
     def test_a_blurred_leak_shows_in_the_neighbours(self):
         blur = 0.3 * np.random.default_rng(4).standard_normal(1500)
-        leak = np.where(self.known, self.truth, self.shuffled) + blur
-        found = run(self.nodes.assign(score=leak), self.edges, self.truth)
+        assert self.run(score=self.stale + blur).labels.equals(self.run().labels)
+
+    def test_a_leak_within_an_embedding_shows_in_the_predictions(self):
+        blur = 0.3 * np.random.default_rng(4).standard_normal((1500, 2))
+        nodes = self.nodes.assign(vector=list(self.stale[:, None] + blur))
+        found = run(nodes, self.edges, self.truth)
         assert found.accuracy < found.summary["held_out"]["accuracy"] - 0.3
         assert "agree with their labelled neighbours" in found.summary["estimate_withheld"]

@@ -9,6 +9,7 @@ from nodelabel.features.codes import with_codes_as_categories
 from nodelabel.features.encoder import Blocks, Encoder
 from nodelabel.features.giveaways import Verdict, giveaways
 from nodelabel.features.leaks import confined_to_labels
+from nodelabel.features.strong import check_strong_columns
 from nodelabel.features.terms import fit_terms, ids_are_wordy
 from nodelabel.hashing import lowest
 from nodelabel.problem import Labels, Nodes
@@ -19,6 +20,14 @@ from nodelabel.tables.workspace import Workspace
 
 _LABEL_SAMPLE = 2000  # by which a single column is judged
 _DANGLING = 0.25  # of all nodes; fewer without a row are loose ends, and not the job
+_DOUBTS = (
+    "the column {!r} alone gives the known labels away, and the edges cannot confirm that it is as "
+    "true of the other nodes",
+    "the column {!r} tells much of the known labels, but fits the neighbours less on the other "
+    "nodes, as when it was made from the label (see --ignore)",
+    "the column {!r} tells much of the known labels, but is empty far more often on the other "
+    "nodes (see --ignore)",
+)
 
 
 class Encoded(NamedTuple):
@@ -49,14 +58,16 @@ def fit_features(
         encoder = encoder.keeping(space, data, kept)
         blocks = encoder.blocks(space, data)
     verdicts = giveaways(encoder, blocks, data, sample, others)
+    strong = check_strong_columns(encoder, blocks, data, sample, others)
+    verdicts |= dict.fromkeys(strong.refuted, Verdict.REFUTED)
     refuted, unchecked, confirmed = (
-        [it.name for it in data.columns if verdicts.get(it.name) is verdict]
+        [column.name for column in data.columns if verdicts.get(column.name) is verdict]
         for verdict in (Verdict.REFUTED, Verdict.OPEN, Verdict.CONFIRMED)
     )
     if refuted:
         space.notes.append(
-            f"Left out as made from the label: {shortlist(refuted, 8)}. Each gives the known "
-            f"labels away, but on the other nodes does not fit the neighbours as labels do."
+            f"Left out as made from the label: {shortlist(refuted, 8)}. What is there tells of the "
+            f"known labels, but on the other nodes does not fit the neighbours as labels do."
         )
         kept = {it.name: np.zeros(it.size, bool) for it in encoder.encodings if it.name in refuted}
         encoder = encoder.keeping(space, data, kept)
@@ -66,13 +77,13 @@ def fit_features(
         f"out with --ignore {name!r}."
         for name in unchecked + confirmed
     ]
-    doubt = None
-    if unchecked:
-        doubt = (
-            f"the column {unchecked[0]!r} alone gives the known labels away, and the edges cannot "
-            f"confirm that it is as true of the other nodes"
-        )
-    return Encoded(encoder, encoder.join(space, data, blocks), doubt)
+    doubts = (
+        reason.format(name)
+        for names, reason in zip((unchecked, strong.doubted, strong.gappy), _DOUBTS, strict=True)
+        for name in names
+        if name not in refuted
+    )
+    return Encoded(encoder, encoder.join(space, data, blocks), next(doubts, None))
 
 
 def _to_be_predicted(data: Input) -> np.ndarray:

@@ -11,9 +11,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from nodelabel.features.encoder import Blocks, Encoder
+from nodelabel.features.witnesses import Implied, Testimony
 from nodelabel.problem import Labels
 from nodelabel.tables.reader import Input
-from nodelabel.trust.agreement import Agreement
 
 _FEWEST_LABELS, _SAMPLE = 10, 5000
 _MISTAKES = 0.02  # of those that guessing the commonest class would make
@@ -82,9 +82,10 @@ def _verdict(values: np.ndarray, data: Input, labels: Labels, others: np.ndarray
     implied = labels.codes[order][np.searchsorted((known[1:] + known[:-1]) / 2, values)]
     given = data.labels.among(labels.count)
     others = others[others < data.listed][:_SAMPLE]
-    expected = Agreement.of(data.graph, given, labels.nodes, labels.codes)
-    found = Agreement.of(data.graph, given, others, implied[others])
-    kept = expected.kept(found)
-    if kept < _CONFIRMING and expected.evidence_against(found) > _EVIDENCE:
-        return Verdict.REFUTED if kept < _REFUTING else Verdict.OPEN
-    return Verdict.CONFIRMED if found.evidence > _EVIDENCE else Verdict.OPEN
+    testimony = Testimony.of(
+        data.graph, given, Implied(labels.nodes, labels.codes), Implied(others, implied[others])
+    )
+    if testimony.kept < _CONFIRMING and testimony.evidence_against > _EVIDENCE:
+        refuted = testimony.kept < _REFUTING and not testimony.unreliable
+        return Verdict.REFUTED if refuted else Verdict.OPEN
+    return Verdict.CONFIRMED if testimony.found.evidence > _EVIDENCE else Verdict.OPEN

@@ -31,17 +31,30 @@ class Agreement(NamedTuple):
         weights: np.ndarray | None = None,
     ) -> "Agreement":
         """For these rows' `classes`. Each row that has a labelled neighbour counts once."""
-        given = np.full(graph.size, -1)
-        given[labels.nodes] = labels.codes
-        edges = graph.normalised[rows].tocoo()
-        labelled = (given[edges.col] >= 0) & (edges.col != rows[edges.row])
-        starts, theirs = edges.row[labelled], given[edges.col[labelled]]
+        starts, theirs = _labelled_neighbours(graph, labels, rows)
+        return cls._of_pairs(starts, classes[starts], theirs, labels.count, weights)
+
+    @classmethod
+    def within(cls, graph: Graph, labels: Labels, rows: np.ndarray) -> "Agreement":
+        """Between one labelled neighbour of each row and the next."""
+        starts, theirs = _labelled_neighbours(graph, labels, rows)
+        pairs = np.flatnonzero(starts[1:] == starts[:-1])
+        return cls._of_pairs(starts[pairs], theirs[pairs], theirs[pairs + 1], labels.count)
+
+    @classmethod
+    def _of_pairs(
+        cls,
+        starts: np.ndarray,
+        ours: np.ndarray,
+        theirs: np.ndarray,
+        count: int,
+        weights: np.ndarray | None = None,
+    ) -> "Agreement":
         shares = 1 / np.bincount(starts)[starts] * (1 if weights is None else weights[starts])
         if not shares.any():
             return cls(0, 0, 0)
         shares /= shares.sum()
-        ours = classes[starts]
-        chance = np.bincount(ours, shares, labels.count) @ np.bincount(theirs, shares, labels.count)
+        chance = np.bincount(ours, shares, count) @ np.bincount(theirs, shares, count)
         return cls(
             shares @ (ours == theirs), float(chance), effective_size(np.bincount(starts, shares))
         )
@@ -61,3 +74,20 @@ class Agreement(NamedTuple):
     def evidence(self) -> float:
         """The G statistic for its differing from chance."""
         return self.evidence_against(Agreement(self.chance, self.chance, 1e9))
+
+
+def classes_around(graph: Graph, labels: Labels, rows: np.ndarray) -> np.ndarray:
+    """Each class's share among the labelled neighbours of these rows."""
+    _, classes = _labelled_neighbours(graph, labels, rows)
+    return np.bincount(classes, minlength=labels.count) / max(len(classes), 1)
+
+
+def _labelled_neighbours(
+    graph: Graph, labels: Labels, rows: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each edge from these rows to a label: the position of its row, and the label's class."""
+    given = np.full(graph.size, -1)
+    given[labels.nodes] = labels.codes
+    edges = graph.normalised[rows].tocoo()
+    labelled = (given[edges.col] >= 0) & (edges.col != rows[edges.row])
+    return edges.row[labelled], given[edges.col[labelled]]
