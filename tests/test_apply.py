@@ -67,3 +67,15 @@ def test_edges_cannot_be_forgotten(write):
     assert nodelabel.load("model").apply(NODES, write("e.csv", "from,to\n")).summary["edges"] == 0
     baseline = classify(NODES, EDGES, "team", method="mlp", estimate=False)
     pd.testing.assert_frame_equal(baseline.labeller.apply(NODES).table, baseline.table)
+
+
+def test_confidence_is_lowered_where_the_graph_shows_it_to_be_too_high():
+    order = np.random.default_rng(1).permutation(900)
+    by_id = classify(NODES[["id", "team"]], EDGES, "team", method="gcn").labeller
+    same_ids = NODES[["id", "team"]].assign(id=order), EDGES.map(order.__getitem__)
+    with_edges = classify(NODES, EDGES, "team", method="gcn").labeller
+    for result in by_id.apply(*same_ids), with_edges.apply(NODES, EDGES[:0]):
+        confidence = result.table["confidence"][~result.table["known"]].mean()
+        assert confidence == pytest.approx(accuracy(result.table), abs=0.1)
+        assert "fits this graph badly" in str(result.summary)
+    assert "badly" not in str(by_id.apply(NODES[["id", "team"]], EDGES).summary)

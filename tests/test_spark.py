@@ -339,7 +339,8 @@ def test_mistakes_with_folders(cli, here, write, name, content, options, message
     write("nodes/1.csv", "id,x,team\na,1,red\nb,2,blue\n")
     write("edges/1.csv", "source,target\na,b\n")
     write(name, content)
-    files = ["--nodes", "nodes", "--out", "out.csv", *(it.format(here) for it in options)]
+    files = ["--nodes", "nodes", *(it.format(here) for it in options)]
+    files += [] if "--out" in options else ["--out", "out.csv"]
     files += [] if "--edges" in options else ["--edges", "edges"]
     status, _, said = cli("predict", *files, *ON_SPARK)
     assert (status, said.count("\n")) == (2, 1)

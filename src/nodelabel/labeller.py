@@ -17,6 +17,7 @@ from nodelabel.integrity import blaming, check_restored
 from nodelabel.methods import create_model
 from nodelabel.models.auto import AutoModel
 from nodelabel.models.base import Model
+from nodelabel.problem import Labels, Nodes
 from nodelabel.result import Result, check_table_paths
 from nodelabel.summary import Stopwatch, summarise
 from nodelabel.tables.options import ReadOptions
@@ -24,6 +25,7 @@ from nodelabel.tables.reader import Expected, given_sources, read_input
 from nodelabel.tables.table import shortlist
 from nodelabel.tables.workspace import workspace
 from nodelabel.trust.coverage import check_coverage
+from nodelabel.trust.transfer import overconfidence
 
 # What the columns mean carries over to other files. How one file is written does not.
 _REMEMBERED = ("label", "id", "id_as_text", "unknown", "exact_labels", "source", "target", "weight")
@@ -81,7 +83,10 @@ class Labeller:
             space.notes += unlearned(data.labels.names[len(self.classes) :])
             self.model.engine = engine
             known, conformity = data.labels.among(len(self.classes)), self.conformity
-            scores = self.model.predict_nodes(problem, known)
+            scores, doubts = self._probabilities(problem, known)
+            if doubts:
+                conformity = np.empty(0)
+                space.notes += doubts
             if isinstance(self.model, AutoModel) and (blend := self.model.stand_in(problem, known)):
                 if len(
                     conformity
@@ -96,6 +101,20 @@ class Labeller:
             result.write(out)
             clock.lap("write")
         return result
+
+    def _probabilities(self, nodes: Nodes, known: Labels) -> tuple[np.ndarray, list[str]]:
+        """With notes, if the calibration from training does not hold for this graph."""
+        scores, notes = self.model.scores(nodes, known), []
+        lost_edges = self.needs_edges and not nodes.graph.adjacency.nnz
+        # Without features, the same ids may well be those of another graph.
+        if (lost_edges or nodes.featureless) and (
+            found := overconfidence(self.model, nodes, known)
+        ):
+            scores *= np.float32(found.factor)
+            notes.append(found.note)
+        elif lost_edges:
+            notes.append("The confidence was calibrated with edges, and is too high without any.")
+        return self.model.probabilities(scores), notes
 
     def save(self, path: Any) -> None:
         """Write one file, which `load` opens."""

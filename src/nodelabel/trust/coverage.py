@@ -31,7 +31,7 @@ def coverage_notes(conformity: np.ndarray, coverage: float | None) -> list[str]:
     if coverage is None or plausible_from(conformity, coverage) > 0:
         return []
     if plausible_from(np.ones_like(conformity), coverage) == 0:
-        cause = "Too few labels could be hidden, among nodes like the predicted ones,"
+        cause = "Too few hidden labels can stand for the predicted nodes"
     else:
         cause = (
             f"About {np.mean(conformity == 0):.0%} of the nodes seem to be of classes that have "
