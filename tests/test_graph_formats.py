@@ -9,6 +9,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+import reading
 import scipy.io
 import scipy.sparse as sp
 import torch
@@ -353,3 +354,23 @@ def test_a_frame_may_have_a_column_called_like_a_graphs_attribute():
 def test_broken_graphs(write, name, text, message):
     with pytest.raises(InputError, match=message):
         read(write(name, text))
+
+
+@pytest.mark.parametrize("kind", ["cytoscape", "node-link", "adjacency list"])
+def test_numbered_nodes_out_of_order(kind):
+    graph = nx.DiGraph([(2, 0), (0, 3), (0, 1), (3, 1)])
+    if kind == "cytoscape":
+        save_cytoscape(graph, "g.txt")
+    elif kind == "node-link":
+        nodes = [{"id": str(node)} for node in graph]
+        Path("g.txt").write_text(json.dumps({"nodes": nodes, "links": list(graph.edges)}))
+    else:
+        nx.write_adjlist(graph, "g.txt")
+    data = reading.read({"id": range(4), "team": ["x", "y", None, None]}, "g.txt")
+    assert reading.edges_of(data) == {(str(a), str(b)) for a, b in graph.edges}
+
+
+def test_an_adjacency_list_without_its_suffix():
+    Path("g.txt").write_text("0 1\n1 2\n2 3 4\n3 0 1 4\n4 0 1 2 3\n")
+    with pytest.raises(InputError, match=r"\.adjlist"):
+        reading.read({"id": range(5), "team": ["x", "y", None, None, None]}, "g.txt")

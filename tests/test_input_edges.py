@@ -233,3 +233,94 @@ def test_several_edge_files_are_matched_by_name(write):
 def test_edges_without_weights_beside_others_weigh_one():
     data = read(NODES, [{"from": [0, 1], "to": [1, 2], "weight": [2, 4]}, {"from": [2], "to": [3]}])
     assert data.graph.adjacency.data.tolist() == [1, 2, 0.5]
+
+
+@pytest.mark.parametrize("counter", ["", "index", "Unnamed: 0"])
+def test_an_array_that_pandas_saved_with_its_index(write, counter):
+    assert found(write("e.csv", pd.DataFrame(PAIRS).to_csv(index_label=counter))) == EXPECTED
+    weighted = pd.DataFrame(np.c_[PAIRS, BYSTANDERS["rating"]])
+    data = read(NODES, write("w.csv", weighted.to_csv(index_label=counter)))
+    assert (edges_of(data), data.facts["edges"]["weight"]) == (EXPECTED, "2")
+
+
+def test_values_outweigh_the_usual_names():
+    flags, weeks = np.arange(ROWS) % 2, np.arange(ROWS) % 20
+    assert found({"source": SOURCES, "destination": TARGETS, "target": flags}) == EXPECTED
+    spells = {"person1": SOURCES, "person2": TARGETS, "from": weeks, "to": weeks + 9}
+    assert found(spells) == found(spells, source="person1") == EXPECTED
+    named = {"source": np.take(NAMES, SOURCES), "dest": np.take(NAMES, TARGETS), "target": flags}
+    for edges, nodes in (
+        (named, NODES.assign(id=NAMES)),
+        ({"source": SOURCES, "friend": TARGETS, "target": flags}, NODES),
+    ):
+        with pytest.raises(InputError, match="--source and --target"):
+            found(edges, nodes)
+
+
+@pytest.mark.parametrize("kind", BYSTANDERS)
+def test_few_targets_without_a_rival(kind):
+    edges = {"source": SOURCES, "target": SOURCES % 2, kind: BYSTANDERS[kind]}
+    assert found(edges) == {(str(a), str(a % 2)) for a in SOURCES if a > 1}
+
+
+def as_r_prints(ids):
+    if len(ids) > 1 and (np.diff(ids) == 1).all():
+        return f"{ids[0]}:{ids[-1]}"
+    return {0: "integer(0)", 1: "{}"}.get(len(ids), "c({})").format(", ".join(map(str, ids)))
+
+
+@pytest.mark.parametrize(
+    "printed",
+    [
+        as_r_prints,
+        lambda ids: str([f"np.int64({node})" for node in ids]).replace("'", ""),
+        lambda ids: repr(ids.astype(np.int32)),
+        lambda ids: str(set(ids.tolist())),
+        lambda ids: ";".join(map(str, ids)) or "NULL",
+        str,
+    ],
+)
+def test_lists_as_programs_print_them(printed):
+    lists = [
+        np.array([4, 5, 6]),
+        np.array([], int),
+        *(TARGETS[at == SOURCES] for at in range(2, SIZE)),
+    ]
+    data = read(NODES, {"id": range(SIZE), "friends": list(map(printed, lists))})
+    assert edges_of(data) == {(str(a), str(b)) for a, ids in enumerate(lists) for b in ids}
+    assert len(data.ids) == SIZE
+
+
+@pytest.mark.parametrize("total", ["All", "Gesamt"])
+def test_the_totals_of_a_crosstab_are_no_nodes(write, total):
+    table = pd.crosstab(SOURCES, TARGETS, margins=True, margins_name=total)
+    for edges in (table, write("e.csv", table.to_csv()), table[:-1]):
+        data = read(NODES, edges)
+        assert (edges_of(data), len(data.ids)) == (EXPECTED, SIZE)
+
+
+@pytest.mark.parametrize("mark", ["NULL", "NA", r"\N"])
+def test_a_mark_for_an_empty_end(mark):
+    edges = {"source": ["0", "1"], "target": ["1", mark]}
+    with pytest.raises(InputError, match="is empty"):
+        found(edges)
+    nodes = {"id": ["0", "1", mark], "team": ["x", "y", None]}
+    assert found(edges, nodes) == {("0", "1"), ("1", mark)}
+
+
+def test_the_levels_of_an_index_are_columns():
+    edges, ends = pd.DataFrame({"from": SOURCES, "to": TARGETS, "weight": 2}), ["from", "to"]
+    for form in (
+        edges.groupby(ends).size(),
+        edges.groupby(ends).agg({"weight": ["min", "max"]}),
+        edges.set_index(ends),
+        edges.set_index(ends, drop=False),
+        edges.set_index(ends).rename_axis([None, None]),
+    ):
+        assert found(form) == EXPECTED
+
+
+def test_a_dictionary_of_neighbours():
+    assert found({node: list(TARGETS[node == SOURCES]) for node in range(SIZE)}) == EXPECTED
+    assert found({0: [1], 1: {2}, 2: (0,)}) == {("0", "1"), ("1", "2"), ("2", "0")}
+    assert found({0: [0, 1], 1: [1, 2]}) == {("0", "1"), ("1", "2")}  # two columns

@@ -11,6 +11,7 @@ from reading import edges_of, labels_of, read
 
 from nodelabel import InputError, classify, load
 from nodelabel.report.command import as_command
+from nodelabel.tables import samples
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.reader import read_input
 from nodelabel.tables.workspace import workspace
@@ -336,3 +337,67 @@ def test_repeated_files_on_the_command_line(cli, write):
 def test_an_option_with_two_values_is_refused(cli, words):
     status, _, message = cli("predict", "--out", "o.csv", "--out", "o.csv", *words)
     assert (status, message.startswith(f"nodelabel: {words[0]} ")) == (2, True)
+
+
+MEMBERS = np.random.default_rng(3).permutation(60)
+RING = pd.DataFrame({"source": range(60), "target": np.roll(range(60), 1)})
+CLUB = pd.DataFrame({"member": MEMBERS, "team": np.where(MEMBERS < 30, "x", "y")})
+SIDES = dict(zip(map(str, MEMBERS), CLUB["team"], strict=True))
+ROSTER = pd.DataFrame({"id": range(60)})
+
+
+@pytest.mark.parametrize("first", [0, 1])
+@pytest.mark.parametrize(
+    ("counter", "ids"),
+    [("", "member"), ("", "Mitglied"), ("index", "member"), ("No.", "paper"), ("id", "node_id")],
+)
+def test_row_numbers_give_way_to_the_ids(write, counter, ids, first):
+    table = CLUB.rename(columns={"member": ids}).set_axis(range(first, first + 60))
+    path = write("n.csv", table.to_csv(index_label=counter))
+    assert labels_of(read(path, RING)) == SIDES
+    path = write("l.csv", table[:20].to_csv(index_label=counter))
+    assert labels_of(read(ROSTER, RING, path)) == dict(list(SIDES.items())[:20])
+
+
+def test_row_numbers_beside_ids_that_the_first_rows_do_not_show(write, monkeypatch):
+    monkeypatch.setattr(samples, "FIRST_ROWS", 100)
+    members = np.random.default_rng(0).permutation(3000)
+    nodes = pd.DataFrame({"member": members, "team": np.where(members % 2, "x", "y")})
+    edges = {"source": range(2999), "target": range(1, 3000)}
+    assert read(write("n.csv", nodes.to_csv()), edges).facts["nodes"]["id"] == "member"
+
+
+def test_a_counter_called_id_beside_other_ids_is_a_question():
+    table = CLUB.rename_axis("id").reset_index()
+    for given in ((table, RING), (ROSTER, RING, table)):
+        with pytest.raises(InputError, match="--id 'member' or --id 'id'"):
+            read(*given)
+        assert labels_of(read(*given, id="member")) == SIDES
+        assert labels_of(read(*given, id="id"))["0"] == CLUB["team"][0]
+
+
+@pytest.mark.parametrize("feature", ["rank", "order", "x0", "next_id"])
+def test_a_feature_whose_values_all_differ_is_no_id(feature):
+    table = CLUB.rename(columns={"member": feature}).rename_axis("id").reset_index()
+    assert read(table, RING).facts["nodes"]["id"] == "id"
+
+
+def test_labels_by_key_or_index():
+    frame = CLUB.set_index("member").rename_axis(None)
+    for labels in (SIDES, frame, frame.assign(sure=0.5), frame["team"].rename(None)):
+        assert labels_of(read(ROSTER, RING, labels)) == SIDES
+
+
+def test_an_index_of_labels_that_may_be_row_numbers():
+    with pytest.raises(InputError, match="ids or row numbers"):
+        read(CLUB[["member"]], RING, CLUB[["team"]][::2])
+
+
+def test_leading_zeros_that_one_file_lost():
+    padded = CLUB.assign(member=[f"{number:03}" for number in MEMBERS])
+    edges = RING.map("{:03}".format)
+    for given in ((padded, RING), (CLUB, edges), (padded[["member"]], edges, CLUB)):
+        with pytest.raises(InputError, match="leading zeros"):
+            read(*given)
+    data = read(padded, {"source": ["007", "008"], "target": ["7", "009"]})
+    assert edges_of(data) == {("007", "7"), ("008", "009")}

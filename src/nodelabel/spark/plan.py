@@ -18,8 +18,9 @@ from nodelabel.spark.problem import SAMPLE_BYTES, SAMPLE_ROWS
 from nodelabel.spark.sampling import SparkSampler
 from nodelabel.tables.adjacency import Matrix, find_layout
 from nodelabel.tables.edge_columns import EdgeColumns, find_edge_columns
+from nodelabel.tables.false_nodes import MOST_COMPARED, refuse_lost_zeros
 from nodelabel.tables.graphs import Sources
-from nodelabel.tables.label_files import label_file_columns, with_first_row
+from nodelabel.tables.label_files import label_file_columns, with_first_row, without_saved_id
 from nodelabel.tables.labels import read_labels
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.reader import Expected, feature_roles, find_node_columns
@@ -64,7 +65,7 @@ def make_plan(
         nodes, sources = sampler.frame_of(table), Sources(table, None)
         expected = Expected(encoder.roles, ()) if encoder else None
         id_column, label = find_node_columns(
-            sampler, sources, [*edge_tables, *label_tables], options, expected, bool(label_tables)
+            sampler, sources, edge_tables, label_tables, options, expected
         )
         if id_column is None:
             raise InputError(
@@ -73,7 +74,8 @@ def make_plan(
             )
         sampler.list_ids(nodes, id_column)
         id_name = table.columns[id_column]
-        labels = _labels(sampler, label_tables, id_name, options) if label_tables else None
+        asked = without_saved_id(options, id_name) if expected else options
+        labels = _labels(sampler, label_tables, table, id_name, asked) if label_tables else None
         edges = _edges(sampler, edge_tables, id_name, options)
 
         if not (count := nodes.rows.count()):
@@ -130,9 +132,11 @@ def _stacked(frames: list[Frame], places: list[list[int]]) -> Frame:
 
 
 def _labels(
-    sampler: SparkSampler, tables: list[Table], id_name: str, options: ReadOptions
+    sampler: SparkSampler, tables: list[Table], nodes: Table, id_name: str, options: ReadOptions
 ) -> tuple[Frame, Layout]:
-    found = [label_file_columns(sampler, table, id_name, options) for table in tables]
+    found = [label_file_columns(sampler, table, nodes, id_name, options) for table in tables]
+    for table, id_column, _ in found:
+        _check_zeros(sampler, table, [id_column])
     frame = _stacked([sampler.frame_of(it[0]) for it in found], [list(it[1:]) for it in found])
     sampler.list_ids(frame, 0)
     return frame, Layout(portable(frame.table), 0, 1, {})
@@ -149,9 +153,17 @@ def _edges(
         ends = find_edge_columns(sampler, table, id_name, options, files[0][1] if files else None)
         if ends.lists:
             raise _not_edge_rows(table, "lists of neighbours")
+        _check_zeros(sampler, ends.table, [ends.source, ends.target])
         frame = sampler.frame_of(ends.table).only(ends.source, ends.target, ends.weight)
         files.append((frame, ends._replace(table=portable(ends.table))))
     return files
+
+
+def _check_zeros(sampler: SparkSampler, table: Table, id_columns: list[int]) -> None:
+    """By the first rows, as no block sees both spellings of an id."""
+    ids = set(filter(str.isdecimal, sampler.first_rows(table, id_columns).values()))
+    strangers = sorted(ids - sampler.listed(ids), key=int)
+    refuse_lost_zeros(table.name, strangers[:MOST_COMPARED], sampler.listed)
 
 
 def _not_edge_rows(table: Table, form: str) -> InputError:

@@ -17,11 +17,12 @@ from nodelabel.tables.nodes import NodeRows, add_unlisted
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.samples import Sample, Sampler, is_whole
 from nodelabel.tables.sources import from_frame
-from nodelabel.tables.table import Table
-from nodelabel.tables.workspace import Workspace
+from nodelabel.tables.table import Table, plain, shortlist
+from nodelabel.tables.workspace import Workspace, literal
 
 _WIDE = 8  # columns: more than a list of edges without a header is likely to have
 _CELLS_CHECKED = 20  # columns, for whether they hold a matrix's entries
+_MARGINS = ("all", "total", "totals", "grandtotal", "sum")  # as pandas, spreadsheets and R say
 
 
 class Matrix(NamedTuple):
@@ -44,7 +45,7 @@ def is_array(source: Any) -> bool:
 
 def with_row_names(source: Any) -> Any:
     """Keep the whole numbers that index a pandas frame, if they name the rows of a matrix."""
-    if not isinstance(source, pd.DataFrame):
+    if not isinstance(source, pd.DataFrame) or any(axis.nlevels > 1 for axis in source.axes):
         return source
     if all(axis.equals(pd.RangeIndex(len(axis))) for axis in source.axes):
         return source  # an array, to which pandas gave these numbers
@@ -153,11 +154,16 @@ def _with_both_names(
     (corner, *columns), rows = header, sample.filled(0)
     if not (table.has_header and _are_names(columns) and _are_names(sample.columns[0])):
         return None
+    if _is_numbered_list(sample, columns):
+        return None
     if rows == columns and corner not in rows:
         return Matrix(table, True, columns)
     if corner and numbers.looks_plain(corner):
         return None
-    shared, square = set(rows).intersection(columns), sample.total == len(columns)
+    shared, square = (
+        set(rows).intersection(columns) - _margins(columns),
+        sample.total == len(columns),
+    )
     if square and len(shared) < len(rows) and _are_placeholders(columns, rows):
         return Matrix(table, True, None)
     if not square and len(columns) >= _WIDE and all(map(is_whole, shared)) and shared:
@@ -173,6 +179,21 @@ def _with_both_names(
     if len(columns) >= _WIDE and len(sampler.listed(columns)) > len(columns) / 2:
         return Matrix(table, True, columns)  # from one kind of node to another
     return None
+
+
+def _is_numbered_list(sample: Sample, columns: list[str]) -> bool:
+    """Whether it is an array of edges, whose few columns pandas or R numbered like its rows."""
+    if len(columns) >= _WIDE or not _are_placeholders(columns):
+        return False
+    if sample.total != len(columns):
+        return True
+    entries = np.array([list(map(_entry, sample.columns[at + 1])) for at in range(len(columns))])
+    is_matrix = len(set(entries.diagonal())) == 1 or (entries == entries.T).all()
+    return len(columns) <= 3 and not (is_matrix or np.isin(entries, (0, 1)).all())
+
+
+def _margins(ids: Sequence[str]) -> set[str]:
+    return {name for name in ids[-1:] if plain(name) in _MARGINS}
 
 
 def _with_column_names(
@@ -259,9 +280,31 @@ def as_edge_table(space: Workspace, layout: Matrix | TwoRows, name: str, nodes: 
             and try_cast(replace({weight}, ',', '.') as double) is distinct from 0""",
     )
     space.db.execute(f"drop table {matrix}")
-    _note_matrix(space, name, [*row_ids, *column_ids])
+    ids = [*row_ids, *column_ids]
+    if named_rows:
+        margins = _drop_margins(space, edges, name, row_ids[-1], column_ids[-1])
+        ids = [node for node in ids if node not in margins]
+    _note_matrix(space, name, ids)
     columns, types = ["source", "target", "weight"], ["VARCHAR"] * 3
     return Table(name, columns, types, lambda _: edges, delimiter=table.delimiter, numbered=False)
+
+
+def _drop_margins(space: Workspace, edges: str, name: str, row: str, column: str) -> set[str]:
+    """Remove the last row and column of a crosstab, if they are no nodes but its totals."""
+    margins, listed = set(), Sampler(space).listed([row, column])
+    for last, own, other in ((row, "c0", "c1"), (column, "c1", "c0")):
+        if last in listed or is_whole(last):
+            continue
+        weight = "try_cast(replace(c2, ',', '.') as double)"
+        lines, are_sums = space.one(f"""select count(*), bool_and(abs(gap) < 1e-6) from (
+            select sum(if({own} = {literal(last)}, -1, 1) * {weight}) as gap
+            from {edges} group by {other})""")
+        if _margins([last]) or (are_sums and lines >= _WIDE):
+            space.db.execute(f"delete from {edges} where {own} = {literal(last)}")
+            margins.add(last)
+    if margins:
+        space.notes.append(f"{name}: left out the totals, {shortlist(sorted(margins))}.")
+    return margins
 
 
 def sparse_as_edge_table(space: Workspace, matrix: sp.coo_array, nodes: NodeRows) -> Table:

@@ -9,7 +9,14 @@ import numpy as np
 
 from nodelabel.errors import InputError
 from nodelabel.tables import all_pairs, names
-from nodelabel.tables.ends import Candidate, are_plainly_ends, are_times, choose_ends
+from nodelabel.tables.ends import (
+    Candidate,
+    are_plainly_ends,
+    are_times,
+    choose_ends,
+    could_be_an_end,
+    rivals_of,
+)
 from nodelabel.tables.id_lists import items_of, separator_in
 from nodelabel.tables.numbers import looks_plain
 from nodelabel.tables.options import ReadOptions
@@ -84,7 +91,15 @@ def unread_columns(files: Sequence[EdgeColumns], options: ReadOptions) -> list[s
 
 
 def _has_names(table: Table) -> bool:
-    return table.has_header and not names.are_positions(table.columns)
+    return table.has_header and not (
+        names.are_positions(table.columns) or _is_array_with_index(table.columns)
+    )
+
+
+def _is_array_with_index(header: Sequence[str]) -> bool:
+    """Whether pandas wrote an array, and its row numbers."""
+    is_counter = names.names_a_counter(header[0]) and not is_whole(header[0])
+    return is_counter and names.are_positions(header[1:])
 
 
 class _Finder:
@@ -148,8 +163,8 @@ class _Finder:
         if any(table.find(name) is not None and not name.isdecimal() for name in given):
             return False
         first = self.sampler.keys(table, table.columns)
-        if names.are_positions(first[1:]) and not first[0]:
-            return False  # pandas wrote an array, and its row numbers
+        if _is_array_with_index(first) and (len(first) > 2 or not first[0]):
+            return False
         with_numbers = sum(any(map(is_whole, sample.filled(at))) for at in sample.columns)
         if names.are_positions(first) and sample.rows and with_numbers < 2:
             return False  # or an array of names
@@ -190,10 +205,11 @@ class _Finder:
         if source is not None and target is not None:
             return source, target
         usual = names.usual_ends(table.columns)
-        if usual and (source is not None or target is not None):
+        rivals = self._rivals(usual, weight) if usual and not table.from_graph else []
+        if usual and not rivals and (source is not None or target is not None):
             return usual[0] if source is None else source, usual[1] if target is None else target
 
-        found = self._likeliest_ends(weight, usual)
+        found = rivals or self._likeliest_ends(weight, usual)
         given = target if source is None else source
         others = [index for index in found if index != given]
         if len(others) != (2 if given is None else 1):
@@ -204,10 +220,32 @@ class _Finder:
             )
         return others[0] if source is None else source, others[-1] if target is None else target
 
+    def _rivals(self, usual: tuple[int, int], weight: int | None) -> list[int]:
+        """The columns to choose from, where the values of the `usual` ones belie their names."""
+        others = [
+            index
+            for index, name in enumerate(self.table.columns)
+            if index not in (*usual, weight)
+            and not names.names_a_counter(name)
+            and could_be_an_end(
+                Candidate(index, name, self.sample.filled(index), False, None, set())
+            )
+        ]
+
+        def compare() -> list[int]:
+            source, target, *rest = self._candidates([*usual, *others])
+            return [it.index for it in rivals_of([source, target], rest)]
+
+        if not others or not compare():
+            return []
+        self._look_further()  # the first rows of a sorted table have few sources
+        return compare()
+
     def _likeliest_ends(self, weight: int | None, usual: tuple[int, int] | None) -> list[int]:
         free = [index for index in range(len(self.table.columns)) if index != weight]
         # A nameless first column is the row number that pandas and R write.
-        if len(named := [index for index in free if self.table.columns[index]]) >= 2:
+        numbered = _is_array_with_index(self.table.columns)
+        if len(named := [index for index in free[numbered:] if self.table.columns[index]]) >= 2:
             free = named
         if len(free) < 2:
             raise self._too_few_columns()
@@ -312,9 +350,10 @@ class _Finder:
         if self.options.weight == "none" or columns.lists:
             return columns
         told = self.options.source or self.options.target
-        bare = not _has_names(table) and len(table.columns) == 3 and ends == (0, 1)
-        if bare and not told and self._third_column_has_weights():
-            return columns._replace(weight=2)
+        first = int(_is_array_with_index(table.columns))
+        bare = not _has_names(table) and len(table.columns) == first + 3
+        if bare and ends == (first, first + 1) and not told and self._has_weights(first + 2):
+            return columns._replace(weight=first + 2)
         if any(all_pairs.is_flag(self.sample, index) for index in columns.unused):
             flag = all_pairs.find_flag(table, self._look_further(), ends, columns.unused)
             if flag is not None:
@@ -325,9 +364,9 @@ class _Finder:
                 return columns._replace(weight=flag, flagged=True)
         return columns
 
-    def _third_column_has_weights(self) -> bool:
-        """Whether it has numbers that are not signs, times or the rows' own numbers."""
-        cells = self.sample.filled(2)
+    def _has_weights(self, index: int) -> bool:
+        """Whether a column has numbers that are not signs, times or the rows' own numbers."""
+        cells = self.sample.filled(index)
         counts_rows = len(cells) >= _FEW_ROWS and any(
             names.are_positions(cells, at) for at in (0, 1)
         )

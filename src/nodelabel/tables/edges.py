@@ -9,7 +9,8 @@ import numpy as np
 from nodelabel.errors import InputError
 from nodelabel.tables.edge_columns import EdgeColumns
 from nodelabel.tables.edge_list import EdgeList
-from nodelabel.tables.id_lists import one_row_for_each, refuse_lists
+from nodelabel.tables.false_nodes import EMPTY_MARKS, refuse_empty_marks
+from nodelabel.tables.id_lists import MARKS_SQL, one_row_for_each, refuse_lists
 from nodelabel.tables.nodes import add_unlisted
 from nodelabel.tables.numbers import marks_in, number_sql
 from nodelabel.tables.options import ReadOptions
@@ -17,8 +18,9 @@ from nodelabel.tables.samples import Sampler
 from nodelabel.tables.several import joint_name
 from nodelabel.tables.workspace import Workspace, literal
 
-# New ids that may be something else: several ids in a cell, or a number that was rounded.
-SUSPECT = r"[;|,\[]|\d \d|\d[eE]\+"
+# New ids that may be something else: several ids in a cell, a rounded number, or an empty cell.
+_EMPTY = f"^({'|'.join(map(re.escape, EMPTY_MARKS))})$"
+SUSPECT = rf"[;|,\[]|\d \d|\d[eE]\+|{_EMPTY}"
 MOST_SUSPECTS = 1_000
 _ROUNDED = re.compile(r"\d\.\d+[eE]\+(1[1-9]|[2-9]\d)")  # a spreadsheet's way from 12 digits on
 
@@ -72,7 +74,7 @@ def _with_single_ids(space: Workspace, columns: EdgeColumns) -> EdgeColumns:
         other = columns.source + columns.target - end
         # A node with an empty list has no edge to bring it in.
         owners = table.load(space, f"select {table.text(other)} from {table.sql}")
-        add_unlisted(space, f"from {owners}", table.name)
+        add_unlisted(space, f"from {owners} as owners(id) where id not in {MARKS_SQL}", table.name)
         columns = columns._replace(table=one_row_for_each(table, end, separator))
     return columns
 
@@ -97,7 +99,8 @@ def _match_the_rest(space: Workspace, tables: list[EdgeColumns], joins: list[str
         f"create table {ids} as select id, node_key(id) as key from ({' union '.join(each)})"
     )
     suspects = space.rows(f"""select id from {ids} anti join roster using (key)
-        where regexp_matches(id, {literal(SUSPECT)}) order by hash(id) limit {MOST_SUSPECTS}""")
+        where regexp_matches(id, {literal(SUSPECT)})
+        order by regexp_matches(id, {literal(_EMPTY)}) desc, hash(id) limit {MOST_SUSPECTS}""")
     check_new_ids(Sampler(space), name, [row[0] for row in suspects])
     if floats := space.one(f"from {ids} where key <> keyed(id) order by id limit 1"):
         space.notes.append(f"{name}: ids such as {floats[0]!r} were read as {floats[1]!r}.")
@@ -111,6 +114,7 @@ def _match_the_rest(space: Workspace, tables: list[EdgeColumns], joins: list[str
 
 def check_new_ids(sampler: Sampler, name: str, suspects: Collection[str]) -> None:
     """Refuse cells that would pass for new nodes, but stand for others."""
+    refuse_empty_marks(name, suspects)
     refuse_lists(sampler, name, suspects)
     if rounded := [cell for cell in suspects if _ROUNDED.fullmatch(cell)]:
         raise InputError(

@@ -110,6 +110,43 @@ def are_plainly_ends(columns: Sequence[Candidate]) -> bool:
     )
 
 
+def could_be_an_end(column: Candidate) -> bool:
+    """By its name and values alone, before any is looked up."""
+    return not (names.names_a_measure(column.name) or column.is_few or column.is_measurement)
+
+
+def rivals_of(named: Sequence[Candidate], others: Sequence[Candidate]) -> list[Candidate]:
+    """Where columns are called like ends, but others are spread like node ids and they are not.
+
+    The ends if that is clear, or else all that could be. Empty if there is no doubt.
+    """
+
+    def share(column: Candidate) -> float:
+        return column.hits / max(len(column.values), 1)
+
+    def beats(rival: Candidate, end: Candidate) -> bool:
+        if end.numbers is None and share(end) > share(rival) / 2:
+            return False  # names do not match by chance, however few they are
+        is_odd = end.is_few or end.is_narrow or share(end) < share(rival) / 2
+        return is_odd and rival.hits > 2 * end.hits
+
+    rivals = [it for it in others if not it.is_key and not it.is_narrow]
+    sound = [end for end in named if not any(beats(rival, end) for rival in rivals)]
+    rivals = [it for it in rivals if all(share(it) > _CLEARLY_LESS * share(end) for end in sound)]
+    rivals = [it for it in rivals if any(beats(it, end) for end in named)]
+    if not rivals:
+        return []
+    if len(rivals) == 2 and not any(end.hits for end in named):
+        return rivals
+    pairs = [
+        [a, b]
+        for a, b in permutations([*sound, *rivals], 2)
+        if names.are_opposites(a.name, b.name)
+        or (names.are_alike(a.name, b.name) and a.index < b.index)
+    ]
+    return pairs[0] if len(pairs) == 1 else sorted([*named, *rivals], key=lambda it: it.index)
+
+
 def choose_ends(columns: Sequence[Candidate]) -> list[Candidate]:
     """The source and the target or, if that is in doubt, all the columns that could be."""
     possible = _without(list(columns), lambda it: not it.cells)

@@ -1,5 +1,6 @@
 """Opens a user's input as a node table and an edge table, also where one thing holds both."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -222,4 +223,4 @@ def _edge_table(
     for column, values in network.edge_columns.items():
         if plain(column) not in ("source", "target"):
             columns[column] = [*values, *[values[0]] * len(loops)] if len(loops) else values
-    return from_frame(space, _frame(columns), name)
+    return replace(from_frame(space, _frame(columns), name), from_graph=True)

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from nodelabel.errors import InputError
+from nodelabel.tables.false_nodes import EMPTY_MARKS
 from nodelabel.tables.samples import Sample, Sampler, is_fraction
 from nodelabel.tables.table import Table
 from nodelabel.tables.workspace import literal
@@ -12,9 +13,21 @@ from nodelabel.tables.workspace import literal
 SEPARATORS = ";|, "  # the space is last, as names hold spaces
 _BRACKETS = "[](){}"
 _QUOTES = " '\""
+MARKS_SQL = f"({', '.join(map(literal, EMPTY_MARKS))})"
+# What NumPy, PyTorch, Python and R print round a list or its items. The first group is kept.
+_WRAPPERS = (
+    r"^()(?:integer|numeric|character)\(0\)$",
+    r"(),\s*dtype=[^)]*",
+    r"(?:np\.\w+|tensor)\(([^()]*)\)",
+    r"^(?:c|list|array|set|frozenset|dict_keys)\(([\s\S]*)\)$",
+)
+_R_RANGE = r"\d{1,9}:\d{1,9}"  # R prints c(4, 5, 6) as 4:6
+_LONGEST_RANGE = 100_000  # a longer one is no list of neighbours
 
 
 def items_of(cell: str, separator: str) -> list[str]:
+    for wrapper in _WRAPPERS if "(" in cell else ():
+        cell = re.sub(wrapper, r"\1", cell)
     items = (item.strip(_QUOTES) for item in cell.strip(_BRACKETS).split(separator))
     return [re.sub(r"(?<=\d)\.0$", "", item) for item in items if item]
 
@@ -54,15 +67,32 @@ def one_row_for_each(table: Table, index: int, separator: str) -> Table:
     if table.types[index].endswith("]"):
         items = f"{cell}::varchar[]"
     else:
-        bare = f"trim(tidy({cell}), {literal(_BRACKETS)})"
-        items = f"[trim(item, {literal(_QUOTES)}) for item in split({bare}, {literal(separator)})]"
+        items = _items_sql(f"tidy({cell})", separator)
+    is_empty = f"{cell} = '' or {cell} in {MARKS_SQL} and {cell} not in (select key from roster)"
 
     def scan(header: bool) -> str:
         rows = f"select * replace (unnest({items}) as {cell}) from {table.scan(header)}"
-        return f"(from ({rows}) where {cell} <> '')"
+        return f"(from ({rows}) where not ({is_empty}))"
 
     types = [*table.types[:index], "VARCHAR", *table.types[index + 1 :]]
     return replace(table, types=types, scan=scan, numbered=False)
+
+
+def _items_sql(text: str, separator: str) -> str:
+    """`items_of` in SQL, with R's ranges spelled out unless ids hold colons."""
+    bare = text
+    for wrapper in _WRAPPERS:
+        bare = f"regexp_replace({bare}, {literal(wrapper)}, '\\1', 'g')"
+    bare = f"trim(if('(' in {text}, {bare}, {text}), {literal(_BRACKETS)})"
+    items = f"[trim(item, {literal(_QUOTES)}) for item in split({bare}, {literal(separator)})]"
+    if separator != ",":
+        return items
+    first, last = (f"try_cast(split_part({text}, ':', {part}) as bigint)" for part in (1, 2))
+    is_range = f"""regexp_full_match({text}, '{_R_RANGE}')
+        and abs({last} - {first}) < {_LONGEST_RANGE}
+        and not exists (from roster where ':' in key)"""
+    numbers = f"generate_series(least({first}, {last}), greatest({first}, {last}))::varchar[]"
+    return f"if({is_range}, {numbers}, {items})"
 
 
 def refuse_lists(sampler: Sampler, name: str, strangers: Collection[str]) -> None:

@@ -1,6 +1,6 @@
 """Finds the ids of a table of nodes or labels, and whether its first row is already one of them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,12 +9,19 @@ import pandas as pd
 from nodelabel.errors import InputError
 from nodelabel.tables import names
 from nodelabel.tables.options import ReadOptions
-from nodelabel.tables.samples import Sample, Sampler, is_fraction, is_whole, shaped_like
+from nodelabel.tables.row_counters import node_ids_beside
+from nodelabel.tables.samples import (
+    MOST_COLUMNS,
+    Sample,
+    Sampler,
+    is_fraction,
+    is_whole,
+    shaped_like,
+)
 from nodelabel.tables.table import Table, plain
 from nodelabel.tables.workspace import Workspace
 
 ROW_NUMBERS = "(row)"  # the name of the id column that a table without one is given
-_MOST_COLUMNS = 30  # that are looked at, beside those that are named like ids
 _PROSE_WORDS = 4  # on average; people's names have fewer
 _PROSE_LETTERS = 12  # in a script without spaces
 
@@ -41,8 +48,27 @@ def find_id_column(
     name: str | None,
     label_column: int | None,
     others: Sequence[Table],
+    features: Collection[str] = (),
 ) -> int | None:
-    """None if the table has no ids. The `others`, of edges and labels, refer to its nodes."""
+    """None if the table has no ids. The `others`, of edges and labels, refer to its nodes.
+
+    `features` are the columns that the options give a role or leave out.
+    """
+    found = _first_choice(sampler, table, name, label_column, others)
+    if found is None or name is not None or not others:
+        return found
+    return node_ids_beside(
+        sampler, table, found, {label_column, *map(table.find, features)}, others
+    )
+
+
+def _first_choice(
+    sampler: Sampler,
+    table: Table,
+    name: str | None,
+    label_column: int | None,
+    others: Sequence[Table],
+) -> int | None:
     if name == "none" and table.find(name) is None:
         return None
     if name == ROW_NUMBERS:  # from a model that was trained on a table without ids
@@ -56,7 +82,7 @@ def find_id_column(
     columns = [
         index
         for index, column in enumerate(table.columns)
-        if index < _MOST_COLUMNS or index == label_column or names.names_an_id(column)
+        if index < MOST_COLUMNS or index == label_column or names.names_an_id(column)
     ]
     sample = sampler.first_rows(table, columns)
     free = [index for index in columns if index != label_column]
@@ -109,7 +135,7 @@ def _referred_to(sampler: Sampler, tables: Sequence[Table]) -> set[str]:
     """The cells at the start of tables of edges or labels, where a header may have ids too."""
     cells = set()
     for table in tables:
-        sample = sampler.first_rows(table, range(min(len(table.columns), _MOST_COLUMNS)))
+        sample = sampler.first_rows(table, range(min(len(table.columns), MOST_COLUMNS)))
         cells |= sample.values() | set(table.columns)
     return cells
 

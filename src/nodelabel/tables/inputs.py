@@ -11,6 +11,7 @@ from nodelabel.tables.graphs import Sources, open_sources
 from nodelabel.tables.ids import ROW_NUMBERS, find_id_column
 from nodelabel.tables.label_files import with_first_row
 from nodelabel.tables.options import ReadOptions
+from nodelabel.tables.python_objects import as_edge_frame, as_label_frame
 from nodelabel.tables.samples import Sampler
 from nodelabel.tables.sources import open_table
 from nodelabel.tables.table import Table
@@ -35,7 +36,8 @@ class Inputs(NamedTuple):
 def open_inputs(
     space: Workspace, nodes: Any, edges: Any, labels: Any, options: ReadOptions
 ) -> Inputs:
-    label_tables = [open_table(space, it, "labels", options) for it in several.each_source(labels)]
+    label_sources = [as_label_frame(it, options.label) for it in several.each_source(labels)]
+    label_tables = [open_table(space, it, "labels", options) for it in label_sources]
     if not options.header:
         label_tables = [table.without_header() for table in label_tables]
     node_parts, edge_parts = _open_graph(space, nodes, edges, label_tables, options)
@@ -66,7 +68,7 @@ def _open_graph(
 ) -> tuple[list[Sources], list[EdgeSource]]:
     """What holds nodes, and what holds edges. A graph file may hold both."""
     node_files, given = several.each_source(nodes), several.each_source(edges)
-    edge_files = [with_row_names(it) for it in given if not is_array(it)]
+    edge_files = [with_row_names(as_edge_frame(it)) for it in given if not is_array(it)]
     first_nodes, first_edges, known = (
         next(iter(it), None) for it in (node_files, edge_files, labels)
     )

@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import pandas as pd
+
 from nodelabel.errors import InputError
 from nodelabel.tables.ids import id_of_two, starts_with_a_node, usual_id_column
 from nodelabel.tables.nodes import NodeRows, add_unlisted, load_nodes
 from nodelabel.tables.options import ReadOptions
+from nodelabel.tables.row_counters import label_ids_beside
 from nodelabel.tables.samples import Sampler
 from nodelabel.tables.several import stacked
-from nodelabel.tables.table import Table, shortlist
+from nodelabel.tables.table import Table, plain, shortlist
 from nodelabel.tables.workspace import Counted, Workspace
 
 
@@ -24,25 +27,51 @@ def with_first_row(
 
 
 def label_file_columns(
-    sampler: Sampler, table: Table, id_name: str, options: ReadOptions
+    sampler: Sampler, table: Table, nodes: Table, id_name: str, options: ReadOptions
 ) -> tuple[Table, int, int]:
     """A table of labels, with a first row that names a node kept as data; its id and label."""
     table = with_first_row(sampler, table, replace(options, id=id_name))
     if is_bare_pair(table, options):
         id_column = id_of_two(sampler.first_rows(table))
         return table, id_column, 1 - id_column
-    id_name_here = id_name if table.find(id_name) is not None else None
+    told = options.id is not None and table.find(options.id) is not None
+    id_name_here = options.id if told else id_name if table.find(id_name) is not None else None
     if options.label is None and len(table.columns) == 2:
         label_column = 1 - usual_id_column(table, id_name_here, None)
     else:
         label_column = table.require(options.label or "label", "the labels")
-    return table, usual_id_column(table, id_name_here, label_column), label_column
+    id_column = usual_id_column(table, id_name_here, label_column)
+    if len(table.columns) > 2 and not (told and nodes.find(options.id) is None):
+        # Beside the node table's id column, its other columns are no ids here either.
+        shared = set(map(plain, nodes.columns)) if id_name_here else set()
+        taken = {at for at, name in enumerate(table.columns) if plain(name) in shared}
+        id_column = label_ids_beside(sampler, table, id_column, {label_column, *taken}, not told)
+    return table, id_column, label_column
+
+
+def check_index_is_ids(space: Workspace, rows: NodeRows, index: pd.Index) -> None:
+    """Refuse an index of labels that may as well be what a filter left of the nodes' rows."""
+    if not (index.is_monotonic_increasing and index.isin(range(rows.count)).all()):
+        return
+    places = space.listed(list(map(str, index)))
+    differing = f"from roster join {places} on row = word::int where key <> word order by row"
+    if clash := space.one(f"select word, id {differing} limit 1"):
+        raise InputError(
+            f"The labels table has no id column, and its index could hold ids or row numbers: row "
+            f"{clash[0]} of {rows.table.name} has the id {clash[1]!r}. Add a column of ids or, if "
+            "the index holds them, name it with rename_axis('id')."
+        )
 
 
 def is_bare_pair(table: Table, options: ReadOptions) -> bool:
     """Whether it has two columns without names, and no option says which is which."""
     told = options.label is not None and table.find(options.label) is not None
     return not table.has_header and len(table.columns) == 2 and not told
+
+
+def without_saved_id(options: ReadOptions, id_name: str) -> ReadOptions:
+    """A saved model remembers the node table's id column, which settles nothing for labels."""
+    return replace(options, id=None) if options.id == id_name else options
 
 
 def load_labels(space: Workspace, table: Table, id_column: int, label_column: int) -> NodeRows:
@@ -76,7 +105,7 @@ def join_labels(
 ) -> tuple[str, str]:
     """A query for the labels of files of their own and of the node table, and their column."""
     id_name = rows.table.columns[rows.id_column]
-    found = [label_file_columns(Sampler(space), table, id_name, options) for table in tables]
+    found = [label_file_columns(Sampler(space), it, rows.table, id_name, options) for it in tables]
     table, id_column, label_column = found[0]
     if len(found) > 1:
         names = [table.columns[id_column], table.columns[label_column]]

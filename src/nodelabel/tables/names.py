@@ -43,6 +43,12 @@ _MEASURES = _vocabulary("""
     height hour income length minutes month price qty quantity rank rating salary score seconds
     size stars step strength time times timestamp total ts value week weight weights year years
 """)
+_PLACES = _vocabulary("order percentile place pos position ranking seq sequence")
+# Whole names that programs and people give to row numbers.
+_COUNTER = re.compile(
+    r"|#|unnamed\d+|level0|index|idx|x1?|1|c0|n|no|nr|num|number|s[lr]?no|serial(no|number)?|obs"
+    r"|(row|line|record)(id|names?|no|nr|num|number|index)?"
+)
 _PROSE = _vocabulary("""
     abstract body comment content description headline message note notes question review sentence
     summary text tweet
@@ -88,6 +94,29 @@ def words_of(name: str) -> list[str]:
 def names_an_id(name: str) -> bool:
     words = words_of(name)
     return bool(words) and (words[-1] in _ID_WORDS or words[0] == "id" or plain(name) in ID_NAMES)
+
+
+def is_id_name(name: str) -> bool:
+    return plain(name) in map(plain, ID_NAMES)
+
+
+def names_a_counter(name: str) -> bool:
+    """Such as `index`, `No` or no name at all."""
+    return _COUNTER.fullmatch(plain(name)) is not None
+
+
+def names_a_kind(name: str) -> bool:
+    """Such as `author` or `film`."""
+    return any(plain(name) in kind for kind in _KINDS)
+
+
+def names_a_feature(name: str) -> bool:
+    """Such as `rank`, `x1` or `parent_id`, which say something of a node but do not name it."""
+    words = set(words_of(name))
+    is_place = not names_an_id(name) and not _PLACES.isdisjoint(words)
+    is_other_node = not words.isdisjoint(_ROLES.difference(ID_NAMES))
+    is_numbered = re.fullmatch(r"([fxyz]|feat|feature)\d*", plain(name)) is not None
+    return names_a_measure(name) or is_place or is_other_node or is_numbered
 
 
 def names_nodes(name: str) -> bool:

@@ -8,6 +8,7 @@ import scipy.sparse as sp
 
 from nodelabel.errors import InputError
 from nodelabel.matrices import Matrix
+from nodelabel.tables.false_nodes import MOST_COMPARED, refuse_lost_zeros
 from nodelabel.tables.table import Table
 from nodelabel.tables.workspace import Counted, Workspace
 
@@ -123,9 +124,25 @@ def add_nodes(space: Workspace, ids: str) -> int:
 def add_unlisted(space: Workspace, ids: str, name: str) -> int:
     """`add_nodes`, with a note on the table of that name."""
     if added := add_nodes(space, ids):
+        _check_zeros(space, name, added)
         before, after = ADDED.split("{:,}")
         space.notes.append(Counted(f"{name}: {before}", added, f"{after}."))
     return added
+
+
+def _check_zeros(space: Workspace, name: str, added: int) -> None:
+    if not space.one("from roster where key like '0_%' limit 1"):
+        return
+    first_new = space.one("select count(*) from roster")[0] - added
+
+    def listed(keys: set[str]) -> set[str]:
+        found = f"roster semi join {space.listed(list(keys))} on key = word"
+        return set(space.arrays(f"select key from {found} where row < {first_new}")[0])
+
+    # Ids that lost their zeros are the shortest, and those that kept them sort first.
+    (strangers,) = space.arrays(f"""select key from roster where row >= {first_new}
+        order by length(key), key limit {MOST_COMPARED}""")
+    refuse_lost_zeros(name, list(strangers), listed)
 
 
 def roster_arrays(space: Workspace) -> list[np.ndarray]:

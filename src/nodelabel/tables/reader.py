@@ -24,12 +24,19 @@ from nodelabel.tables.edges import load_edges
 from nodelabel.tables.graphs import Sources
 from nodelabel.tables.ids import find_id_column, id_of_two, usual_id_column, with_row_numbers
 from nodelabel.tables.inputs import EdgeSource, open_inputs
-from nodelabel.tables.label_files import is_bare_pair, join_labels, own_labels
+from nodelabel.tables.label_files import (
+    check_index_is_ids,
+    is_bare_pair,
+    join_labels,
+    own_labels,
+    without_saved_id,
+)
 from nodelabel.tables.labels import KnownLabels, check_learnable, read_labels
 from nodelabel.tables.nodes import NodeRows, load_nodes, roster_arrays, start_roster
 from nodelabel.tables.options import ReadOptions
+from nodelabel.tables.python_objects import has_ids_in_index
 from nodelabel.tables.samples import Sampler
-from nodelabel.tables.several import joint_name
+from nodelabel.tables.several import each_source, joint_name
 from nodelabel.tables.table import Table, plain, shortlist
 from nodelabel.tables.unknown import Gaps
 from nodelabel.tables.workspace import Workspace, literal
@@ -85,9 +92,8 @@ def read_input(
     sources, table = inputs.sources, inputs.sources.nodes
     assert table is not None
 
-    others = [*inputs.edge_tables, *inputs.labels]
     id_column, label_column = find_node_columns(
-        Sampler(space), sources, others, options, expected, has_label_table=bool(inputs.labels)
+        Sampler(space), sources, inputs.edge_tables, inputs.labels, options, expected
     )
     if id_column is None:
         table, id_column = with_row_numbers(space, table, nodes), len(table.columns)
@@ -100,7 +106,11 @@ def read_input(
 
     label_name: str | None
     if inputs.labels:
-        query, label_name = join_labels(space, rows, inputs.labels, options)
+        for frame in each_source(labels):
+            if has_ids_in_index(frame, options.label):
+                check_index_is_ids(space, rows, frame.index)
+        asked = without_saved_id(options, table.columns[id_column]) if expected else options
+        query, label_name = join_labels(space, rows, inputs.labels, asked)
     else:
         query = own_labels(rows)
         label_name = None if label_column is None else table.columns[label_column]
@@ -178,25 +188,29 @@ def _of_three(table: Table, options: ReadOptions) -> EdgeColumns:
 def find_node_columns(
     sampler: Sampler,
     sources: Sources,
-    others: Sequence[Table],
+    edges: Sequence[Table],
+    labels: Sequence[Table],
     options: ReadOptions,
     expected: Expected | None,
-    has_label_table: bool,
 ) -> tuple[int | None, int | None]:
     """The columns of the ids and of the labels, where the node table has them."""
     table = sources.nodes
     assert table is not None
-    required = not (expected or has_label_table)
-    if not has_label_table and is_bare_pair(table, options) and options.id not in table.columns:
+    required = not (expected or labels)
+    if not labels and is_bare_pair(table, options) and options.id not in table.columns:
         id_column = id_of_two(sampler.first_rows(table))
         return id_column, 1 - id_column
 
     label_column = _find_label_column(table, sources, options, required)
-    if expected and options.id is not None and table.find(options.id) is None:
-        needed = {table.find(name) for name in expected.roles} | {label_column}
-        if needed.issuperset(range(len(table.columns))):
+    id_name = options.id
+    if id_name is not None and table.find(id_name) is None:
+        needed = {table.find(name) for name in expected.roles} if expected else set()
+        if expected and needed | {label_column} >= set(range(len(table.columns))):
             return None, label_column  # the table is the model's features and nothing else
-    return find_id_column(sampler, table, options.id, label_column, others), label_column
+        if any(it.find(id_name) is not None for it in labels):
+            id_name = None  # the option is for the table of labels
+    others, features = [*edges, *labels], [*options.roles, *options.ignore]
+    return find_id_column(sampler, table, id_name, label_column, others, features), label_column
 
 
 def _find_label_column(

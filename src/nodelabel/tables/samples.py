@@ -10,6 +10,7 @@ from nodelabel.tables.workspace import Workspace
 FIRST_ROWS = 5_000  # costs no time, and is all of most tables that were made by hand
 SPREAD_ROWS = 50_000  # enough for the ends of a million-node graph to repeat
 MOST_SEARCHED = 10  # columns, for an id
+MOST_COLUMNS = 30  # that are looked at for ids, beside those that are named like ids
 _MOST_CELLS = 500_000  # fewer rows of a wide table
 
 

@@ -36,6 +36,7 @@ class Table:
     delimiter: str | None = None
     verify: Callable[[], None] = lambda: None  # raises if the last scan met a bad line
     numbered: bool = True  # whether the scan starts at the table's first row
+    from_graph: bool = False  # whether a graph's format says that its first columns are the ends
 
     @property
     def sql(self) -> str:

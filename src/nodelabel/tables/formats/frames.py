@@ -45,7 +45,9 @@ class _ArrowStream:
 def from_frame(space: Workspace, frame: Any, name: str) -> Table:
     if hasattr(frame, "collect") and hasattr(frame, "collect_schema"):  # a lazy Polars frame
         frame = frame.collect()
-    if isinstance(frame, pd.Series):
+    if isinstance(frame, pd.Series) and frame.index.nlevels > 1:
+        frame = frame.to_frame(frame.name or "value")
+    elif isinstance(frame, pd.Series):
         frame = frame.rename_axis(frame.index.name or "id").to_frame(frame.name or "label")
     index = StoredIndex([])
     if isinstance(frame, pd.DataFrame) or not hasattr(frame, "__arrow_c_stream__"):
@@ -53,8 +55,7 @@ def from_frame(space: Workspace, frame: Any, name: str) -> Table:
             frame = pd.DataFrame(frame)
         except (TypeError, ValueError) as error:
             raise InputError(f"{name} must be a path or a data frame: {error}") from error
-        if frame.index.name is not None or not pd.api.types.is_integer_dtype(frame.index):
-            frame = frame.reset_index(drop=frame.index.name in frame.columns)
+        frame = _with_index_as_columns(frame)
         names = list(map(str, frame.columns))
         frame = frame.set_axis([f"c{place}" for place in range(len(names))], axis=1)
     else:
@@ -76,6 +77,17 @@ def from_frame(space: Workspace, frame: Any, name: str) -> Table:
     if index.name and index.numbers and len(index.numbers) == count:
         added[index.name] = f"{index.numbers.start} + {index.numbers.step} * rowid"
     return typed_table(space, view, name, names, index, added)
+
+
+def _with_index_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
+    """Each level that is no column already. Whole numbers without a name only count the rows."""
+    if frame.columns.nlevels > 1:  # as after groupby(...).agg(...)
+        joined = [" ".join(filter(None, map(str, levels))) for levels in frame.columns]
+        frame = frame.set_axis(joined, axis=1)
+    if frame.index.name is None and pd.api.types.is_integer_dtype(frame.index):
+        return frame
+    new = [level for level, name in enumerate(frame.index.names) if name not in frame.columns]
+    return frame.reset_index(new, allow_duplicates=True).reset_index(drop=True)
 
 
 def typed_table(

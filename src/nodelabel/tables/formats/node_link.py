@@ -34,7 +34,10 @@ def read_node_link(document: dict[str, Any], name: str) -> Network:
     ids = [node[id_key] for node in nodes] if id_key else list(range(len(nodes)))
     links = _links(parts, ids, name)
     ends = [_ends(link, id_key or "index", name) for link in links]
-    by_position = _are_positions([end for pair in ends for end in pair], ids)
+    is_cytoscape = "elements" in document or any(map(_is_element, parts["nodes"]))
+    by_position = not is_cytoscape and _are_positions(
+        [end for pair in ends for end in pair], ids, id_key
+    )
     if by_position and len(set(map(id_text, ids))) < len(ids):
         id_key, ids = None, list(range(len(nodes)))  # names that repeat are just an attribute
 
@@ -63,12 +66,17 @@ def _record(item: Any, what: str) -> Attributes:
         return dict(zip(("source", "target", "weight"), item, strict=False))
     if not isinstance(item, dict):
         return {"id": item}
-    data = item.get("data")
-    if isinstance(data, dict) and not {"id", "source"} & item.keys():  # Cytoscape's
-        return {key: value for key, value in data.items() if key not in _CYTOSCAPE_OWN}
+    if _is_element(item):
+        return {key: value for key, value in item["data"].items() if key not in _CYTOSCAPE_OWN}
     if isinstance(item.get("attributes"), dict):  # graphology's
         return item["attributes"] | {key: item[key] for key in item if key != "attributes"}
     return item
+
+
+def _is_element(item: Any) -> bool:
+    """Whether it is a node or an edge of Cytoscape's."""
+    has_data = isinstance(item, dict) and isinstance(item.get("data"), dict)
+    return has_data and not {"id", "source"} & item.keys()
 
 
 def _links(parts: dict[str, Any], ids: list[Any], name: str) -> list[Attributes]:
@@ -93,8 +101,10 @@ def _ends(link: Attributes, id_key: str, name: str) -> list[Any]:
     raise InputError(f"{name} has a link without a 'source' and a 'target': {str(link)[:80]}")
 
 
-def _are_positions(ends: list[Any], ids: list[Any]) -> bool:
+def _are_positions(ends: list[Any], ids: list[Any], id_key: str | None) -> bool:
     """Whether the ends count through the list of nodes, as they do for d3 by default."""
     if not all(type(end) is int and 0 <= end < len(ids) for end in ends):
         return False
-    return not set(ends) <= {node for node in ids if isinstance(node, int | float)}
+    # An id may be "7" where a link says 7. A name that is digits is still only a name.
+    named = {id_text(node) for node in ids if id_key != "name" or isinstance(node, int | float)}
+    return not named.issuperset(map(str, ends))

@@ -69,6 +69,7 @@ _SIGNATURES: list[tuple[bytes, Format | Unread]] = [
     (rb"(?i)" + _REMARKS + rb"\*(network|vertices)\s", Format.PAJEK),
     (_REMARKS + rb"((Creator|Version)\s[^\n]*\s+)*graph\s*\[", Format.GML),
     (rb"""\s*(\[\s*)?\{\s*("([^"\\]|\\.)*"\s*:|\})""", Format.JSON),
+    (rb"#[^\n]*\n# GMT \w{3} \w{3} ", Format.ADJACENCY_LIST),  # as NetworkX starts one
     (rb"\xd0\xcf\x11\xe0", _OLD_EXCEL),
     (rb"SQLite format 3\0", Unread("a SQLite database")),
     (rb"(?s).{8}DUCK.\0", Unread("a DuckDB database")),

@@ -38,10 +38,12 @@ _CAUSES = {
 def bad_line(name: str, number: int, cause: str, text: str, layout: Layout) -> InputError:
     """`cause` is one of DuckDB's types of error."""
     names = layout.rows[0]
+    is_ragged = len(set(map(len, layout.rows))) > 3  # more than a few slips would make it
+    advice = " If each line is a node and its neighbours, end the file's name with .adjlist."
     return InputError(
         f"{name}, line {number:,}: {_CAUSES.get(cause, cause.lower())} in "
         f"{shortlist([text.strip()])}. Split at {layout.dialect.delimiter!r} (see --delimiter), "
-        f"the file has {len(names)} columns: {shortlist(names)}."
+        f"the file has {len(names)} columns: {shortlist(names)}.{advice * is_ragged}"
     )
 
 
