@@ -57,12 +57,13 @@ class Labeller:
     def apply(
         self, nodes: Any = None, edges: Any = None, *, graph: Any = None, labels: Any = None,
         out: Any = None, probabilities: bool = False, coverage: float | None = None,
-        engine: str = "numba", **reading: Any,
+        engine: str = "numba", show_progress: bool = True, **reading: Any,
     ) -> Result:  # fmt: skip
         """Label a grown or different graph without training again.
 
         Nodes are matched by id and columns by name. Labels in the input are kept, and methods that
-        spread known labels use them. The arguments are those of `classify`.
+        spread known labels use them. The arguments are those of `classify`. No progress
+        bar is drawn.
         """
         clock, inputs = Stopwatch(), given_sources(nodes, edges, graph, labels)
         nodes, edges, labels = inputs
