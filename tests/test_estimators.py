@@ -187,3 +187,42 @@ def test_malformed_input_is_refused(kind, change, message):
 def test_bad_settings_are_named(model):
     with pytest.raises(InputError, match=r"(hidden|dropout|beta|engine|epochs)="):
         model.fit(FEATURES, Y, GRAPH)
+
+
+NAMES = np.array(list("abcdefgh"))[Y]
+
+
+@pytest.mark.parametrize(
+    "y",
+    [
+        np.where(Y < 0, "nan", NAMES),
+        np.where(Y < 0, "", NAMES).tolist(),
+        np.ma.array(NAMES, mask=Y < 0),
+        np.ma.array(Y.clip(0), mask=Y < 0),
+        np.ma.array(Y.clip(0).astype(np.uint8), mask=Y < 0),
+    ],
+)
+def test_blank_text_and_masked_labels_are_unknown(y):
+    found, expected = (SmoothedLinear().fit(FEATURES, it, GRAPH) for it in (y, Y))
+    np.testing.assert_array_equal(found.label_distributions_, expected.label_distributions_)
+
+
+@pytest.mark.parametrize("ends", [("source", "target"), ("From", "To"), ("a", "b")])
+def test_an_edge_frame_is_read_by_its_names(ends):
+    frame = pd.DataFrame({"weight": [2, 1], ends[0]: [0, 1], ends[1]: [1, 3]})
+    expected = sp.csr_array(([2, 1], ([0, 1], [1, 3])), (4, 4))
+    np.testing.assert_array_equal(Graph.of(frame, 4).adjacency.toarray(), expected.toarray())
+
+
+def test_the_order_of_networkx_nodes_must_be_clear():
+    graph, y = nx.path_graph([3, 1, 4, 2]), pd.Series([0, -1, -1, 1], [3, 1, 4, 2])
+    with pytest.raises(InputError, match="whole numbers out of order"):
+        LabelPropagation().fit(None, y.tolist(), graph)
+    model = LabelPropagation().fit(None, y, graph)
+    assert model.transduction_.tolist() == model.predict(None, graph, y).tolist() == [0, 0, 1, 1]
+
+    graph, y = nx.relabel_nodes(graph, str), y.rename(str)
+    with pytest.raises(InputError, match="index of y"):
+        model.predict(None, graph, y.sort_index())
+    with pytest.raises(InputError, match="index of X"):
+        SmoothedLinear().fit(y.sort_index().to_frame("x"), y.tolist(), graph)

@@ -13,7 +13,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from nodelabel.errors import InputError
-from nodelabel.graph import Graph
+from nodelabel.graph import Graph, matched_to_index
 from nodelabel.models.auto import AutoModel
 from nodelabel.models.base import Callback, Model
 from nodelabel.models.gcn import GCNModel, MLPModel
@@ -48,9 +48,10 @@ class _Estimator(ClassifierMixin, Model, BaseEstimator):
         self, X: Any, y: Any, graph: Any = None, validation_mask: Any = None,
         callback: Callback | None = None,
     ) -> Self:  # fmt: skip
-        if getattr(y, "shape", ())[1:] == (1,):
-            y = column_or_1d(y, warn=True)
         self.__dict__.pop("transduction_", None)  # a fit that fails must not pass for the last one
+        graph = matched_to_index(graph, X=X, y=y)
+        if getattr(y, "shape", ())[1:] == (1,):
+            y = y.ravel() if np.ma.is_masked(y) else column_or_1d(y, warn=True)
         y = label_array(y)
         graph = _checked_graph(graph, len(y))
         self._needs_graph = self.uses_graph and graph.adjacency.nnz > 0
@@ -65,7 +66,7 @@ class _Estimator(ClassifierMixin, Model, BaseEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, graph: Any = None) -> float:
         """Accuracy on the nodes that have a label in `y`. The model is shown none of them."""
-        y = label_array(y)
+        graph, y = matched_to_index(graph, X=X, y=y), label_array(y)
         rows, predicted = known_rows(y), self.predict(X, graph)
         if len(y) != len(predicted) or not len(rows):
             raise InputError(f"y must have {len(predicted):,} rows and at least one label.")
@@ -83,7 +84,7 @@ class _Estimator(ClassifierMixin, Model, BaseEstimator):
             )
         if hasattr(X, "columns"):
             validate_data(self, X, reset=False, skip_check_array=True)
-        return super()._problem(X, graph, y, validation_mask)
+        return super()._problem(X, matched_to_index(graph, X=X, y=y), y, validation_mask)
 
 
 def _checked_graph(graph: Any, size: int) -> Graph:

@@ -1,6 +1,7 @@
 """The one form that a graph has inside nodelabel, and the ways into it."""
 
 from functools import cached_property
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,7 @@ class Graph:
         if is_geometric(graph):
             graph = _from_geometric(graph)
         elif hasattr(graph, "is_directed"):
+            _check_numbers_in_order(graph)
             graph = _from_networkx(graph)
         elif sp.issparse(graph):
             graph = cls(_checked_adjacency(graph))
@@ -145,14 +147,41 @@ def _from_geometric(data: Any) -> Graph:
     return Graph.of(None, size) if edges is None else Graph.from_edges(*edges, size=size)
 
 
+def matched_to_index(graph: Any, **arguments: Any) -> Any:
+    """Check a NetworkX graph against the pandas `arguments` whose index holds exactly its nodes.
+
+    If there are any, they settle the order of the nodes, and the graph is converted.
+    """
+    if is_geometric(graph) or not hasattr(graph, "is_directed"):
+        return graph
+    nodes, settled = list(graph), False
+    for name, rows in arguments.items():
+        index = list(rows.index) if hasattr(rows, "iloc") else []
+        if len(index) == len(nodes) and set(index) == set(nodes):
+            if index != nodes:
+                raise InputError(
+                    f"The index of {name} holds graph's nodes, but out of order. Take the rows of "
+                    f"X and y in the graph's order, as in {name}.loc[list(graph)], or pass "
+                    "networkx.to_scipy_sparse_array(graph, nodelist=...) with the nodes in the "
+                    "order of the rows."
+                )
+            settled = True
+    return _from_networkx(graph) if settled else graph
+
+
+def _check_numbers_in_order(graph: Any) -> None:
+    nodes: list[Any] = list(graph)
+    whole = all(isinstance(node, Real) and node % 1 == 0 for node in nodes)
+    if whole and nodes != sorted(nodes):
+        raise InputError(
+            "graph's nodes are whole numbers out of order, so the rows could follow their numbers "
+            "or the graph's order. Pass networkx.to_scipy_sparse_array(graph, nodelist=...) with "
+            "the nodes in the order of the rows."
+        )
+
+
 def _from_networkx(graph: Any) -> Graph:
     rows = {node: row for row, node in enumerate(graph)}
-    if rows.keys() == set(rows.values()) and any(node != row for node, row in rows.items()):
-        raise InputError(
-            "graph's nodes are the numbers 0 to n-1 out of order, so row i could mean node i or "
-            "the i-th node. Pass networkx.to_scipy_sparse_array(graph, nodelist=...) with the "
-            "nodes in the order of the rows."
-        )
     edges = [(rows[a], rows[b], weight) for a, b, weight in graph.edges(data="weight", default=1)]
     table = checked_dense(edges or np.empty((0, 3)), "graph's edge weights")
     if not graph.is_directed():
@@ -160,7 +189,23 @@ def _from_networkx(graph: Any) -> Graph:
     return Graph.from_edges(*table.T, size=len(rows))
 
 
-def _edge_columns(graph: Any, size: int) -> tuple[np.ndarray, ...]:
+def _edges_by_name(frame: Any) -> np.ndarray | None:
+    """Source, target and perhaps weight, if the names of a frame's columns tell which is which."""
+    from nodelabel.tables.names import usual_ends  # which loads DuckDB, as arrays need not
+
+    names = [str(name).strip().casefold() for name in frame.columns]
+    weight = [names.index("weight")] if "weight" in names else []
+    others = [place for place in range(len(names)) if place not in weight]
+    ends = usual_ends(names) or (others if weight else ())
+    if len(ends) != 2:
+        return None
+    if not weight and len(names) == 3:
+        weight = [place for place in others if place not in ends]
+    columns = [np.asarray(frame[frame.columns[place]]) for place in (*ends, *weight)]
+    return checked_dense(np.column_stack(columns), "graph")
+
+
+def _edges_by_position(graph: Any, size: int) -> np.ndarray:
     edges = np.asarray(graph)
     if edges.size == 0:
         edges = np.empty((0, 2), np.int32)
@@ -180,6 +225,13 @@ def _edge_columns(graph: Any, size: int) -> tuple[np.ndarray, ...]:
             f"graph has shape {edges.shape}. Pass a SciPy sparse matrix, a NetworkX graph, or "
             "an array of edges × 2, edges × 3 (with weights) or 2 × edges."
         )
+    return edges
+
+
+def _edge_columns(graph: Any, size: int) -> tuple[np.ndarray, ...]:
+    edges = _edges_by_name(graph) if hasattr(graph, "columns") and len(graph) else None
+    if edges is None:
+        edges = _edges_by_position(graph, size)
     ends = edges[:, :2]
     wrong = ~((ends >= 0) & (ends < size))
     if ends.dtype.kind == "f":

@@ -204,6 +204,12 @@ class Labels:
 def label_array(y: Any) -> np.ndarray:
     if y is None:
         raise InputError("Fitting requires y to be passed, but the target y is None.")
+    if isinstance(y, np.ma.MaskedArray) and np.ma.is_masked(y):
+        if y.dtype.kind in "US":
+            y = y.filled(y.dtype.type())
+        else:  # in a type that can hold -1
+            kinds = {"u": np.int64, "b": object}
+            y = np.ma.filled(y.astype(kinds.get(y.dtype.kind, y.dtype)), -1)
     array = np.asarray(y)
     if array.dtype.kind == "U" and isinstance(y, list | tuple):
         array = np.asarray(y, object)  # NumPy would turn -1 and NaN into text
@@ -213,13 +219,17 @@ def label_array(y: Any) -> np.ndarray:
 
 
 def known_rows(y: np.ndarray) -> np.ndarray:
-    """The rows whose label is not -1, None or NaN."""
-    if y.dtype.kind == "O":
+    """The rows whose label is not -1, None, NaN, or what those become in an array of text."""
+    blanks = ("", "nan", "NaN", "<NA>")
+    if y.dtype.kind in "OT":
         # pandas' NA is neither true nor false, so the comparison is looked up and not tested.
-        known = [label is not None and (label == label) in _TRUE and label != -1 for label in y]
+        unknown = (-1, *blanks)
+        known = [
+            label is not None and (label == label) in _TRUE and label not in unknown for label in y
+        ]
         return np.flatnonzero(known)
     if y.dtype.kind in "US":
-        return np.flatnonzero(y != y.dtype.type("-1"))
+        return np.flatnonzero(~np.isin(y, np.array(["-1", *blanks], y.dtype.kind)))
     return np.flatnonzero((y != -1) & (y == y))
 
 
