@@ -189,3 +189,42 @@ def test_balance_finds_a_rare_class(method):
         recalls.append((found, result.summary["classes"][1]["recall"]))
     assert max(recalls[0]) <= 0.2
     assert min(recalls[1]) >= 0.6
+
+
+@pytest.mark.parametrize(
+    "mark",
+    ["#NV", "#REF!", "#DIV/0!", "#¡VALOR!", "#NOM?", "#Н/Д", "Err:502", "[NULL]", "<null>"],  # noqa: RUF001
+)
+def test_error_values_and_printed_nulls_are_never_classes(mark):
+    assert classes(["red", "blue", None, mark] * 2) == {"red", "blue"}
+
+
+@pytest.mark.parametrize("mark", ["Unassigned", "not_yet_assigned", "TBD", "pending", "(not set)"])
+def test_words_for_a_label_to_come(mark):
+    assert classes(["red", "blue", mark] * 2) == {"red", "blue"}
+    with pytest.raises(InputError, match="--unknown"):
+        classes(["red", "blue", None, mark] * 2)
+
+
+@pytest.mark.parametrize("names", [("#NBA", "#win!", "#FF0000"), ("pending", "done")])
+def test_classes_that_resemble_marks(names):
+    assert classes([*names] * 2) == set(names)
+
+
+def test_pending_asks_beside_a_commoner_mark():
+    with pytest.raises(InputError, match=r"'pending'.*could be a class"):
+        classes(["granted", "refused", "pending", "?", "?"] * 2)
+
+
+def test_a_model_knows_error_values_that_its_training_file_lacked():
+    def nodes(last):
+        return {"id": range(6), "x": [0, 1] * 3, "team": ["a", "b", "a", "b", "a", last]}
+
+    model = classify(nodes(None), None, "team", method="linear", estimate=False).labeller
+    assert model.apply(nodes("#BEZUG!")).table["label"][5] == "b"
+
+
+def test_a_label_that_leaves_nothing_to_predict_is_named():
+    nodes = {"id": range(10), "team": ["a", "b"] * 2 + ["ask Jo"] * 6}
+    notes = classify(nodes, None, "team", method="linear", estimate=False).summary["notes"]
+    assert any("nothing was left" in note and "--unknown='ask Jo'" in note for note in notes)

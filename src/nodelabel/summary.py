@@ -71,6 +71,14 @@ def aligned(header: list[str], rows: list[list[str]]) -> list[str]:
     ]
 
 
+def _nothing_to_predict(names: list[str], known: list[int]) -> str:
+    note = "Every node already has a label, so nothing was left to predict."
+    if max(known) > sum(known) / 2:
+        label = names[known.index(max(known))]
+        note += f" Most have {label!r}; if that means unknown, pass --unknown={label!r}."
+    return note
+
+
 class Summary(dict[str, Any]):
     """A dictionary that is ready for JSON, and prints as words."""
 
@@ -87,7 +95,7 @@ class Summary(dict[str, Any]):
             for name, given, guessed in zip(names, known, predicted, strict=True)
         ]
         if not sum(predicted):
-            notes.append("Every node already has a label, so nothing was left to predict.")
+            notes.append(_nothing_to_predict(names, known))
         return cls(
             nodes=sum(known) + sum(predicted),
             edges=edges,

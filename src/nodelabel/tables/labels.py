@@ -13,7 +13,7 @@ from nodelabel.errors import InputError
 from nodelabel.problem import MOST_CLASSES, Labels
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.table import shortlist
-from nodelabel.tables.unknown import USUAL_MARKS, Gaps, find_marks
+from nodelabel.tables.unknown import USUAL_MARKS, Gaps, find_marks, later_marks
 from nodelabel.tables.workspace import Workspace
 
 _WHOLE_FLOAT = re.compile(r"(-?(?:0|[1-9]\d*))(?:\.0+|,0)")
@@ -89,6 +89,10 @@ def classes_among(
         found = find_marks(counts, gaps, loose_key)
         unseen = [mark for mark in USUAL_MARKS if key_of(mark) not in groups]
         unknown = [*found, *unseen]  # a saved model may meet the others later
+    elif classes:
+        learned = set(map(key_of, classes))
+        new = [spelled[key][0] for key in groups if key not in learned]
+        unknown = [*unknown, *later_marks(new, unknown, loose_key)]
     for word in map(key_of, unknown):
         if dropped := spelled.pop(word, None):
             count = groups[word].total()

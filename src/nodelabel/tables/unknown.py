@@ -1,7 +1,7 @@
 """Tells the labels that stand for no label, such as NA or -1, from classes that are so called."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from nodelabel.errors import InputError
@@ -9,11 +9,56 @@ from nodelabel.errors import InputError
 _NEVER_CLASSES = ("?", "??", "???", "NaN", "#N/A", "<NA>", r"\N", "(null)", "(blank)")
 _WORDS = (
     *("NA", "N/A", "N.A.", "null", "nil", "unknown", "unk", "unlabeled", "unlabelled"),
-    *("missing", "undefined", "TBD", "-", "--", "\u2013", "\u2014", "."),
+    *("missing", "undefined", "-", "--", "\u2013", "\u2014", "."),
+    *("not known", "not labeled", "not labelled", "no label", "not available", "no data"),
+    *("not set", "unset", "not specified", "unspecified"),
+)
+_STATES = ("pending", "to do", "unclassified")  # of work on a label, but also classes of cases
+_AWAITED = (
+    *("TBD", "TBA", "TBC", "to be determined", "to be decided", "to be assigned", "undetermined"),
+    *("to be confirmed", "unassigned", "not assigned", "not classified", "not determined"),
+    *("uncategorized", "uncategorised", "unannotated", "not annotated", *_STATES),
 )
 _NUMBERS = ("-1", "-9", "-99", "-100", "-999", "-9999")
 _NONE = "None"  # Python's word for a missing value, but also the lowest step of many a scale
-USUAL_MARKS = (*_NEVER_CLASSES, *_WORDS, *_NUMBERS, _NONE)
+USUAL_MARKS = (*_NEVER_CLASSES, *_WORDS, *_AWAITED, *_NUMBERS, _NONE)
+# In every language, a spreadsheet's errors are capitals between # and ! or ?, but for a few words
+# for #N/A. LibreOffice also numbers them, and a column that is too narrow shows ###.
+_SPREADSHEET_ERROR = re.compile(
+    r"#[¡¿]?[^\W\d][\w/. ]*[!?]|#[^\W\d]/[^\W\d]|#{3,}|(ERR|Err|Fehler):\d{3}"
+    r"|#(NV|YOK|BRAK|HIÁNYZIK|NENÍ_K_DISPOZICI|NEDOSTUPNÝ|GETTING_DATA)"
+)
+_BRACKETED = re.compile(r"[(\[<{](.+)[)\]>}]")
+_PRINTED_NULLS = ("null", "nil", "na", "nan", "blank", "empty")  # as tools show them, in brackets
+
+
+def _letters(label: str) -> str:
+    """`Not yet assigned` and `not_assigned` both give notassigned."""
+    between_words = r"(?<=[a-z]{2})[ _-]+(yet[ _-]+)?(?=[a-z]{2})"
+    return re.sub(rf"{between_words}|(?<=[a-z])\.$", "", label.casefold())
+
+
+_BY_LETTERS = {_letters(mark): mark for mark in USUAL_MARKS}
+
+
+def _usual_mark(label: str, key_of: Callable[[str], str]) -> str | None:
+    """The one of `USUAL_MARKS` that a label is a spelling of, or is treated like."""
+    if _SPREADSHEET_ERROR.fullmatch(label) and (label[0] != "#" or label == label.upper()):
+        return "#N/A"
+    key = key_of(label)
+    if inner := _BRACKETED.fullmatch(key):
+        return "(null)" if inner[1] in _PRINTED_NULLS else _BY_LETTERS.get(_letters(inner[1]))
+    return _BY_LETTERS.get(_letters(key))
+
+
+def later_marks(
+    labels: Iterable[str], remembered: Iterable[str], key_of: Callable[[str], str]
+) -> list[str]:
+    """Other spellings of the marks that a model `remembered`, unless the user had named those."""
+    keys = set(map(key_of, remembered))
+    if not keys.issuperset(map(key_of, _NEVER_CLASSES)):
+        return []
+    return [label for label in labels if key_of(_usual_mark(label, key_of) or "") in keys]
 
 
 class Gaps(NamedTuple):
@@ -25,14 +70,17 @@ class Gaps(NamedTuple):
 
 def find_marks(counts: Mapping[str, int], gaps: Gaps, key_of: Callable[[str], str]) -> list[str]:
     """The labels that mean unknown, given each label's count. A doubtful one is an error."""
-    usual = {key_of(mark): mark for mark in USUAL_MARKS}
+    marks = {label: mark for label in counts if (mark := _usual_mark(label, key_of))}
     if "+" in counts:
-        del usual["-"]
-    marks = {label: usual[key_of(label)] for label in counts if key_of(label) in usual}
+        marks.pop("-", None)
     classes = {key_of(label): count for label, count in counts.items() if label not in marks}
     verdicts = {
         label: _means_unknown(mark, counts[label], classes, gaps) for label, mark in marks.items()
     }
+    marked = sum(counts[label] for label, mark in marks.items() if mark not in _AWAITED)
+    for label, mark in marks.items():
+        if mark in _STATES and verdicts[label] and marked > counts[label]:
+            verdicts[label] = None  # the file has another way to say unknown
     found = [label for label, verdict in verdicts.items() if verdict]
     if doubtful := [label for label, verdict in verdicts.items() if verdict is None]:
         label = doubtful[0]
@@ -53,8 +101,8 @@ def _means_unknown(mark: str, count: int, classes: dict[str, int], gaps: Gaps) -
     numeric = all(re.fullmatch(r"-?\d+|true|false", label) for label in classes)
     # Most of the table has the mark, and the few empty cells are strays.
     prevails = count > sum(classes.values()) and count > sum(gaps)
-    if mark in _NUMBERS and len(classes) < 2:
-        return False  # as in -1 and 1
+    if mark in (*_NUMBERS, *_STATES) and len(classes) < 2:
+        return False  # as in -1 and 1, or pending and done
     if mark in _NUMBERS and numeric:
         on_a_scale = any(label.startswith("-") for label in classes)
         return False if on_a_scale or (gaps.empty and not prevails) else None
