@@ -6,7 +6,7 @@ import pytest
 import scipy.sparse as sp
 from graphs import node_frame
 
-from nodelabel import InputError, classify
+from nodelabel import InputError, classify, load
 from nodelabel.features.fitting import fit_features
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.reader import read_input
@@ -178,3 +178,119 @@ def test_a_wide_table_takes_no_query_for_each_column(monkeypatch, values):
     found, _ = features(table(**{f"q{at}": column for at, column in enumerate(cells.T)}))
     assert found.shape[1] == (600 if "a" in values else 200)
     assert len(queries) < 50
+
+
+AMOUNTS = np.where(np.arange(400) % 9 == 0, 0, (1500 * SIGNAL - 500).round(2))
+COUNTS = RANDOM.integers(1, 90, 400)
+FIFTH = np.arange(400) % 5 == 0
+
+
+def german(number, places=2):
+    return f"{number:,.{places}f}".translate(str.maketrans(",.", ".,"))
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda x: f" $ {x:,.2f} " if x > 0 else f" $ ({-x:,.2f})" if x else " $ -   ",
+        lambda x: f"£{x:,.2f}" if x >= 0 else f"(£{-x:,.2f})",
+        lambda x: f" {german(x)} € " if x > 0 else f"-   {german(-x)} € " if x else " -   € ",
+        lambda x: f"R$ {german(x)}",
+        lambda x: f"{x} kg",
+        lambda x: f"{x}m²" if x else "0",
+        lambda x: f"{german(x)} km/h",
+        lambda x: f"{x:,} sq ft",
+        lambda x: f"USD {x:,.2f}",
+    ],
+)
+def test_accounting_formats_and_units(write, spell):
+    text = table(x=list(map(spell, AMOUNTS))).to_csv(index=False)
+    same_features(write("n.csv", text), table(x=AMOUNTS))
+
+
+def test_a_unit_in_the_singular_and_with_a_given_role():
+    days = table(x=[f"{it} day{'s' * (it != 1)}" for it in COUNTS.tolist()])
+    same_features(days, table(x=COUNTS))
+    few = table(x=[f"{it % 4} kg" for it in COUNTS])
+    same_features(few, table(x=COUNTS % 4), roles={"x": "number"}, decimal=".")
+
+
+@pytest.mark.parametrize(
+    ("cells", "stray", "where"),
+    [
+        (AMOUNTS, "<0.9", FIFTH),
+        (AMOUNTS, "not measured", ~FIFTH),
+        (COUNTS, "refused", FIFTH),
+        (COUNTS, "90+", FIFTH),
+        (COUNTS * 1000 + 10_000, "not disclosed", FIFTH),
+        (COUNTS, "12 months", FIFTH),
+        ([f"{it} kg" for it in COUNTS], "900 g", FIFTH),
+        ([f"{it} kg" for it in COUNTS], "900", FIFTH),
+        ([f"{it} bales" for it in COUNTS], "not weighed", FIFTH),
+        ([f"{1930 + it}-01-02" for it in COUNTS], "never", FIFTH),
+    ],
+)
+def test_other_text_among_many_numbers_is_an_error(cells, stray, where):
+    nodes = table(x=np.where(where, stray, np.array(cells, str)))
+    with pytest.raises(InputError, match=r"'x', id .* is not a.*--role.*--ignore") as error:
+        features(nodes)
+    assert repr(stray) in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("x", np.array(["1", "2", "2", "3+", "none"])[COUNTS % 5]),
+        (
+            "x",
+            [f"{it}{'abg'[it % 3] * odd}" for it, odd in zip(COUNTS, FIFTH.tolist(), strict=True)],
+        ),
+        ("x", np.where(FIFTH, [f"SW{it} 1AA" for it in COUNTS], 10_100 + COUNTS)),
+        ("x", np.where(FIFTH, "unknown", 10_100 + COUNTS)),
+        ("postcode", np.where(FIFTH, "abroad", 1000 + 10 * COUNTS)),
+        ("x", [f"{1000 + it} A{'BCD'[it % 3]}" for it in COUNTS]),
+        ("x", [f"{it}{({1: 'st', 2: 'nd', 3: 'rd'}).get(it % 10, 'th')}" for it in COUNTS]),
+        ("x", np.where(FIFTH, [f"1.{it}.2" for it in COUNTS], [f"1.{it}" for it in COUNTS])),
+        ("x", [f"Room {it}" for it in COUNTS]),
+        ("x", [f"{it} {('Elm', 'Oak')[it % 2]}" for it in COUNTS]),
+    ],
+)
+def test_codes_and_short_scales_are_not_numbers(name, cells):
+    assert features(table(**{name: cells}))[1].roles == {name: "category"}
+
+
+class TestNumbersInALaterFile:
+    pay = (4000 + 2000 * SIGNAL).astype(int)
+
+    def trained(self, write, cells, delimiter=";"):
+        path = write("n.csv", table(pay=cells).to_csv(index=False, sep=delimiter))
+        result = classify(path, None, "team", method="linear", estimate=False)
+        result.save("model")
+        return load("model"), result.table
+
+    @pytest.mark.parametrize("spell", [german, str])
+    @pytest.mark.parametrize(("delimiter", "mark"), [(";", "."), (",", "."), (";", ",")])
+    def test_a_mark_that_may_group_thousands_asks(self, write, spell, delimiter, mark):
+        model, expected = self.trained(write, list(map(spell, self.pay)))
+        cells = [f"{it:,}".replace(",", mark) for it in self.pay]
+        later = write("later.csv", table(pay=cells).to_csv(index=False, sep=delimiter))
+        with pytest.raises(InputError, match=r"'pay'.*--decimal"):
+            model.apply(later)
+        found = model.apply(later, decimal="," if mark == "." else ".").table
+        pd.testing.assert_frame_equal(found, expected)
+
+    def test_the_training_values_settle_three_decimals(self, write):
+        model, expected = self.trained(write, [german(it / 1000, 4) for it in self.pay])
+        later = write("later.csv", table(pay=self.pay / 1000).to_csv(index=False))
+        pd.testing.assert_frame_equal(model.apply(later).table, expected)
+
+    def test_a_mark_that_was_misread_in_training(self, write):
+        model, _ = self.trained(write, [german(it, 0) for it in self.pay])
+        with pytest.raises(InputError, match=r"'pay'.*train again.*--decimal"):
+            model.apply(table(pay=list(map(german, self.pay))))
+
+    def test_another_unit(self, write):
+        model, expected = self.trained(write, [f"{it} kg" for it in self.pay])
+        pd.testing.assert_frame_equal(model.apply("n.csv").table, expected)
+        with pytest.raises(InputError, match=r"'pay' is in 'g'.*in 'kg'"):
+            model.apply(table(pay=[f"{it}000 g" for it in self.pay]))

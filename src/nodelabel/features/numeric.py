@@ -6,6 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from nodelabel.errors import InputError
+from nodelabel.features.notation import Notation, check_notation, notation_of
 from nodelabel.features.outliers import dense_bounds, sparse_bounds
 from nodelabel.matrices import Matrix
 from nodelabel.tables.columns import Column
@@ -26,6 +27,7 @@ class NumericEncoding:
     knee: float  # if not 0, values become asinh(x / knee): a logarithm that passes through zero
     low: np.ndarray = field(default_factory=lambda: np.empty(0))  # bounds, unless they are empty
     high: np.ndarray = field(default_factory=lambda: np.empty(0))
+    notation: Notation | None = None
 
     def __post_init__(self) -> None:
         if len(self.fill) != self.size or {len(self.low), len(self.high)} not in ({0}, {self.size}):
@@ -42,7 +44,8 @@ class NumericEncoding:
                 raise InputError(f"The column {name!r} holds an infinite value.")
             kept = _varying_places(values)
             low, high = sparse_bounds(values, kept)
-            return cls(name, role, width, kept, np.zeros(len(kept)), 0.0, low, high)
+            notation = notation_of(column, values.data)
+            return cls(name, role, width, kept, np.zeros(len(kept)), 0.0, low, high, notation)
         kept = np.flatnonzero(np.fmin.reduce(values) < np.fmax.reduce(values))
         if not len(kept):
             return cls(name, role, width, kept, np.empty(0), 0.0)
@@ -58,7 +61,7 @@ class NumericEncoding:
             least, most = np.quantile(usual, [0, 0.99], method="lower")
             if least >= 0 and most > _ORDERS_OF_MAGNITUDE * fill[0]:
                 knee, low = float(fill[0]) / 10, low.clip(0)
-        return cls(name, role, width, kept, fill, knee, low, high)
+        return cls(name, role, width, kept, fill, knee, low, high, notation_of(column, sample))
 
     @property
     def size(self) -> int:
@@ -72,6 +75,7 @@ class NumericEncoding:
         """The values for `count` nodes, how many cells were empty, and how many were clipped."""
         values = column.values
         assert values is not None
+        check_notation(column, self.notation)
         if not values.shape[1]:  # every list is empty
             values = np.full((values.shape[0], self.width), np.nan)
         if values.shape[1] != self.width:

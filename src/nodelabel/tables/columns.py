@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import duckdb
@@ -14,13 +14,13 @@ from nodelabel import memory
 from nodelabel.errors import InputError
 from nodelabel.matrices import Matrix
 from nodelabel.problem import MOST_VALUE
-from nodelabel.tables import dates, numbers, vectors
+from nodelabel.tables import dates, numbers, units, vectors
 from nodelabel.tables.cells import batches
 from nodelabel.tables.nodes import NodeRows
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.roles import BOOLEANS, survey
 from nodelabel.tables.table import Table
-from nodelabel.tables.workspace import Workspace
+from nodelabel.tables.workspace import Workspace, literal
 
 _NUMERIC = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?$|FLOAT$|DOUBLE$|DECIMAL[^\[]*$")
 _TEXT_ROLES = ("category", "text", "tags")
@@ -34,6 +34,9 @@ class Column:
     role: str
     values: Matrix | None = None
     text: str = ""
+    unit: str = ""  # that all its numbers were written with
+    mark: str = ""  # the decimal mark that they were read with, if they were text
+    doubtful: float = 0.0  # their usual size, if that mark could as well have grouped thousands
 
 
 class Selection(NamedTuple):
@@ -105,7 +108,7 @@ def read_columns(
     options: ReadOptions,
 ) -> list[Column]:
     """The first rows only choose the quickest way to read a column. All rows decide its values."""
-    found = _cast_columns(space, nodes, roles, selected)
+    found = _cast_columns(space, nodes, roles, selected, options)
     reader = _TextReader(space, nodes, options)
     reader.unpack(nodes.relation, selected.words)
     reader.fetch([index for batch in selected.batches for index in batch if index not in found])
@@ -119,16 +122,24 @@ def read_columns(
 
 
 def _cast_columns(
-    space: Workspace, nodes: NodeRows, roles: Mapping[int, str | None], selected: Selection
+    space: Workspace,
+    nodes: NodeRows,
+    roles: Mapping[int, str | None],
+    selected: Selection,
+    options: ReadOptions,
 ) -> dict[int, Column]:
     """The columns whose every cell was cast in the scan."""
     found, width = {}, sum(map(len, selected.batches))
+    first_cells = list(zip(*nodes.table.sample, strict=True))
     for number, batch in enumerate(selected.batches):
         columns = _columns_of(space, f"select unnest(n{number}) from {nodes.relation}", len(batch))
         for index, values in zip(batch, columns, strict=True):
             if not (np.abs(values) > MOST_VALUE).any():
                 name, role = nodes.table.columns[index], roles[index] or "number"
                 found[index] = Column(name, role, compact(values[:, None], width))
+                if first_cells and not options.decimal:
+                    size = numbers.doubtful_size(set(first_cells[index]), values)
+                    found[index] = replace(found[index], mark=".", doubtful=size)
     return found
 
 
@@ -169,6 +180,7 @@ class _TextReader:
         self.table, self.relation = nodes.table, nodes.relation
         self.roles: dict[int, str] = {}
         self.marks: dict[int, numbers.Marks] = {}  # of the columns of numbers
+        self.units: dict[int, str] = {}  # of those that have one
 
     def fetch(self, indices: Sequence[int]) -> None:
         """Read columns that were cast in the first scan again, as text."""
@@ -207,12 +219,26 @@ class _TextReader:
                     "saved, so most of their numbers are missing. Save them whole, as lists "
                     f"(tolist()) or in Parquet, or pass --ignore {self.table.columns[index]!r}."
                 )
-            found[index] = seen.role
+            found[index] = seen.role(self.table.columns[index])
         self.roles |= found
+        indices = [index for index, role in found.items() if role == "number"]
+        self._find_units(indices)
         if not self.options.decimal:
-            indices = [index for index, role in found.items() if role == "number"]
-            marks = numbers.marks_of(self.space, self.relation, [f"v{it}" for it in indices])
+            marks = numbers.marks_of(self.space, self.relation, list(map(self._cell, indices)))
             self.marks |= zip(indices, marks, strict=True)
+
+    def _find_units(self, indices: Sequence[int]) -> None:
+        usual = units.usual_units(self.space, self.relation, [f"v{index}" for index in indices])
+        self.units |= {index: unit for index, unit in zip(indices, usual, strict=True) if unit}
+
+    def _cell(self, index: int) -> str:
+        """SQL for a column's cells without their unit. Only 0 is a number without that unit."""
+        cell = f"v{index}"
+        if index not in self.units:
+            return cell
+        return f"""case when {units.unit_of(cell)} = {literal(self.units[index])}
+            then {units.amount_of(cell)}
+            when regexp_matches({cell}, '[1-9]') then 'in another unit' else {cell} end"""
 
     def certain_marks(self) -> set[str]:
         return {marks.certain for marks in self.marks.values() if marks.certain}
@@ -231,7 +257,24 @@ class _TextReader:
         for sql, indices in alike.items():
             for batch in batches(indices):
                 found |= self._values(batch, sql)
+        for index, role in self.roles.items():
+            if role == "number":
+                found[index] = self._with_notation(found[index], index, elsewhere)
         return found
+
+    def _decimal_mark(self, index: int, marks_elsewhere: set[str]) -> str:
+        return self.options.decimal or numbers.decimal_mark(
+            self.table, self.table.columns[index], self.marks[index], marks_elsewhere
+        )
+
+    def _with_notation(self, column: Column, index: int, marks_elsewhere: set[str]) -> Column:
+        mark = self._decimal_mark(index, marks_elsewhere)
+        marks = self.marks.get(index, numbers.Marks())
+        if marks.size and not marks.certain and mark in str(marks.doubtful):
+            column = replace(column, doubtful=marks.size)
+        if unit := self.units.get(index, ""):
+            self.space.notes.append(f"The column {column.name!r} was read as numbers in {unit!r}.")
+        return replace(column, unit=unit, mark=mark)
 
     def _is_list(self, index: int) -> bool:
         return self.table.types[index].endswith("]")
@@ -263,15 +306,13 @@ class _TextReader:
         if self.roles[index] == "date":
             told = self.options.date_format
             return dates.date_sql(self.space, self.relation, f"v{index}", self._where(index), told)
-        mark = self.options.decimal or numbers.decimal_mark(
-            self.table, self.table.columns[index], self.marks[index], marks_elsewhere
-        )
+        mark = self._decimal_mark(index, marks_elsewhere)
         if mark == ",":
             numbers.note_commas(self.space, self.table)
         return numbers.parsed("cell", mark)
 
     def _values(self, batch: Sequence[int], sql: str) -> dict[int, Column]:
-        cells = ", ".join(f"v{index}" for index in batch)
+        cells = ", ".join(map(self._cell, batch))
         query = f"""select if({numbers.is_missing("cell")}, 'nan', coalesce({sql}, 'inf'::double))
             from (select unnest([{cells}]) as cell from {self.relation})"""
         found = {}
@@ -279,6 +320,8 @@ class _TextReader:
             role = self.roles[index]
             if (bad := np.abs(values) > MOST_VALUE).any():
                 expected = "a usable number" if role == "number" else f"a {role}"
+                if index in self.units:
+                    expected += f" in {self.units[index]!r}"
                 raise self._misfit(index, f"rowid = {bad.argmax()}", expected)
             found[index] = Column(self.table.columns[index], role, values[:, None])
         return found

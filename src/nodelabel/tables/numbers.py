@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from nodelabel.errors import InputError
 from nodelabel.tables.cells import batches, unpivoted
 from nodelabel.tables.table import Table
@@ -28,6 +30,10 @@ _MISSING = (
 _GROUPED = r"^-?[1-9]\d{{0,2}}(\{0}\d{{3}})+$"  # 1,234 could be either; 0,234 and 1,23 cannot
 _FRACTION = r"^-?(\d*|\d{{1,3}}(\{1}\d{{3}})+)\{0}\d+([eE][-+]?\d+)?$"
 _OTHER = {".": ",", ",": "."}
+_CURRENCY = r"(?:US|AU|CA|NZ|HK|[ACRS])\$|\p{Sc}"
+_DASH = r"[-\x{2013}\x{2014}]"
+_ACCOUNTING_ZERO = rf"({_CURRENCY})\pZ*{_DASH}|{_DASH}\pZ*({_CURRENCY})"
+_VALUES_CHECKED = 4096  # of a column, for decimals that its first rows lack
 
 
 def is_missing(text: str) -> str:
@@ -58,6 +64,22 @@ def marks_in(table: Table) -> set[str]:
     }
 
 
+def doubtful_size(first_cells: set[str], values: np.ndarray) -> float:
+    """The usual size of a column's numbers with a point, if all are like ``1.234``, and else 0."""
+    sizes = []
+    for cell in first_cells:
+        if "." in cell and cell != ".":
+            if not re.match(_GROUPED.format("."), cell):
+                return 0.0
+            sizes.append(abs(float(cell)))
+    some = np.abs(values[:: len(values) // _VALUES_CHECKED + 1])
+    fractions = some[some > np.floor(some)]
+    if ((fractions < 1) | (fractions >= 1000) | (fractions != fractions.round(3))).any():
+        return 0.0
+    sizes += fractions.tolist()
+    return float(np.median(sizes)) if sizes else 0.0
+
+
 def points_may_group(table: Table, decimal: str | None) -> bool:
     """Whether a text file's ``1.234`` may be a whole number, going by its first rows."""
     if decimal or not table.head:
@@ -67,9 +89,11 @@ def points_may_group(table: Table, decimal: str | None) -> bool:
 
 
 def _bare(text: str) -> str:
-    signed = rf"regexp_replace(replace({text}, '−', '-'), '^\((.*)\)$|^(.*\d)-$', '-\1\2')"
-    joined = rf"regexp_replace({signed}, '(\d)[\pZ''’](\d{{3}})', '\1\2', 'g')"  # noqa: RUF001
-    return rf"regexp_replace({joined}, '^[+'']|\pZ*[\p{{Sc}}%]\pZ*', '', 'g')"
+    """SQL for a cell with only its digits, its marks and a leading minus."""
+    amount = rf"regexp_replace({text}, '^[+'']|\pZ*({_CURRENCY}|%)\pZ*', '', 'g')"
+    negative = r"^\(\pZ*(.*?)\pZ*\)$|^(.*\d)-$|^-\pZ+(.*)$"
+    signed = rf"regexp_replace(replace({amount}, '−', '-'), '{negative}', '-\1\2\3')"
+    return rf"regexp_replace({signed}, '(\d)[\pZ''’](\d{{3}})', '\1\2', 'g')"  # noqa: RUF001
 
 
 def could_be_number(text: str) -> str:
@@ -82,7 +106,10 @@ def parsed(text: str, mark: str) -> str:
     other, bare = _OTHER[mark], _bare(text)
     valid = rf"^-?[1-9]\d{{0,2}}(\{other}\d{{2,3}})*\{other}\d{{3}}(\{mark}\d*)?$|^[^\{other}_]*$"
     digits = f"replace(replace({bare}, '{other}', ''), '{mark}', '.')"
-    return f"""(case when regexp_matches({bare}, '{valid}') then try_cast({digits} as double) end
+    return rf"""(case when regexp_full_match({text}, '-?\d+(\{mark}\d+)?')
+            then try_cast(replace({text}, '{mark}', '.') as double)
+        when regexp_full_match({text}, '{_ACCOUNTING_ZERO}') then 0
+        when regexp_matches({bare}, '{valid}') then try_cast({digits} as double) end
         / case when contains({text}, '%') then 100 else 1 end)"""
 
 
@@ -93,6 +120,7 @@ class Marks(NamedTuple):
     need_comma: int = 0
     doubtful: str | None = None  # a cell that is another number under each mark
     unmarked: int = 0  # cells other than 0 that are the same number under both
+    size: float | None = None  # the median of the doubtful cells, with their mark as a decimal mark
 
     @property
     def certain(self) -> str | None:
@@ -107,7 +135,7 @@ def marks_of(space: Workspace, relation: str, columns: Sequence[str]) -> list[Ma
         rows = space.rows(f"""
             select place, count(*) filter (b is null and a is not null),
                 count(*) filter (a is null and b is not null), min(cell) filter (a <> b),
-                count(*) filter (a = b and a <> 0)
+                count(*) filter (a = b and a <> 0), median(least(abs(a), abs(b))) filter (a <> b)
             from (select place, cell, {parsed("cell", ".")} as a, {parsed("cell", ",")} as b
                   from (select distinct place, cell from {unpivoted(relation, batch)}))
             group by place""")
@@ -126,6 +154,7 @@ def decimal_mark(table: Table, name: str, marks: Marks, elsewhere: set[str]) -> 
     if "," in marks.doubtful and semicolons:
         return ","
     # If every cell has the point, reading it either way changes only the column's unit.
+    # That matters to a saved model, which checks the reading in `features.notation`.
     if "," not in marks.doubtful and not (semicolons and marks.unmarked):
         return "."
     raise InputError(

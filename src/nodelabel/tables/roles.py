@@ -1,10 +1,13 @@
 """Tells from a column of text what it holds: numbers, dates, vectors, categories or prose."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from nodelabel.tables import dates, numbers, vectors
+from nodelabel.tables import dates, numbers, units, vectors
 from nodelabel.tables.cells import batches, unpivoted
+from nodelabel.tables.names import names_an_id
+from nodelabel.tables.table import plain
 from nodelabel.tables.workspace import Workspace, literal
 
 BOOLEANS = {
@@ -15,10 +18,18 @@ _SAMPLE = 500  # cells of a column
 _MOSTLY = 0.9  # a column this full of one kind of value is of that kind, and the rest are mistakes
 _MOST_CATEGORY_WORDS = 2.5  # on average; longer values are prose, unless they are few
 _FEW_VALUES = 12
+# A number with signs round it, as in <0.9, 90+ or 1.5 ± 0.2.
+_QUALIFIED = r"[<>≤≥=~≈\pZ]*[-+]?\p{Sc}?[.,]?\d+([.,]\d+)*(\pZ*([+*%\p{Sc}]|,-|±.*))*"
+# Digits among letters, dashes and the like, as in 12a, 12-14, SW1A 1AA, V45.81 or 1.2.3.
+_CODE_PART = r"(\pL*\d[\pL\d]*|\p{Lu}+|\pL|bis|ter)"
+_CODE = rf"#?{_CODE_PART}([ ./#-]+{_CODE_PART})*"
+_MEASURED = r"^\d+[.,]\d+([^.\d]|$)"  # so not a code, whatever follows
+_POSTCODE = r"0\d+|\d{4}[1-9]"  # amounts have no leading 0, and those that repeat are round
+_CODE_NAME = re.compile(r"zip|post(al)?code|plz|code$|house(number|num)?$|streetnumber|phone$")
 
 
 class Survey(NamedTuple):
-    """A column's filled cells: three counts of them all, and then means over a sample."""
+    """A column's filled cells: three counts of them all, and then means and counts of a sample."""
 
     filled: int = 0
     distinct: int = 0
@@ -32,9 +43,14 @@ class Survey(NamedTuple):
     fractions: float = 0  # vectors that have one
     bits: float = 0
     words: float = 0
+    quantity: float = 0  # numbers, also with a unit or a sign such as <
+    whole: float = 0  # nothing but digits
+    postcode: float = 0
+    different_quantities: int = 0
+    different_codes: int = 0
+    different_cells: int = 0
 
-    @property
-    def role(self) -> str:
+    def role(self, name: str) -> str:
         if not self.filled:
             return "category"
         if self.booleans == self.filled:
@@ -52,9 +68,31 @@ class Survey(NamedTuple):
             # Whole numbers in lists of many lengths name things, as words do.
             measured = self.fractions > 0 and self.vector >= enough
             return "list" if measured else "tags"
-        repeated = self.distinct <= max(self.filled / 2, 2)
+        if self.date > 0.5 and self.distinct > _FEW_VALUES:
+            return "date"
+        if self._mostly_quantities and not self._holds_codes(name):
+            return "number"
         short = self.words < _MOST_CATEGORY_WORDS or self.distinct <= _FEW_VALUES
-        return "category" if repeated and short else "text"
+        return "category" if self._repeated and short else "text"
+
+    @property
+    def _repeated(self) -> bool:
+        return self.distinct <= max(self.filled / 2, 2)
+
+    @property
+    def _mostly_quantities(self) -> bool:
+        """Most cells, or nearly all different ones, are quantities, of many values."""
+        most = self.quantity > 0.5 or self.different_quantities >= _MOSTLY * self.different_cells
+        few = _FEW_VALUES if self._repeated else _FEW_VALUES / 2
+        return most and self.different_quantities > few
+
+    def _holds_codes(self, name: str) -> bool:
+        """Whether the numbers name things, as house numbers and postcodes do."""
+        if self.different_codes > max((self.different_cells - self.different_quantities) / 2, 1):
+            return True
+        named = names_an_id(name) or bool(_CODE_NAME.search(plain(name)))
+        like_postcodes = self._repeated and self.postcode > self.quantity / 2
+        return self.whole >= _MOSTLY * self.quantity and (named or like_postcodes)
 
 
 def survey(
@@ -71,7 +109,7 @@ def survey(
 
 def _query(cells: str, date_format: str | None) -> str:
     shares = (
-        numbers.could_be_number("cell"),
+        "is_number",
         dates.could_be_date("cell", date_format),
         "vector is not null",
         r"regexp_matches(cell, '(?s)^\[.*\]$')",
@@ -80,6 +118,9 @@ def _query(cells: str, date_format: str | None) -> str:
         "list_bool_or([item <> round(item) for item in vector])",
         f"regexp_matches(cell, '{vectors.BITS}')",
         r"len(regexp_split_to_array(cell, '\s+'))",
+        "is_quantity",
+        r"regexp_full_match(cell, '\d+')",
+        f"regexp_full_match(cell, '{_POSTCODE}')",
     )
     means = ", ".join(f"weighted_avg(coalesce(({share})::int, 0), times)" for share in shares)
     return f"""
@@ -89,13 +130,26 @@ def _query(cells: str, date_format: str | None) -> str:
                 min_by(cell, hash(key), {_SAMPLE}) as sample
             from {cells} where not {numbers.is_missing("cell")} group by place),
         sampled as materialized (
-            select place, cell, count(*) as times, {vectors.as_vector("cell")} as vector
+            select place, cell, count(*) as times, {vectors.as_vector("cell")} as vector,
+                {numbers.could_be_number("cell")} as is_number, {units.unit_of("cell")} as unit
             from (select place, unnest(sample) as cell from counted) group by place, cell),
+        shared_units as (
+            select place, min(unit) = max(unit) and count(unit) > count_if(is_number) as one_unit
+            from sampled group by place),
+        judged as (
+            select *, coalesce(is_number or regexp_full_match(cell, '{_QUALIFIED}')
+                and not regexp_full_match(cell, '[0-9.]+')
+                or unit is not null and (one_unit or {units.is_common("unit")}), false)
+                as is_quantity
+            from sampled join shared_units using (place)),
         lengths as (
             select place, arg_max(length, (times, length)) as usual
             from (select place, len(vector) as length, sum(times) as times from sampled
                   where len(vector) > 0 group by all)
             group by place)
-        select place, filled, different, booleans, {means}
-        from sampled join counted using (place) left join lengths using (place)
+        select place, filled, different, booleans, {means}, count(*) filter (is_quantity),
+            count(*) filter (not is_quantity and regexp_full_match(cell, '{_CODE}')
+                and regexp_matches(cell, '[0-9]') and not regexp_matches(cell, '{_MEASURED}')),
+            count(*)
+        from judged join counted using (place) left join lengths using (place)
         group by place, filled, different, booleans"""
