@@ -33,7 +33,7 @@ def dense_way(engine, data, iterations):
     """OGC as K3-Node 1.0.0 runs it: the lazy adjacency is a dense tensor in `keras.ops`."""
     from keras import ops
 
-    from nodelabel.graph import Graph
+    from nodelabel.core.graph import Graph
 
     size, known = len(data.labels), np.flatnonzero(data.split("public").train)
     lazy = 0.1 * Graph.of(data.adjacency, size).normalised + 0.9 * sp.eye_array(size)
@@ -53,7 +53,7 @@ def dense_way(engine, data, iterations):
 def cora_row(engine, data_dir):
     from nodelabel.datasets import load_dataset
     from nodelabel.engines import create_engine
-    from nodelabel.evaluation import evaluate
+    from nodelabel.workflows.evaluate import evaluate
 
     device, data = create_engine(engine).device, load_dataset("cora", data_dir)
     train, held, _ = data.split("public")

@@ -46,7 +46,7 @@ def python_call(way, method, folder, small):
     import pandas as pd
 
     import nodelabel
-    from nodelabel.methods import create_model
+    from nodelabel.models.registry import create_model
 
     def call(folder):
         if way == "fit":

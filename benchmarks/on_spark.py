@@ -53,11 +53,13 @@ def cora(options):
 
     spark, data = nodelabel.spark.session("local[2]"), load_dataset("cora", options.data_dir)
     train, held, _ = data.split("public")
-    nodes = pd.DataFrame({
-        "id": [f"p{number}" for number in range(len(train))],
-        "label": np.where(train | held, data.labels.astype(str), None),
-        "words": list(data.features.toarray()),
-    })  # fmt: skip
+    nodes = pd.DataFrame(
+        {
+            "id": [f"p{number}" for number in range(len(train))],
+            "label": np.where(train | held, data.labels.astype(str), None),
+            "words": list(data.features.toarray()),
+        }
+    )
     edges = pd.DataFrame(nodes["id"].to_numpy()[np.transpose(data.adjacency.nonzero())])
     edges.columns = ["src", "dst"]
     frames = [spark.createDataFrame(pa.Table.from_pandas(it)) for it in (nodes, edges)]
@@ -109,10 +111,16 @@ def scale(options):
             scored = model.predictions.where("not known").join(nodes.select("id", "truth"), "id")
             right = scored.select(F.avg((F.col("label") == F.col("truth")).cast("int"))).first()[0]
             row(
-                f"{size:,}", estimator.method.upper(), f"{facts['known']:,}", facts["iterations"],
-                facts["partitions"], f"{facts['seconds']['read']:.0f}", f"{seconds:.0f}",
-                f"{100 * right:.1f}", ", ".join(f"{peak_of(it):.2f}" for it in driver),
-            )  # fmt: skip
+                f"{size:,}",
+                estimator.method.upper(),
+                f"{facts['known']:,}",
+                facts["iterations"],
+                facts["partitions"],
+                f"{facts['seconds']['read']:.0f}",
+                f"{seconds:.0f}",
+                f"{100 * right:.1f}",
+                ", ".join(f"{peak_of(it):.2f}" for it in driver),
+            )
 
 
 def by_joins(nodes, edges, model):
@@ -164,9 +172,9 @@ def shuffled_bytes(spark):
 
 
 def joins(options):
+    from nodelabel.engines.spark.sessions import working_on
     from nodelabel.spark.plan import make_plan
     from nodelabel.spark.reading import read
-    from nodelabel.spark.sessions import working_on
 
     spark = nodelabel.spark.session("local[2]")
     spark.conf.set("spark.sql.shuffle.partitions", 8)

@@ -54,7 +54,7 @@ def problem(classes=8, columns=64, weighted=False, hub=False, wide=False, share=
 
 
 def ours(path, methods, hidden):
-    from nodelabel.methods import create_model
+    from nodelabel.models.registry import create_model
 
     graph, features, y = pickle.loads(path.read_bytes())
     network, found, step = {"hidden": hidden, "epochs": EPOCHS}, {}, 0.5
@@ -94,8 +94,8 @@ def product_row(width):
 
     from yardstick import synthetic
 
+    from nodelabel.core.graph import Graph
     from nodelabel.engines import create_engine
-    from nodelabel.graph import Graph
     from nodelabel.kernels.threads import thread_count
 
     matrix, engine = (

@@ -40,7 +40,7 @@ def softmax(scores):
 
 
 def kept(keys, columns, dropout):
-    """The dropout mask, transcribed from the rule in `nodelabel.hashing`."""
+    """The dropout mask, transcribed from the rule in `nodelabel.support.hashing`."""
     row = (keys.astype(np.uint64) ^ dropout.salt) * 0x7FEB352D
     x = (row[:, None] + np.arange(columns, dtype=np.uint64) * 0x9E3779B1) % 2**32
     return (x ^ (x >> 15)) * 0x846CA68B % 2**32 >= dropout.threshold
@@ -52,10 +52,13 @@ def write_planetoid(folder, name):
     hot = np.eye(3)[truth]
     test = np.random.default_rng(0).permutation(np.setdiff1d(np.arange(600, 700), [650]))
     parts = {
-        "y": hot[:30], "allx": sp.csr_matrix(features[:600]), "ally": hot[:600],
-        "tx": sp.csr_matrix(features[test]), "ty": hot[test],
+        "y": hot[:30],
+        "allx": sp.csr_matrix(features[:600]),
+        "ally": hot[:600],
+        "tx": sp.csr_matrix(features[test]),
+        "ty": hot[test],
         "graph": defaultdict(list, enumerate(graph.tolil().rows.tolist())),
-    }  # fmt: skip
+    }
     for part, value in parts.items():
         (folder / f"ind.{name}.{part}").write_bytes(pickle.dumps(value, protocol=3))
     (folder / f"ind.{name}.test.index").write_text("\n".join(map(str, test)))

@@ -14,11 +14,11 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import f1_score, recall_score
 
 from nodelabel import AutoClassifier, InputError, LabelPropagation, SmoothedLinear, classify
+from nodelabel.core.coverage import plausible_from
+from nodelabel.core.nodes import Labels, Nodes
+from nodelabel.core.trees import Trees
 from nodelabel.engines import create_engine
-from nodelabel.models.context_trees import ContextTreesModel
-from nodelabel.problem import Labels, Nodes
-from nodelabel.trees import Trees
-from nodelabel.trust.coverage import plausible_from
+from nodelabel.models.aggregates.trees import ContextTreesModel
 from nodelabel.trust.metrics import calibration_error, interval
 
 
@@ -200,7 +200,7 @@ def test_summary_sets_and_review_through_the_command_line(cli, method):
 
 
 def test_a_review_covers_labels_that_the_estimate_left_out(people, monkeypatch):
-    monkeypatch.setattr("nodelabel.folds.ENOUGH", 30)
+    monkeypatch.setattr("nodelabel.core.folds.ENOUGH", 30)
     nodes, edges, truth = people
     wrong = [
         {"red": "blue"}.get(team, "red") if i % 12 == 0 else team for i, team in enumerate(truth)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import log_softmax
 
-from nodelabel.calibration import fit_sharpness
+from nodelabel.core.calibration import fit_sharpness
 
 
 def random_scores(random, classes):

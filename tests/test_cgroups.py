@@ -3,8 +3,9 @@
 import numba
 import pytest
 
-from nodelabel import InputError, cgroups, memory
+from nodelabel import InputError
 from nodelabel.kernels import threads
+from nodelabel.support import cgroups, memory
 
 GB = 10**9
 VERSION_2 = ["30 20 0:26 / {root} rw,nosuid shared:4 - cgroup2 cgroup2 rw"]
@@ -77,7 +78,7 @@ def test_no_limits(system):
 
 
 def test_jobs_keep_to_the_limits(system, monkeypatch):
-    from nodelabel.spark import sessions
+    from nodelabel.engines.spark import sessions
 
     system("0::/", VERSION_2, {"memory.max": GB, "cpu.max": "300000 100000"})
     with pytest.raises(InputError, match=r"needs about 1\.1 GB"):

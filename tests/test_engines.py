@@ -41,14 +41,18 @@ def test_a_missing_back_end_names_its_extra():
 
 
 def test_the_back_end_never_changes_silently():
-    said = python(TRY + """
+    said = python(
+        TRY
+        + """
 import os, sys
 attempt("keras")
 print(sys.modules["keras"].backend.backend())
 attempt("torch")
 os.environ["KERAS_BACKEND"] = "numpy"
 attempt("keras")
-""", KERAS_BACKEND="jax")  # fmt: skip
+""",
+        KERAS_BACKEND="jax",
+    )
     assert said[0] == "jax"
     assert "already imported on jax" in " ".join(said)
     assert "does not run on Keras's back end 'numpy'" in " ".join(said)

@@ -9,7 +9,7 @@ from graphs import community_edges, node_frame
 from scipy.stats import chi2_contingency, ks_2samp
 
 from nodelabel import AutoClassifier, classify
-from nodelabel.proportions import g_statistic
+from nodelabel.support.proportions import g_statistic
 from nodelabel.trust.shift import Trait, gap, match
 
 

@@ -11,7 +11,7 @@ from graphs import planted, renormalised
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from nodelabel import GCN, MLP, OGC, AutoClassifier, InputError, LabelPropagation, SmoothedLinear
-from nodelabel.graph import Graph
+from nodelabel.core.graph import Graph
 
 ITERATIVE = [OGC, GCN, MLP, SmoothedLinear, LabelPropagation]
 ALL = [*ITERATIVE, AutoClassifier]

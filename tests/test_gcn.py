@@ -3,10 +3,10 @@ import pytest
 from graphs import kept, planted, renormalised, row_scaled, softmax
 
 from nodelabel import GCN, MLP
+from nodelabel.core.nodes import Labels, Nodes
 from nodelabel.engines import create_engine
-from nodelabel.hashing import Dropout
 from nodelabel.models.gcn import Field, backward, forward
-from nodelabel.problem import Labels, Nodes
+from nodelabel.support.hashing import Dropout
 
 
 def dense_scores(N, X, weights, masks):

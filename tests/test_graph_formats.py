@@ -15,8 +15,8 @@ import scipy.sparse as sp
 import torch
 
 from nodelabel import InputError, classify
+from nodelabel.core.graph import Graph
 from nodelabel.estimators import GCN
-from nodelabel.graph import Graph
 from nodelabel.tables.graphs import open_sources
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.sources import open_table

@@ -199,11 +199,16 @@ def test_labels_in_their_own_file(write, people, header):
 @pytest.mark.parametrize(
     "text",
     [
-        "a,b\nc,d\n", "a\tb\nc\td\n", "  a   b\n c\td \n", ("# From To\n# Nodes: 4\na b\nc "
-        "d\n"), "u,v\na,b\nc,d\n",
-        "kind,To,From\nk,b,a\nk,d,c\n", "dst,when,src\nb,1,a\nd,2,c\n", "a b 2.5\nc d 1\n",
+        "a,b\nc,d\n",
+        "a\tb\nc\td\n",
+        "  a   b\n c\td \n",
+        ("# From To\n# Nodes: 4\na b\nc d\n"),
+        "u,v\na,b\nc,d\n",
+        "kind,To,From\nk,b,a\nk,d,c\n",
+        "dst,when,src\nb,1,a\nd,2,c\n",
+        "a b 2.5\nc d 1\n",
     ],
-)  # fmt: skip
+)
 def test_edge_layouts(write, text):
     nodes = {"id": list("abcd"), "team": ["x", None, "y", None]}
     result = classify(nodes, write("e.txt.gz", gzip.compress(text.encode())), "team", method="gcn")

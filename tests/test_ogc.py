@@ -4,7 +4,7 @@ import scipy.sparse as sp
 from graphs import planted, renormalised, row_scaled
 
 from nodelabel import OGC
-from nodelabel.models.ogc_embedding import Direct, Factored, cheaper_representation, lazy_powers
+from nodelabel.models.ogc.embedding import Direct, Factored, cheaper_representation, lazy_powers
 
 
 def transcription(features, graph, y, corrected, steps, beta=0.1):

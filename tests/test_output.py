@@ -12,9 +12,10 @@ import pandas as pd
 import pytest
 from processes import python
 
-from nodelabel import InputError, classify, memory
-from nodelabel.files import check_outputs
+from nodelabel import InputError, classify
 from nodelabel.models.base import Model
+from nodelabel.support import memory
+from nodelabel.support.files import check_outputs
 from nodelabel.tables.writer import write_table
 
 PREDICT = ["predict", "--nodes", "n.csv", "--edges", "e.csv", "--label", "team", "--method", "gcn"]

@@ -28,7 +28,9 @@ def test_results_are_bit_identical_for_any_thread_count():
 
 
 def test_fits_work_from_threads_and_after_a_fork():
-    digests = python(PRELUDE + """
+    digests = python(
+        PRELUDE
+        + """
 import multiprocessing
 from concurrent.futures import ThreadPoolExecutor
 import scipy.optimize, threadpoolctl
@@ -41,7 +43,9 @@ with multiprocessing.get_context("fork").Pool(2) as pool:
 with ThreadPoolExecutor(4) as pool:
     print(*pool.map(digest, range(4)))
 assert before == threads()
-""", NUMBA_NUM_THREADS="2")  # fmt: skip
+""",
+        NUMBA_NUM_THREADS="2",
+    )
     assert len(digests) == 7
     assert len(set(digests)) == 1
 
@@ -58,7 +62,9 @@ main(["predict", "--help"])
 
 
 def test_the_default_path_imports_no_optional_engine():
-    modules = python("import sys, nodelabel.pipeline, nodelabel.evaluation; print(*sys.modules)")
+    modules = python(
+        "import sys; from nodelabel.workflows import classify, evaluate; print(*sys.modules)"
+    )
     assert not {"torch", "jax", "tensorflow", "keras", "pyspark", "sklearn"} & set(modules)
 
 
@@ -93,7 +99,8 @@ def test_the_package_runs_from_a_zip(here):
     said = python(
         """
 import numpy as np
-from nodelabel import engines, pipeline
+from nodelabel.workflows import classify as pipeline
+from nodelabel import engines
 engine = engines.create_engine("numba")
 print("package.zip" in pipeline.__file__, engine.squared_norm(engine.rows(np.full((2, 2), 3.0))))
 """,

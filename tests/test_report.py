@@ -14,8 +14,8 @@ from sklearn.manifold import trustworthiness
 
 import nodelabel
 from nodelabel import GCN, InputError, classify
+from nodelabel.core.nodes import Nodes
 from nodelabel.datasets import Dataset
-from nodelabel.problem import Nodes
 from nodelabel.report import payload, snapshots
 from nodelabel.report.maps import embed
 

@@ -16,7 +16,7 @@ import pytest
 
 import nodelabel
 from nodelabel import InputError, classify
-from nodelabel.methods import METHODS
+from nodelabel.models.registry import METHODS
 
 FIXTURES = Path(__file__).parent / "fixtures"
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 
-from nodelabel.scaling import Scaler
+from nodelabel.core.scaling import Scaler
 
 
 @pytest.mark.parametrize("kind", ["auto", "unit", "standard"])

@@ -24,8 +24,8 @@ def stop_and_wait(*_):
 """
 MOMENTS = {
     "in a query": """
-from nodelabel import pipeline
-from nodelabel.signals import interrupting_on_stop
+from nodelabel.workflows import classify as pipeline
+from nodelabel.support.signals import interrupting_on_stop
 def read_input(space, *_):
     (space.folder / "copy").write_text("private")
     stop_soon()
@@ -35,8 +35,8 @@ pipeline.read_input = read_input
 """,
     "in kernels": """
 import numpy as np
-from nodelabel import pipeline
-from nodelabel.scaling import Scaler
+from nodelabel.workflows import classify as pipeline
+from nodelabel.core.scaling import Scaler
 def read_input(space, *_):
     (space.folder / "copy").write_text("private")
     Scaler.fit(features := np.ones((50_000, 100)), "standard", True)
@@ -46,7 +46,7 @@ def read_input(space, *_):
 pipeline.read_input = read_input
 """,
     "in a destructor": """
-from nodelabel import pipeline
+from nodelabel.workflows import classify as pipeline
 class Slow:
     __del__ = stop_and_wait
 def read_input(space, *_):
@@ -115,7 +115,7 @@ def test_a_hang_up_does_the_same(run):
 def test_a_program_that_uses_the_library_still_dies_of_the_signal(run):
     code = """
 os.fsync = stop_and_wait
-from nodelabel.files import write_bytes
+from nodelabel.support.files import write_bytes
 write_bytes("o.csv", b"new")
 """
     assert run(code) == (-signal.SIGTERM, "")
@@ -123,7 +123,7 @@ write_bytes("o.csv", b"new")
 
 def test_signals_that_a_program_handles_are_left_alone(run):
     code = """
-from nodelabel.signals import cleaning_up_on_stop
+from nodelabel.support.signals import cleaning_up_on_stop
 signal.signal(signal.SIGHUP, signal.SIG_IGN)
 with cleaning_up_on_stop():
     signal.raise_signal(signal.SIGHUP)
@@ -135,7 +135,7 @@ assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
 
 def test_a_stop_can_wait_for_a_step_to_end(run):
     code = """
-from nodelabel.signals import cleaning_up_on_stop, postponing_stop
+from nodelabel.support.signals import cleaning_up_on_stop, postponing_stop
 with cleaning_up_on_stop():
     with postponing_stop():
         signal.raise_signal(signal.SIGTERM)

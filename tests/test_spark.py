@@ -22,11 +22,13 @@ from nodelabel.spark import GCN, MLP, OGC, output
 
 FEATURES, GRAPH, Y, TRUTH = planted(300, columns=200, degree=3, known=0.08)
 IDS = np.array([f"é{number}" for number in range(300)], object)
-NODES = pd.DataFrame({
-    "id": IDS,
-    "label": [None if code < 0 else "abc"[code] for code in Y],
-    "features": list(FEATURES.toarray()),
-})  # fmt: skip
+NODES = pd.DataFrame(
+    {
+        "id": IDS,
+        "label": [None if code < 0 else "abc"[code] for code in Y],
+        "features": list(FEATURES.toarray()),
+    }
+)
 EDGES = pd.DataFrame(IDS[np.transpose(GRAPH.nonzero())], columns=["src", "dst"])
 pytestmark = pytest.mark.filterwarnings("ignore:PySpark does not yet fully support pandas")
 
@@ -196,9 +198,19 @@ def test_mistakes_are_one_message(cli, write, nodes, edges, options, message):
     write("nodes.csv", "id,x,team\na,1,red\nb,2,blue\nc,3,\n" + nodes)
     write("edges.csv", f"src,dst\n{edges}\n".encode("latin-1"))
     status, _, err = cli(
-        "predict", "--nodes", "nodes.csv", "--edges", "edges.csv", "--label", "team",
-        "--engine", "spark", "--out", "out.csv", *options,
-    )  # fmt: skip
+        "predict",
+        "--nodes",
+        "nodes.csv",
+        "--edges",
+        "edges.csv",
+        "--label",
+        "team",
+        "--engine",
+        "spark",
+        "--out",
+        "out.csv",
+        *options,
+    )
     assert (status, err.count("\n")) == (2, 1)
     assert message in err
     assert not Path("out.csv").exists()

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 from nodelabel.errors import InputError
 
 if TYPE_CHECKING:
-    from nodelabel.comparison import compare
     from nodelabel.estimators import GCN, MLP, OGC, AutoClassifier, LabelPropagation, SmoothedLinear
-    from nodelabel.labeller import load
-    from nodelabel.pipeline import classify
-    from nodelabel.transductive import TransductiveClassifier
+    from nodelabel.estimators.transductive import TransductiveClassifier
+    from nodelabel.workflows.classify import classify
+    from nodelabel.workflows.comparison import compare
+    from nodelabel.workflows.labeller import load
 
 __version__ = "0.1.0"
 __all__ = [
@@ -29,10 +29,10 @@ __all__ = [
 
 # Names load on first use, so that the command line starts without the numeric libraries.
 _HOMES = dict.fromkeys(__all__, "estimators") | {
-    "classify": "pipeline",
-    "compare": "comparison",
-    "load": "labeller",
-    "TransductiveClassifier": "transductive",
+    "classify": "workflows.classify",
+    "compare": "workflows.comparison",
+    "load": "workflows.labeller",
+    "TransductiveClassifier": "estimators.transductive",
 }
 
 

@@ -28,12 +28,14 @@ def synthetic_papers(
     sources = np.where(own, topics[:, None], random.integers(len(names), size=(count, 4)))
     terms = words[sources, random.integers(words.shape[1], size=(count, 4))]
     titles = map(" ".join, np.hstack([random.choice(_COMMON.split(), (count, 2)), terms]))
-    nodes = pd.DataFrame({
-        "id": ids,
-        "title": list(titles),
-        "pages": random.poisson(10 + topics),
-        "topic": np.where(random.random(count) < 0.05, names[topics], ""),
-    })  # fmt: skip
+    nodes = pd.DataFrame(
+        {
+            "id": ids,
+            "title": list(titles),
+            "pages": random.poisson(10 + topics),
+            "topic": np.where(random.random(count) < 0.05, names[topics], ""),
+        }
+    )
 
     citing, cited = random.integers(count, size=(2, 15 * count))
     keep = (citing != cited) & (

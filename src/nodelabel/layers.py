@@ -17,10 +17,10 @@ start_keras()  # before Keras is imported, so that a missing back end is a clear
 import keras  # noqa: E402
 from keras import ops  # noqa: E402
 
+from nodelabel.core.graph import Graph, size_of  # noqa: E402
 from nodelabel.engines.keras.sparse import product, upload  # noqa: E402
 from nodelabel.errors import InputError  # noqa: E402
-from nodelabel.graph import Graph, size_of  # noqa: E402
-from nodelabel.models.settings import number, whole  # noqa: E402
+from nodelabel.support.settings import number, whole  # noqa: E402
 
 __all__ = ["GraphConvolution", "LazyGraphConvolution"]
 
@@ -83,9 +83,16 @@ class GraphConvolution(_GraphLayer):
     """
 
     def __init__(
-        self, graph: Any, units: int, activation: Any = None, *, use_bias: bool = True,
-        kernel_initializer: Any = "glorot_uniform", kernel_regularizer: Any = None, **options: Any,
-    ) -> None:  # fmt: skip
+        self,
+        graph: Any,
+        units: int,
+        activation: Any = None,
+        *,
+        use_bias: bool = True,
+        kernel_initializer: Any = "glorot_uniform",
+        kernel_regularizer: Any = None,
+        **options: Any,
+    ) -> None:
         super().__init__(graph, **options)
         whole(1, 2**20).check("units", units)
         self.units, self.use_bias = int(units), use_bias
@@ -96,9 +103,11 @@ class GraphConvolution(_GraphLayer):
     def build(self, input_shape: tuple[int | None, ...]) -> None:
         super().build(input_shape)
         self.kernel = self.add_weight(
-            (input_shape[2], self.units), self.kernel_initializer,
-            regularizer=self.kernel_regularizer, name="kernel",
-        )  # fmt: skip
+            (input_shape[2], self.units),
+            self.kernel_initializer,
+            regularizer=self.kernel_regularizer,
+            name="kernel",
+        )
         self.bias = self.add_weight((self.units,), "zeros", name="bias") if self.use_bias else None
 
     def call(self, features: Any) -> Any:

@@ -27,12 +27,14 @@ def keras(engine):
 def model(keras):
     from nodelabel.layers import GraphConvolution, LazyGraphConvolution
 
-    return keras.Sequential([
-        keras.Input((60, 12)),
-        GraphConvolution(GRAPH, 5, "tanh"),
-        LazyGraphConvolution(GRAPH, 0.3, steps=2),
-        GraphConvolution(GRAPH, 7, use_bias=False),
-    ])  # fmt: skip
+    return keras.Sequential(
+        [
+            keras.Input((60, 12)),
+            GraphConvolution(GRAPH, 5, "tanh"),
+            LazyGraphConvolution(GRAPH, 0.3, steps=2),
+            GraphConvolution(GRAPH, 7, use_bias=False),
+        ]
+    )
 
 
 def formula(first, bias, second):

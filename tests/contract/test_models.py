@@ -64,9 +64,21 @@ def test_saved_models_apply_with_the_base_install(engine, engine_name, cli, peop
     files = "--nodes", "nodes.csv", "--edges", "edges.csv"
     for method in ("gcn", "ogc"):
         status, out, err = cli(
-            "predict", *files, "--label", "team", "--method", method, "--no-estimate", "--json",
-            "--engine", engine_name, "--out", "out.csv", "--save", method,
-        )  # fmt: skip
+            "predict",
+            *files,
+            "--label",
+            "team",
+            "--method",
+            method,
+            "--no-estimate",
+            "--json",
+            "--engine",
+            engine_name,
+            "--out",
+            "out.csv",
+            "--save",
+            method,
+        )
         assert status == 0
         assert json.loads(out)["device"] == engine.device
         assert f"with {engine_name} on {engine.device}" in err

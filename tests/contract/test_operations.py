@@ -5,8 +5,8 @@ import pytest
 import scipy.sparse as sp
 from graphs import kept, softmax
 
-from nodelabel.engines import cpu
-from nodelabel.hashing import Dropout, scramble
+from nodelabel.engines.numba import engine as cpu
+from nodelabel.support.hashing import Dropout, scramble
 
 SHAPES = [(1, 2), (5, 7), (333, 16), (2500, 3), (1200, 50), (700, 20)]
 

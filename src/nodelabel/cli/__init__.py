@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from nodelabel.cli.arguments import build_parser
 from nodelabel.errors import InputError
-from nodelabel.signals import Stopped, raising_on_stop
+from nodelabel.support.signals import Stopped, raising_on_stop
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 from nodelabel import __version__
 from nodelabel.engines import NAMES
 from nodelabel.errors import InputError
-from nodelabel.methods import DEFAULT_METHOD, METHODS
+from nodelabel.models.registry import DEFAULT_METHOD, METHODS
 from nodelabel.tables.options import ROLES
 
 _ENGINES = f"{', '.join(NAMES)} or spark (default: numba)"
@@ -95,18 +95,31 @@ def _add_files(parser: argparse.ArgumentParser, training: bool) -> None:
     add("--id", metavar="COLUMN", help="the ids, or 'none' to number the rows from 0")
     if training:
         add("--ignore", metavar="COLUMN", action="append", help="leave a column out; repeatable")
-        add("--role", metavar="COLUMN=ROLE", dest="roles", action=_Pairs, const=str,
-            help=f"read a column as one of: {', '.join(ROLES)}; repeatable")  # fmt: skip
-        add("--id-as-text", action=_Switch,
-            help="use the words in the ids as features (auto may do so itself)")  # fmt: skip
+        add(
+            "--role",
+            metavar="COLUMN=ROLE",
+            dest="roles",
+            action=_Pairs,
+            const=str,
+            help=f"read a column as one of: {', '.join(ROLES)}; repeatable",
+        )
+        add(
+            "--id-as-text",
+            action=_Switch,
+            help="use the words in the ids as features (auto may do so itself)",
+        )
         add("--exact-labels", action="store_true", help="keep spellings such as Co and CO apart")
     add("--unknown", metavar="TEXT", action="append", help=_UNKNOWN)
     add("--source", metavar="COLUMN", help="where an edge starts")
     add("--target", metavar="COLUMN", help="where an edge ends")
     add("--weight", metavar="COLUMN", help="the edges' weights, or 'none'")
     add = parser.add_argument_group("how the files are written").add_argument
-    add("--no-header", dest="header", action="store_false",
-        help="node and label files have no header; their columns are 1, 2, ...")  # fmt: skip
+    add(
+        "--no-header",
+        dest="header",
+        action="store_false",
+        help="node and label files have no header; their columns are 1, 2, ...",
+    )
     add("--encoding", metavar="NAME", help="such as cp1252 (default: UTF-8)")
     add("--delimiter", metavar="MARK", help="what separates cells: one character, or 'tab'")
     add("--decimal", metavar="MARK", help="the decimal mark: . or ,")
@@ -125,8 +138,14 @@ def _add_method(parser: argparse.ArgumentParser, several: bool = False) -> Any:
             type=str.lower,
             help=f"default: {DEFAULT_METHOD}; on Spark, gcn",
         )
-    add("--set", metavar="NAME=VALUE", dest="settings", action=_Pairs, const=_value,
-        help="a setting of the method, such as hidden=64; repeatable")  # fmt: skip
+    add(
+        "--set",
+        metavar="NAME=VALUE",
+        dest="settings",
+        action=_Pairs,
+        const=_value,
+        help="a setting of the method, such as hidden=64; repeatable",
+    )
     add("--engine", metavar="NAME", type=str.lower, help=_ENGINES)
     add("--seed", metavar="N", type=int, help="default: 0")
     return add
@@ -137,16 +156,23 @@ def _add_spark(parser: argparse.ArgumentParser, training: bool) -> None:
     add("--master", metavar="URL", help="default: that of spark-submit, else local[*]")
     add("--partitions", metavar="N", type=_count, help="default: one for each 400 MB or core")
     if training:
-        add("--distributed", action=_Switch,
-            help="train GCN and MLP across partitions (default: only if need be)")  # fmt: skip
+        add(
+            "--distributed",
+            action=_Switch,
+            help="train GCN and MLP across partitions (default: only if need be)",
+        )
 
 
 def _add_output(parser: argparse.ArgumentParser) -> Any:
     add = parser.add_argument_group("output").add_argument
     add("--out", metavar="FILE", required=True, help="the labels: .csv, .tsv, .parquet or .xlsx")
     add("--probabilities", action="store_true", help="add a column for each class")
-    add("--coverage", metavar="SHARE", type=float,
-        help="add each node's plausible labels, which hold the true one this often")  # fmt: skip
+    add(
+        "--coverage",
+        metavar="SHARE",
+        type=float,
+        help="add each node's plausible labels, which hold the true one this often",
+    )
     _add_json(add)
     return add
 
@@ -187,8 +213,12 @@ def build_parser() -> argparse.ArgumentParser:
     add = _add_method(predict)
     add("--balance", action="store_true", help="weight all classes equally")
     add("--time-limit", metavar="SECONDS", type=float, help="auto skips candidates to keep to it")
-    add("--no-estimate", dest="estimate", action="store_false",
-        help="with a named method, fit once: no estimate and no calibration")  # fmt: skip
+    add(
+        "--no-estimate",
+        dest="estimate",
+        action="store_false",
+        help="with a named method, fit once: no estimate and no calibration",
+    )
     add = _add_output(predict)
     add("--report", metavar="FILE.html", help="a page with the answer, a map and the evidence")
     add("--review", metavar="FILE", help="a table of labels to check and nodes to label next")
@@ -204,8 +234,11 @@ def build_parser() -> argparse.ArgumentParser:
 
     evaluate = command("evaluate", "score a method on a data set with known labels")
     add = _add_dataset(evaluate)
-    add("--validation", choices=("aside", "train", "none"),
-        help="validation labels are set aside (default), trained on or hidden")  # fmt: skip
+    add(
+        "--validation",
+        choices=("aside", "train", "none"),
+        help="validation labels are set aside (default), trained on or hidden",
+    )
     add("--seeds", metavar="N", type=_count, help="how many runs (default: 1)")
     add("--curve", action="store_true", help="show accuracy after each iteration or epoch")
     _add_json(add)

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from nodelabel.errors import InputError
-from nodelabel.files import user_path, write_bytes
-from nodelabel.methods import DEFAULT_METHOD
+from nodelabel.models.registry import DEFAULT_METHOD
+from nodelabel.support.files import user_path, write_bytes
 
 
 def _tell(summary: Any, as_json: bool) -> None:
@@ -31,13 +31,13 @@ def predict(as_json: bool = False, **options: Any) -> None:
         from nodelabel.spark import commands
 
         return _tell(commands.predict(**options), as_json)
-    from nodelabel.pipeline import classify
+    from nodelabel.workflows.classify import classify
 
     _tell(classify(**options).summary, as_json)
 
 
 def apply(model: str, as_json: bool = False, **options: Any) -> None:
-    from nodelabel.labeller import load
+    from nodelabel.workflows.labeller import load
 
     if _on_spark(options):
         from nodelabel.spark import commands
@@ -47,11 +47,16 @@ def apply(model: str, as_json: bool = False, **options: Any) -> None:
 
 
 def evaluate(
-    dataset: str, data_dir: str | None = None, engine: str | None = None, seed: int = 0,
-    method: str = DEFAULT_METHOD, as_json: bool = False, **options: Any,
-) -> None:  # fmt: skip
-    from nodelabel import evaluation
+    dataset: str,
+    data_dir: str | None = None,
+    engine: str | None = None,
+    seed: int = 0,
+    method: str = DEFAULT_METHOD,
+    as_json: bool = False,
+    **options: Any,
+) -> None:
     from nodelabel.datasets import load_dataset
+    from nodelabel.workflows import evaluate as evaluation
 
     if engine:
         options.setdefault("settings", {})["engine"] = engine
@@ -61,7 +66,7 @@ def evaluate(
 
 
 def compare(as_json: bool = False, **options: Any) -> None:
-    from nodelabel import comparison
+    from nodelabel.workflows import comparison
 
     _on_spark(dict(options))
     result = comparison.compare(**options)
@@ -72,8 +77,8 @@ def compare(as_json: bool = False, **options: Any) -> None:
 
 def demo(out: str | None = None) -> None:
     from nodelabel.demo import synthetic_papers
-    from nodelabel.pipeline import classify
     from nodelabel.report import can_plot
+    from nodelabel.workflows.classify import classify
 
     names = (Path("nodelabel-demo" + (f"-{n}" if n > 1 else "")) for n in count(1))
     folder = user_path(out) if out else next(name for name in names if not name.exists())

@@ -8,9 +8,9 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 import scipy.sparse as sp
 
+from nodelabel.core.graph import Graph
 from nodelabel.datasets.dataset import Dataset
 from nodelabel.errors import InputError
-from nodelabel.graph import Graph
 
 _BLOCK = 512  # lines parsed at a time, so that the features are never all dense
 

@@ -7,9 +7,9 @@ from zipfile import BadZipFile
 import numpy as np
 import scipy.sparse as sp
 
+from nodelabel.core.matrices import checked_csr
 from nodelabel.datasets.dataset import Dataset, Split
 from nodelabel.errors import InputError
-from nodelabel.matrices import checked_csr
 
 
 def read(path: Path) -> Dataset:

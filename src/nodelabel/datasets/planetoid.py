@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from nodelabel.core.graph import Graph
+from nodelabel.core.matrices import checked_csr
 from nodelabel.datasets.dataset import Dataset, Split
 from nodelabel.errors import InputError
-from nodelabel.graph import Graph
-from nodelabel.matrices import checked_csr
 
 NAMES = ("cora", "citeseer", "pubmed")
 URL = "https://github.com/kimiyoung/planetoid/raw/master/data/"

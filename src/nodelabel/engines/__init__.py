@@ -9,7 +9,9 @@ if TYPE_CHECKING:
     from nodelabel.engines.base import Engine
 
 # The module in this package whose ``create(name)`` makes each, imported on use.
-MODULES = {"numba": "cpu"} | dict.fromkeys(("torch", "jax", "tensorflow", "keras"), "keras")
+MODULES = {"numba": "numba.engine"} | dict.fromkeys(
+    ("torch", "jax", "tensorflow", "keras"), "keras"
+)
 NAMES = tuple(MODULES)
 
 

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 import scipy.sparse as sp
 
-from nodelabel.hashing import Dropout
+from nodelabel.support.hashing import Dropout
 
 Rows: TypeAlias = Any  # a dense matrix with a row for each node of some set
 Weights: TypeAlias = Any  # a small dense matrix that every part of an engine can see

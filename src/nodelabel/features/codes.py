@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from nodelabel.problem import Labels
+from nodelabel.core.nodes import Labels
 from nodelabel.tables.columns import Column, add_text_columns
 from nodelabel.tables.reader import Input
 from nodelabel.tables.table import plain, shortlist

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
+from nodelabel.core.matrices import Matrix, finite_range
+from nodelabel.core.nodes import Nodes
+from nodelabel.core.scaling import Scaler
 from nodelabel.features.numeric import SAMPLE, NumericEncoding, side_by_side
 from nodelabel.features.terms import CATEGORY_WEIGHT, TermEncoding, encode_terms, fit_terms
-from nodelabel.hashing import lowest
-from nodelabel.matrices import Matrix, finite_range
-from nodelabel.problem import Nodes
-from nodelabel.scaling import Scaler
+from nodelabel.support.hashing import lowest
 from nodelabel.tables.columns import Column
 from nodelabel.tables.reader import Input
 from nodelabel.tables.table import plain, shortlist

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nodelabel.core.nodes import Labels, Nodes
 from nodelabel.features.codes import with_codes_as_categories
 from nodelabel.features.encoder import Blocks, Encoder
 from nodelabel.features.giveaways import Verdict, giveaways
 from nodelabel.features.leaks import confined_to_labels
 from nodelabel.features.strong import check_strong_columns
 from nodelabel.features.terms import fit_terms, ids_are_wordy
-from nodelabel.hashing import lowest
-from nodelabel.problem import Labels, Nodes
+from nodelabel.support.hashing import lowest
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.reader import ID_COLUMN, Input
 from nodelabel.tables.table import shortlist

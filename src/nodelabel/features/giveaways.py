@@ -10,9 +10,9 @@ from enum import Enum, auto
 import numpy as np
 import scipy.sparse as sp
 
+from nodelabel.core.nodes import Labels
 from nodelabel.features.encoder import Blocks, Encoder
 from nodelabel.features.witnesses import Implied, Testimony
-from nodelabel.problem import Labels
 from nodelabel.tables.reader import Input
 
 _FEWEST_LABELS, _SAMPLE = 10, 5000

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 import numpy as np
 import scipy.sparse as sp
 
-from nodelabel.matrices import Matrix
-from nodelabel.problem import Labels
-from nodelabel.proportions import g_statistic
+from nodelabel.core.matrices import Matrix
+from nodelabel.core.nodes import Labels
+from nodelabel.support.proportions import g_statistic
 
 _STRAYS = 0.02  # unlabelled nodes that may have the feature, for each labelled one that has it
 _EVIDENCE = 25  # a G statistic that chance gives one feature in two million

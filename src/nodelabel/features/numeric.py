@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import scipy.sparse as sp
 
+from nodelabel.core.matrices import Matrix
 from nodelabel.errors import InputError
 from nodelabel.features.notation import Notation, check_notation, notation_of
 from nodelabel.features.outliers import dense_bounds, sparse_bounds
-from nodelabel.matrices import Matrix
 from nodelabel.tables.columns import Column
 
 SAMPLE = 4096  # rows from which medians and bounds are taken

@@ -6,7 +6,7 @@ A value is absurd if a wide gap parts it from the rest of its column. A long tai
 import numpy as np
 import scipy.sparse as sp
 
-from nodelabel.problem import MOST_VALUE
+from nodelabel.core.nodes import MOST_VALUE
 
 _GAP = 10  # an absurd value lies so many times as far from the median as the last usual one
 _SPARSE_GAP = 1000  # counts of words do jump from 2 to 30

@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
+from nodelabel.core.nodes import Labels
 from nodelabel.features.encoder import Blocks, Encoder
 from nodelabel.features.terms import TermEncoding
 from nodelabel.features.witnesses import Implied, Testimony
-from nodelabel.problem import Labels
-from nodelabel.proportions import g_statistic
+from nodelabel.support.proportions import g_statistic
 from nodelabel.tables.reader import Input
 
 _FEWEST_LABELS, _SAMPLE = 60, 5000  # of labelled nodes, and of the others

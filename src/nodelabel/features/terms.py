@@ -8,7 +8,7 @@ from itertools import compress
 import numpy as np
 import scipy.sparse as sp
 
-from nodelabel.matrices import with_values
+from nodelabel.core.matrices import with_values
 from nodelabel.tables.cells import batches, unpivoted
 from nodelabel.tables.columns import Column
 from nodelabel.tables.reader import ID_TEXT

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nodelabel.graph import Graph
-from nodelabel.problem import Labels
+from nodelabel.core.graph import Graph
+from nodelabel.core.nodes import Labels
 from nodelabel.trust.agreement import Agreement, classes_around
 
 _SAME_CLASSES = 0.1  # of the neighbours may be in other classes, for two groups to be alike

@@ -16,7 +16,7 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 def _edition() -> str:
     """A checksum of all the sources that kernels are built from."""
     folder = Path(__file__).parent
-    sources = [*sorted(folder.glob("*.py")), folder.parent / "hashing.py"]
+    sources = [*sorted(folder.glob("*.py")), folder.parent / "support" / "hashing.py"]
     return f"{zlib.crc32(b''.join(path.read_bytes() for path in sources)):08x}"
 
 

@@ -28,9 +28,17 @@ _SIXTEEN: Lanes = (0,) * 4
 
 @helper
 def _product(
-    left: Pointer, row_step: int, inner_step: int, right: Pointer, out: Pointer,
-    rows: int, inner: int, width: int, add: bool, lanes: Lanes,
-) -> None:  # fmt: skip
+    left: Pointer,
+    row_step: int,
+    inner_step: int,
+    right: Pointer,
+    out: Pointer,
+    rows: int,
+    inner: int,
+    width: int,
+    add: bool,
+    lanes: Lanes,
+) -> None:
     """``out (+)= left @ right``, where ``left[i, k]`` is at ``i * row_step + k * inner_step``."""
     for panel in range(0, width, 4 * len(lanes)):
         for r0 in range(0, rows, 4):
@@ -57,9 +65,15 @@ def _product(
 
 @helper
 def _tile(
-    matrix: Array, first: int, rows: int, keys: Array, salt: int, threshold: int, scale: float,
+    matrix: Array,
+    first: int,
+    rows: int,
+    keys: Array,
+    salt: int,
+    threshold: int,
+    scale: float,
     scratch: Array,
-) -> Pointer:  # fmt: skip
+) -> Pointer:
     """Some rows of `matrix` after dropout. It reads up to seven floats past the matrix."""
     width = matrix.shape[1]
     source = pointer(matrix, first * width)
@@ -75,9 +89,16 @@ def _tile(
 
 @kernel
 def multiply(
-    turn: Turn, matrix: Array, keys: Array, salt: int, threshold: int, scale: float,
-    weights: Array, out: Array, lanes: Lanes,
-) -> None:  # fmt: skip
+    turn: Turn,
+    matrix: Array,
+    keys: Array,
+    salt: int,
+    threshold: int,
+    scale: float,
+    weights: Array,
+    out: Array,
+    lanes: Lanes,
+) -> None:
     """``out = dropout(matrix) @ weights``."""
     step, width = matrix.shape[1], out.shape[1]
     scratch = np.empty(_TILE * step + 8 if threshold else 0, np.float32)
@@ -86,15 +107,32 @@ def multiply(
         for row in range(first, last, _TILE):
             rows = min(_TILE, last - row)
             tile = _tile(matrix, row, rows, keys, salt, threshold, scale, scratch)
-            _product(tile, step, np.int64(1), pointer(weights, 0), pointer(out, row * width),
-                     rows, len(weights), width, np.bool_(False), lanes)  # fmt: skip
+            _product(
+                tile,
+                step,
+                np.int64(1),
+                pointer(weights, 0),
+                pointer(out, row * width),
+                rows,
+                len(weights),
+                width,
+                np.bool_(False),
+                lanes,
+            )
 
 
 @kernel
 def multiply_transposed(
-    turn: Turn, matrix: Array, keys: Array, salt: int, threshold: int, scale: float,
-    dense: Array, sums: Array, lanes: Lanes,
-) -> None:  # fmt: skip
+    turn: Turn,
+    matrix: Array,
+    keys: Array,
+    salt: int,
+    threshold: int,
+    scale: float,
+    dense: Array,
+    sums: Array,
+    lanes: Lanes,
+) -> None:
     """Each part's share of ``dropout(matrix).T @ dense``, in consecutive blocks of `sums`."""
     step, width = matrix.shape[1], dense.shape[1]
     scratch = np.empty(_TILE * step + 8 if threshold else 0, np.float32)
@@ -104,9 +142,18 @@ def multiply_transposed(
         for row in range(first, max(last, first + 1), _TILE):  # a part with no rows writes zeros
             rows = min(_TILE, last - row)
             tile = _tile(matrix, row, rows, keys, salt, threshold, scale, scratch)
-            _product(tile, np.int64(1), step, pointer(dense, row * width),
-                     pointer(sums, begin * width), end - begin, rows, width, row > first,
-                     lanes)  # fmt: skip
+            _product(
+                tile,
+                np.int64(1),
+                step,
+                pointer(dense, row * width),
+                pointer(sums, begin * width),
+                end - begin,
+                rows,
+                width,
+                row > first,
+                lanes,
+            )
 
 
 @kernel
@@ -122,11 +169,30 @@ def mix(
         for row in range(first, last, _TILE):
             rows = min(_TILE, last - row)
             for j in range(depth):
-                _product(pointer(floats_at(history[j]), row * width), width, np.int64(1),
-                         pointer(factors, j * inner * width), pointer(products, j * size),
-                         rows, inner, width, np.bool_(False), lanes)  # fmt: skip
-            _product(pointer(shares, 0), np.int64(1), terms, pointer(products, 0),
-                     pointer(mixed, 0), terms, depth, size, np.bool_(False), _SIXTEEN)  # fmt: skip
+                _product(
+                    pointer(floats_at(history[j]), row * width),
+                    width,
+                    np.int64(1),
+                    pointer(factors, j * inner * width),
+                    pointer(products, j * size),
+                    rows,
+                    inner,
+                    width,
+                    np.bool_(False),
+                    lanes,
+                )
+            _product(
+                pointer(shares, 0),
+                np.int64(1),
+                terms,
+                pointer(products, 0),
+                pointer(mixed, 0),
+                terms,
+                depth,
+                size,
+                np.bool_(False),
+                _SIXTEEN,
+            )
             for m in range(terms):
                 target = pointer(floats_at(outs[m]), row * width)
                 for place in range(0, rows * width, 4 * len(lanes)):
@@ -152,10 +218,28 @@ def unmix(
                         load(source, place, lanes) if place < rows * width else filled(0.0, lanes)
                     )
                     store(gathered, m * size + place, piece)
-            _product(pointer(shares, 0), terms, np.int64(1), pointer(gathered, 0),
-                     pointer(mixed, 0), depth, terms, size, np.bool_(False), _SIXTEEN)  # fmt: skip
+            _product(
+                pointer(shares, 0),
+                terms,
+                np.int64(1),
+                pointer(gathered, 0),
+                pointer(mixed, 0),
+                depth,
+                terms,
+                size,
+                np.bool_(False),
+                _SIXTEEN,
+            )
             for j in range(depth):
-                _product(pointer(floats_at(history[j]), row * width), np.int64(1), width,
-                         pointer(mixed, j * size),
-                         pointer(sums, (part * depth + j) * inner * width),
-                         inner, rows, width, np.bool_(True), lanes)  # fmt: skip
+                _product(
+                    pointer(floats_at(history[j]), row * width),
+                    np.int64(1),
+                    width,
+                    pointer(mixed, j * size),
+                    pointer(sums, (part * depth + j) * inner * width),
+                    inner,
+                    rows,
+                    width,
+                    np.bool_(True),
+                    lanes,
+                )

@@ -19,9 +19,15 @@ def _fingerprint(low: int, high: int, bits: int) -> np.uint64:
 
 @kernel
 def survey(
-    turn: Turn, indptr: Array, columns: Array, values: Array, bits: Array,
-    scales: Array, sizes: Array, asymmetry: Array,
-) -> None:  # fmt: skip
+    turn: Turn,
+    indptr: Array,
+    columns: Array,
+    values: Array,
+    bits: Array,
+    scales: Array,
+    sizes: Array,
+    asymmetry: Array,
+) -> None:
     """For each row of ``A + I``, its degree to the power -1/2 and its number of entries.
 
     `asymmetry` sums a 64-bit hash of each entry, with a sign for its side of the diagonal. It is
@@ -46,9 +52,15 @@ def survey(
 
 @kernel
 def normalise(
-    turn: Turn, indptr: Array, columns: Array, values: Array, scales: Array,
-    new_indptr: Array, new_columns: Array, new_values: Array,
-) -> None:  # fmt: skip
+    turn: Turn,
+    indptr: Array,
+    columns: Array,
+    values: Array,
+    scales: Array,
+    new_indptr: Array,
+    new_columns: Array,
+    new_values: Array,
+) -> None:
     """Write ``scales (A + I) scales``. Each row starts with its diagonal entry."""
     column, value, scale = pointer(columns, 0), pointer(values, 0), pointer(scales, 0)
     new_column, new_value = pointer(new_columns, 0), pointer(new_values, 0)

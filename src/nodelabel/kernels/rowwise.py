@@ -114,9 +114,15 @@ def _peak(row: Array, classes: int, lanes: Lanes) -> float:
 
 @kernel
 def softmax(
-    turn: Turn, scores: Array, classes: int, sharpness: float, truth: Array, weights: Array,
-    out: Array, lanes: Lanes,
-) -> None:  # fmt: skip
+    turn: Turn,
+    scores: Array,
+    classes: int,
+    sharpness: float,
+    truth: Array,
+    weights: Array,
+    out: Array,
+    lanes: Lanes,
+) -> None:
     """Probabilities or, given true classes, the gradient of the weighted cross-entropy."""
     width = out.shape[1]
     for part in claim(turn):
@@ -153,9 +159,15 @@ def argmax(turn: Turn, scores: Array, classes: int, out: Array, lanes: Lanes) ->
 
 @kernel
 def adam(
-    turn: Turn, weights: Array, gradient: Array, mean: Array, square: Array,
-    rate: float, epsilon: float, decay: float,
-) -> None:  # fmt: skip
+    turn: Turn,
+    weights: Array,
+    gradient: Array,
+    mean: Array,
+    square: Array,
+    rate: float,
+    epsilon: float,
+    decay: float,
+) -> None:
     """One step of Adam, in place. `rate` and `epsilon` hold the bias correction."""
     f = np.float32
     tiny = f(1e-15)  # smaller values become zero before they decay into slow denormals

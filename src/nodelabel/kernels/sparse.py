@@ -31,9 +31,19 @@ _PACKING = _PACKING.astype(np.int32)
 
 @kernel
 def multiply(
-    turn: Turn, starts: Array, ends: Array, columns: Array, values: Array, order: Array,
-    dense: Array, scale: float, plus: Array, plus_scale: float, out: Array, lanes: Lanes,
-) -> None:  # fmt: skip
+    turn: Turn,
+    starts: Array,
+    ends: Array,
+    columns: Array,
+    values: Array,
+    order: Array,
+    dense: Array,
+    scale: float,
+    plus: Array,
+    plus_scale: float,
+    out: Array,
+    lanes: Lanes,
+) -> None:
     """``out = scale * matrix @ dense + plus_scale * plus``, for a `dense` that fits in cache.
 
     Row `i` of the matrix gives row ``order[i]`` of `out`, or row `i` if `order` is empty.
@@ -66,9 +76,19 @@ def multiply(
 
 @kernel
 def multiply_far(
-    turn: Turn, starts: Array, ends: Array, columns: Array, values: Array, order: Array,
-    dense: Array, scale: float, plus: Array, plus_scale: float, out: Array, lanes: Lanes,
-) -> None:  # fmt: skip
+    turn: Turn,
+    starts: Array,
+    ends: Array,
+    columns: Array,
+    values: Array,
+    order: Array,
+    dense: Array,
+    scale: float,
+    plus: Array,
+    plus_scale: float,
+    out: Array,
+    lanes: Lanes,
+) -> None:
     """`multiply` for a `dense` in main memory: it asks for rows well before it needs them."""
     width, column, value = out.shape[1], pointer(columns, 0), pointer(values, 0)
     ahead = min(max(192 // len(lanes), 12), 64)
@@ -91,9 +111,15 @@ def multiply_far(
 
 @kernel
 def multiply_transposed(
-    turn: Turn, starts: Array, ends: Array, columns: Array, values: Array, dense: Array,
-    sums: Array, lanes: Lanes,
-) -> None:  # fmt: skip
+    turn: Turn,
+    starts: Array,
+    ends: Array,
+    columns: Array,
+    values: Array,
+    dense: Array,
+    sums: Array,
+    lanes: Lanes,
+) -> None:
     """Each part's share of ``matrix.T @ dense``, in consecutive blocks of `sums`."""
     width, column, value = dense.shape[1], pointer(columns, 0), pointer(values, 0)
     for part in claim(turn):
@@ -111,10 +137,20 @@ def multiply_transposed(
 
 @kernel
 def drop(
-    turn: Turn, starts: Array, ends: Array, columns: Array, values: Array, keys: Array,
-    salt: int, threshold: int, scale: float,
-    new_starts: Array, new_ends: Array, new_columns: Array, new_values: Array,
-) -> None:  # fmt: skip
+    turn: Turn,
+    starts: Array,
+    ends: Array,
+    columns: Array,
+    values: Array,
+    keys: Array,
+    salt: int,
+    threshold: int,
+    scale: float,
+    new_starts: Array,
+    new_ends: Array,
+    new_columns: Array,
+    new_values: Array,
+) -> None:
     """Pack the entries that survive dropout, eight at a time."""
     for part in claim(turn):
         first, last = span(turn, part, len(starts))

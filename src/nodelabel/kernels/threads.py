@@ -18,9 +18,9 @@ from typing import Any
 import numba
 import numpy as np
 
-from nodelabel import cgroups
 from nodelabel.kernels.compiler import helper, kernel
 from nodelabel.kernels.vector import atomic_add, atomic_load, pointer
+from nodelabel.support import cgroups
 
 Turn = tuple[np.ndarray, bool]  # the job's counters, and whether this thread posted the job
 

@@ -11,9 +11,18 @@ _BLOCK = 256
 
 @kernel
 def vote(
-    turn: Turn, matrix: Array, roots: Array, children: Array, columns: Array, thresholds: Array,
-    bounds: Array, classes: Array, shares: Array, places: Array, out: Array,
-) -> None:  # fmt: skip
+    turn: Turn,
+    matrix: Array,
+    roots: Array,
+    children: Array,
+    columns: Array,
+    thresholds: Array,
+    bounds: Array,
+    classes: Array,
+    shares: Array,
+    places: Array,
+    out: Array,
+) -> None:
     """Add to `out` the class shares of the leaf that each row reaches in each tree.
 
     A leaf is its own child. A block of rows descends level by level, so that no step waits for the

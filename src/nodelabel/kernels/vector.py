@@ -13,7 +13,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from nodelabel import hashing
+from nodelabel.support import hashing
 
 Lanes = tuple[int, ...]
 FLOAT, INT, BYTE = ir.FloatType(), ir.IntType(32), ir.IntType(8)
@@ -245,7 +245,7 @@ def exp(builder: Any, vector: Any) -> Any:
 
 
 def _survives(builder: Any, columns: Any, salted_key: Any, threshold: Any) -> Any:
-    """The dropout rule of `nodelabel.hashing`, for a vector of columns."""
+    """The dropout rule of `nodelabel.support.hashing`, for a vector of columns."""
     length = columns.type.count
     row = builder.mul(builder.trunc(salted_key, INT), INT(hashing.ROW_FACTOR))
     mixed = builder.mul(columns, _integers(hashing.COLUMN_FACTOR, length))

@@ -10,12 +10,12 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import scipy.sparse as sp
 
-from nodelabel import scaling
+from nodelabel.core import scaling
+from nodelabel.core.nodes import Labels, Nodes, classes_of, label_array
 from nodelabel.engines import create_engine
 from nodelabel.engines.base import Engine, Rows
 from nodelabel.errors import InputError
-from nodelabel.models.settings import Rule, one_of, whole
-from nodelabel.problem import Labels, Nodes, classes_of, label_array
+from nodelabel.support.settings import Rule, one_of, whole
 
 
 @dataclass(frozen=True)
@@ -46,9 +46,14 @@ class Model(ABC):
     }
     # The fitted attributes that prediction needs, beside the scaler. A saved model holds these.
     saved: ClassVar[tuple[str, ...]] = (
-        "seed_", "n_iter_", "n_fitted_", "n_features_in_", "featureless_", "class_prior_",
+        "seed_",
+        "n_iter_",
+        "n_fitted_",
+        "n_features_in_",
+        "featureless_",
+        "class_prior_",
         "sharpness_",
-    )  # fmt: skip
+    )
     step_name: ClassVar[str] = "iteration"
     uses_graph: ClassVar[bool] = True
     uses_features: ClassVar[bool] = True
@@ -97,9 +102,13 @@ class Model(ABC):
             setattr(self, name, state[name])
 
     def fit(
-        self, X: Any, y: Any, graph: Any = None, validation_mask: Any = None,
+        self,
+        X: Any,
+        y: Any,
+        graph: Any = None,
+        validation_mask: Any = None,
         callback: Callback | None = None,
-    ) -> Self:  # fmt: skip
+    ) -> Self:
         """Learn from the known labels, and label every node.
 
         Parameters
@@ -130,9 +139,12 @@ class Model(ABC):
         return self
 
     def fit_scores(
-        self, nodes: Nodes, labels: Labels, callback: Callback | None = None,
+        self,
+        nodes: Nodes,
+        labels: Labels,
+        callback: Callback | None = None,
         rows: np.ndarray | None = None,
-    ) -> np.ndarray:  # fmt: skip
+    ) -> np.ndarray:
         """Fit, and return the raw scores of all nodes, or of `rows`. No probabilities are kept."""
         engine = self._begin(nodes, labels)
         if rows is None:

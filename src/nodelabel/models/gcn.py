@@ -8,13 +8,13 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from nodelabel.core.matrices import Matrix
+from nodelabel.core.nodes import Labels, Neighbourhood, Nodes
 from nodelabel.engines.base import Engine, Features, Operator, Rows, Vector, Weights
 from nodelabel.errors import InputError
-from nodelabel.hashing import NO_DROPOUT, Dropout
-from nodelabel.matrices import Matrix
 from nodelabel.models.base import Callback, Model, Step, check_shapes
-from nodelabel.models.settings import Rule, number, one_of, several, whole
-from nodelabel.problem import Labels, Neighbourhood, Nodes
+from nodelabel.support.hashing import NO_DROPOUT, Dropout
+from nodelabel.support.settings import Rule, number, one_of, several, whole
 
 _FEW_COLUMNS = 32
 
@@ -184,9 +184,14 @@ class GCNModel(Model):
         return infer(engine, everywhere(), self.weights_)
 
     def _descend(
-        self, engine: Engine, field: "Field", truth: Vector, shares: Vector,
-        start: Sequence[np.ndarray], salts: np.ndarray,
-    ) -> Iterator[list[Weights]]:  # fmt: skip
+        self,
+        engine: Engine,
+        field: "Field",
+        truth: Vector,
+        shares: Vector,
+        start: Sequence[np.ndarray],
+        salts: np.ndarray,
+    ) -> Iterator[list[Weights]]:
         """Run Adam from `start`, with a row of `salts` for each epoch, and yield the weights."""
         states: list[Sequence[Weights]] = [
             [engine.weights(array) for array in (first, 0 * first, 0 * first)] for first in start
@@ -197,10 +202,16 @@ class GCNModel(Model):
         for epoch, row in enumerate(salts.tolist(), 1):
             correction = math.sqrt(1 - 0.999**epoch)
             states = engine.run(
-                _epoch, field, truth, shares, states, list(map(Dropout.at, rates, row)),
-                self.learning_rate * correction / (1 - 0.9**epoch), 1e-8 * correction,
+                _epoch,
+                field,
+                truth,
+                shares,
+                states,
+                list(map(Dropout.at, rates, row)),
+                self.learning_rate * correction / (1 - 0.9**epoch),
+                1e-8 * correction,
                 self.weight_decay,
-            )  # fmt: skip
+            )
             yield [state[0] for state in states]
 
     def _score(self, engine: Engine, nodes: Nodes, labels: Labels) -> Rows:
@@ -274,9 +285,13 @@ def forward(
 
 
 def backward(
-    engine: Engine, field: Field, weights: Sequence[Weights], dropouts: Sequence[Dropout],
-    inputs: Sequence[Any], slope: Rows,
-) -> list[Weights]:  # fmt: skip
+    engine: Engine,
+    field: Field,
+    weights: Sequence[Weights],
+    dropouts: Sequence[Dropout],
+    inputs: Sequence[Any],
+    slope: Rows,
+) -> list[Weights]:
     """Each layer's gradient, given the gradient `slope` of the loss by the scores."""
     gradients = []
     for layer in reversed(range(len(weights))):
@@ -290,10 +305,16 @@ def backward(
 
 
 def _epoch(
-    engine: Engine, field: Field, truth: Vector, shares: Vector,
-    states: Sequence[Sequence[Weights]], dropouts: Sequence[Dropout], rate: float, epsilon: float,
+    engine: Engine,
+    field: Field,
+    truth: Vector,
+    shares: Vector,
+    states: Sequence[Sequence[Weights]],
+    dropouts: Sequence[Dropout],
+    rate: float,
+    epsilon: float,
     decay: float,
-) -> list[Sequence[Weights]]:  # fmt: skip
+) -> list[Sequence[Weights]]:
     """One step of Adam on every layer. Only the first decays."""
     weights = [state[0] for state in states]
     scores, inputs = forward(engine, field, weights, dropouts)
@@ -325,9 +346,11 @@ class _Stopper:
     """Keeps the weights with the lowest loss, and tells when it has stopped falling."""
 
     def __init__(
-        self, loss: Callable[[Sequence[Weights]], float],
-        fetch: Callable[[Sequence[Weights]], list[np.ndarray]], patience: int,
-    ) -> None:  # fmt: skip
+        self,
+        loss: Callable[[Sequence[Weights]], float],
+        fetch: Callable[[Sequence[Weights]], list[np.ndarray]],
+        patience: int,
+    ) -> None:
         self.loss, self.fetch, self.patience = loss, fetch, patience
         self.lowest, self.waited = math.inf, 0
         self.best: list[np.ndarray] = []

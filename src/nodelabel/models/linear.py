@@ -5,17 +5,17 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from nodelabel import blas, memory
-from nodelabel.calibration import fit_sharpness, modest_sharpness, softmax
+from nodelabel.core.calibration import fit_sharpness, modest_sharpness, softmax
+from nodelabel.core.folds import FEWEST_HIDDEN
+from nodelabel.core.nodes import Labels, Nodes
 from nodelabel.engines.base import Engine, Features, Rows
-from nodelabel.folds import FEWEST_HIDDEN
-from nodelabel.hashing import lowest
-from nodelabel.kernels.memory import allocate
-from nodelabel.models.anchors import anchors_of, without_strays
 from nodelabel.models.base import ALL, Callback, Model, Some, Step, check_shapes
-from nodelabel.models.embedding import affordable_columns, principal_basis, reduced
-from nodelabel.models.settings import Rule, number, whole
-from nodelabel.problem import Labels, Nodes
+from nodelabel.models.components import anchors_of, without_strays
+from nodelabel.models.reduction import affordable_columns, principal_basis, reduced
+from nodelabel.support import blas, memory
+from nodelabel.support.buffers import allocate
+from nodelabel.support.hashing import lowest
+from nodelabel.support.settings import Rule, number, whole
 
 _BLOCK = 64  # columns smoothed at a time
 _PSEUDO_SHARPNESS = 3.0  # on scores in units of their deviation

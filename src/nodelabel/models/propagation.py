@@ -6,11 +6,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from nodelabel import memory
+from nodelabel.core.nodes import Labels, Nodes
 from nodelabel.engines.base import Engine, Rows
 from nodelabel.models.base import Callback, Model, Step
-from nodelabel.models.settings import Rule, number, whole
-from nodelabel.problem import Labels, Nodes
+from nodelabel.support import memory
+from nodelabel.support.settings import Rule, number, whole
 
 _FLOOR = 0.01
 _FEW_CLASSES = 10  # the floors of more would outweigh the labels, unless the scores are sharpened

@@ -79,9 +79,13 @@ def _scatter(scene: Scene, panel: Any, places: np.ndarray) -> list[tuple[Any, np
         for shape, marker in _MARKERS.items():
             rows = np.flatnonzero((shapes == shape) & (scene.fitted == fitted))
             points = panel.scatter(
-                *places[rows].T, s=area * (1 + 1.8 * fitted), c=colours[rows], marker=marker,
-                edgecolors="white", linewidths=0.4 * fitted,
-            )  # fmt: skip
+                *places[rows].T,
+                s=area * (1 + 1.8 * fitted),
+                c=colours[rows],
+                marker=marker,
+                edgecolors="white",
+                linewidths=0.4 * fitted,
+            )
             layers.append((points, rows))
     return layers
 

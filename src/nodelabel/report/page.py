@@ -12,11 +12,11 @@ from jinja2 import Environment, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from nodelabel import __version__
-from nodelabel.problem import Labels
+from nodelabel.core.nodes import Labels
 from nodelabel.report.payload import chart_data, node_facts, searchable
 from nodelabel.report.scene import Scene
-from nodelabel.review import Run
-from nodelabel.summary import Summary
+from nodelabel.trust.review import Run
+from nodelabel.workflows.summary import Summary
 
 _REVIEW_ROWS = 25
 
@@ -31,9 +31,15 @@ class Evidence(NamedTuple):
 
 
 def render(
-    answer: list[str], summary: Summary, scene: Scene, run: Run, ids: np.ndarray,
-    review: pd.DataFrame, evidence: Evidence, command: str,
-) -> str:  # fmt: skip
+    answer: list[str],
+    summary: Summary,
+    scene: Scene,
+    run: Run,
+    ids: np.ndarray,
+    review: pd.DataFrame,
+    evidence: Evidence,
+    command: str,
+) -> str:
     lists = {action: rows[:_REVIEW_ROWS] for action, rows in review.groupby("action")}
     reviewed = pd.Index(ids).get_indexer([node for rows in lists.values() for node in rows["id"]])
     rows = searchable(run, ids, np.union1d(scene.rows, reviewed).astype(int))
@@ -47,8 +53,16 @@ def render(
     }
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     return environment.from_string(parts["html"]).render(
-        answer=answer, summary=summary, scene=scene, evidence=evidence, command=command,
+        answer=answer,
+        summary=summary,
+        scene=scene,
+        evidence=evidence,
+        command=command,
         review={action: rows.to_dict("records") for action, rows in lists.items()},
-        searchable=len(rows), version=__version__, css=parts["css"], script=parts["js"],
-        plotly=get_plotlyjs(), data=base64.b64encode(packed).decode(),
-    )  # fmt: skip
+        searchable=len(rows),
+        version=__version__,
+        css=parts["css"],
+        script=parts["js"],
+        plotly=get_plotlyjs(),
+        data=base64.b64encode(packed).decode(),
+    )

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from nodelabel.matrices import with_values
-from nodelabel.problem import Labels
+from nodelabel.core.matrices import with_values
+from nodelabel.core.nodes import Labels
 from nodelabel.report.scene import COLOURS, OTHER, Scene
-from nodelabel.review import Run
 from nodelabel.trust.metrics import reliability
+from nodelabel.trust.review import Run
 
 # These keep a report on any graph under 10 MB, half of which is the plotting library.
 _MOST_NODES, _MOST_ID_BYTES, _MOST_NUMBERS = 100_000, 2_000_000, 400_000

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nodelabel.problem import Labels, Nodes
+from nodelabel.core.nodes import Labels, Nodes
 from nodelabel.report.maps import place
 from nodelabel.report.snapshots import Track, stratified
 
@@ -39,9 +39,16 @@ class Scene:
 
     @classmethod
     def of(
-        cls, tracks: list[Track], nodes: Nodes, labels: Labels, pool: np.ndarray,
-        classes: np.ndarray, meaning: str, names: list[str], seed: int,
-    ) -> "Scene":  # fmt: skip
+        cls,
+        tracks: list[Track],
+        nodes: Nodes,
+        labels: Labels,
+        pool: np.ndarray,
+        classes: np.ndarray,
+        meaning: str,
+        names: list[str],
+        seed: int,
+    ) -> "Scene":
         """`classes` colours every node, and `meaning` says what those are."""
         shown = stratified(nodes, pool, classes)
         place(tracks, shown, seed)

@@ -5,9 +5,9 @@ from functools import cache
 
 import numpy as np
 
-from nodelabel.models.auto import AutoModel
+from nodelabel.auto.model import AutoModel
+from nodelabel.core.nodes import Labels, Nodes
 from nodelabel.models.base import Callback, Model, Step
-from nodelabel.problem import Labels, Nodes
 
 MAP_NODES = 3500
 _POOL, _CURVE_POINTS, _LEAST_OF_A_CLASS = 10_000, 20, 10

@@ -10,7 +10,7 @@ if _missing := [name for name in ("pyspark", "pyarrow") if not find_spec(name)]:
         f"extra: pip install '.[spark]' in its folder."
     )
 
+from nodelabel.engines.spark.sessions import session
 from nodelabel.spark.estimators import GCN, MLP, OGC, FittedModel, load
-from nodelabel.spark.sessions import session
 
 __all__ = ["GCN", "MLP", "OGC", "FittedModel", "load", "session"]

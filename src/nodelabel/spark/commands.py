@@ -5,18 +5,18 @@ from dataclasses import fields, replace
 from typing import Any
 from urllib.parse import urlsplit
 
+from nodelabel.core.coverage import coverage_notes, plausible_from
+from nodelabel.engines.spark.sessions import session, working_on
 from nodelabel.errors import InputError
-from nodelabel.files import check_outputs, input_paths
-from nodelabel.labeller import Labeller
-from nodelabel.methods import chosen_settings
-from nodelabel.progress import progress
+from nodelabel.models.registry import chosen_settings
 from nodelabel.spark import jobs
 from nodelabel.spark.output import Extras, check_destination, is_folder, write
 from nodelabel.spark.parts import is_url
-from nodelabel.spark.sessions import session, working_on
-from nodelabel.summary import Stopwatch, Summary
+from nodelabel.support.files import check_outputs, input_paths
 from nodelabel.tables.options import ReadOptions
-from nodelabel.trust.coverage import coverage_notes, plausible_from
+from nodelabel.workflows.labeller import Labeller
+from nodelabel.workflows.progress import progress
+from nodelabel.workflows.summary import Stopwatch, Summary
 
 DEFAULT_METHOD = "gcn"
 
@@ -32,12 +32,23 @@ def _as_local(source: Any) -> Any:
 
 
 def predict(
-    *, out: Any, nodes: Any = None, edges: Any = None, labels: Any = None,
-    method: str = DEFAULT_METHOD, settings: Mapping[str, Any] | None = None, seed: int = 0,
-    balance: bool = False, estimate: bool = False, probabilities: bool = False, save: Any = None,
-    master: str | None = None, partitions: int | None = None, distributed: bool | None = None,
+    *,
+    out: Any,
+    nodes: Any = None,
+    edges: Any = None,
+    labels: Any = None,
+    method: str = DEFAULT_METHOD,
+    settings: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    balance: bool = False,
+    estimate: bool = False,
+    probabilities: bool = False,
+    save: Any = None,
+    master: str | None = None,
+    partitions: int | None = None,
+    distributed: bool | None = None,
     **reading: Any,
-) -> Summary:  # fmt: skip
+) -> Summary:
     """`estimate` is there for ``--no-estimate``, which changes nothing."""
     clock, inputs = Stopwatch(), [nodes, edges, labels]
     _check(reading, out, save, inputs)
@@ -48,9 +59,18 @@ def predict(
         check_destination(spark, out, inputs)
         clock.lap("start")
         outcome = jobs.train(
-            spark, cluster, inputs, options, method, settings, Extras(probabilities), clock,
-            partitions, distributed, bar,
-        )  # fmt: skip
+            spark,
+            cluster,
+            inputs,
+            options,
+            method,
+            settings,
+            Extras(probabilities),
+            clock,
+            partitions,
+            distributed,
+            bar,
+        )
         if save:
             outcome.labeller.save(save)
         write(spark, outcome.tables, out)
@@ -59,10 +79,18 @@ def predict(
 
 
 def apply(
-    labeller: Labeller, *, out: Any, nodes: Any = None, edges: Any = None,
-    labels: Any = None, probabilities: bool = False, coverage: float | None = None,
-    master: str | None = None, partitions: int | None = None, **reading: Any,
-) -> Summary:  # fmt: skip
+    labeller: Labeller,
+    *,
+    out: Any,
+    nodes: Any = None,
+    edges: Any = None,
+    labels: Any = None,
+    probabilities: bool = False,
+    coverage: float | None = None,
+    master: str | None = None,
+    partitions: int | None = None,
+    **reading: Any,
+) -> Summary:
     clock, inputs = Stopwatch(), [nodes, edges, labels]
     _check(reading, out, None, [labeller.path, *inputs])
     jobs.check_method(labeller.method)

@@ -7,16 +7,16 @@ from typing import Any, ClassVar
 from pyspark.sql import DataFrame
 from pyspark.sql.types import IntegralType
 
-from nodelabel import labeller
+from nodelabel.engines.spark.sessions import working_on
 from nodelabel.errors import InputError
-from nodelabel.files import check_outputs
 from nodelabel.models.base import Callback
 from nodelabel.spark import jobs
 from nodelabel.spark.output import Extras, as_data_frame
-from nodelabel.spark.sessions import working_on
-from nodelabel.summary import Stopwatch, Summary
+from nodelabel.support.files import check_outputs
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.table import Table, shortlist
+from nodelabel.workflows import labeller
+from nodelabel.workflows.summary import Stopwatch, Summary
 
 
 class _Estimator:
@@ -43,11 +43,19 @@ class _Estimator:
     method: ClassVar[str]
 
     def __init__(
-        self, *, labelCol: str = "label", featuresCol: str | Sequence[str] | None = None,
-        idCol: str | None = None, srcCol: str | None = None, dstCol: str | None = None,
-        weightCol: str | None = None, seed: int = 0, numPartitions: int | None = None,
-        distributed: bool | None = None, **settings: Any,
-    ) -> None:  # fmt: skip
+        self,
+        *,
+        labelCol: str = "label",
+        featuresCol: str | Sequence[str] | None = None,
+        idCol: str | None = None,
+        srcCol: str | None = None,
+        dstCol: str | None = None,
+        weightCol: str | None = None,
+        seed: int = 0,
+        numPartitions: int | None = None,
+        distributed: bool | None = None,
+        **settings: Any,
+    ) -> None:
         self.options = ReadOptions(labelCol, idCol, source=srcCol, target=dstCol, weight=weightCol)
         self.featuresCol = [featuresCol] if isinstance(featuresCol, str) else featuresCol
         self.numPartitions, self.distributed = numPartitions, distributed
@@ -55,9 +63,14 @@ class _Estimator:
         jobs.spark_model(self.method, self.settings)
 
     def fit(
-        self, nodes: Any, edges: Any = None, *, probabilities: bool = False, scores: bool = False,
+        self,
+        nodes: Any,
+        edges: Any = None,
+        *,
+        probabilities: bool = False,
+        scores: bool = False,
         callback: Callback | None = None,
-    ) -> "FittedModel":  # fmt: skip
+    ) -> "FittedModel":
         """Train, and label this graph. A GraphFrame may stand for both tables.
 
         `probabilities` adds a column ``p_<class>`` for each class to the predictions, and `scores`
@@ -73,10 +86,18 @@ class _Estimator:
             options = replace(options, ignore=others)
         with working_on(nodes.sparkSession) as cluster:
             outcome = jobs.train(
-                nodes.sparkSession, cluster, [nodes, edges, None], options, self.method,
-                self.settings, Extras(probabilities, None, scores), Stopwatch(), self.numPartitions,
-                self.distributed, callback,
-            )  # fmt: skip
+                nodes.sparkSession,
+                cluster,
+                [nodes, edges, None],
+                options,
+                self.method,
+                self.settings,
+                Extras(probabilities, None, scores),
+                Stopwatch(),
+                self.numPartitions,
+                self.distributed,
+                callback,
+            )
             predictions = _predictions(outcome, nodes, edges)
         return FittedModel(outcome.labeller, self.numPartitions, outcome.summary, predictions)
 
@@ -105,9 +126,12 @@ class FittedModel:
     """
 
     def __init__(
-        self, trained: labeller.Labeller, numPartitions: int | None = None,
-        summary: Summary | None = None, predictions: DataFrame | None = None,
-    ) -> None:  # fmt: skip
+        self,
+        trained: labeller.Labeller,
+        numPartitions: int | None = None,
+        summary: Summary | None = None,
+        predictions: DataFrame | None = None,
+    ) -> None:
         jobs.check_method(trained.method)
         self.labeller, self.classes, self.numPartitions = trained, trained.classes, numPartitions
         self.summary, self.predictions = summary, predictions
@@ -119,9 +143,15 @@ class FittedModel:
         nodes, edges = _frames(nodes, edges)
         with working_on(nodes.sparkSession) as cluster:
             outcome = jobs.apply(
-                nodes.sparkSession, cluster, [nodes, edges, None], self.labeller.options,
-                self.labeller, Extras(probabilities, None, scores), Stopwatch(), self.numPartitions,
-            )  # fmt: skip
+                nodes.sparkSession,
+                cluster,
+                [nodes, edges, None],
+                self.labeller.options,
+                self.labeller,
+                Extras(probabilities, None, scores),
+                Stopwatch(),
+                self.numPartitions,
+            )
             self.summary = outcome.summary
             return _predictions(outcome, nodes, edges)
 

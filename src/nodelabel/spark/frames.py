@@ -169,9 +169,11 @@ def _read_csv(
 
 
 def route(
-    cluster: Cluster, rows: DataFrame, blocks: int,
+    cluster: Cluster,
+    rows: DataFrame,
+    blocks: int,
     sort: Callable[[Workspace, pa.Table], dict[int, pa.Table]],
-) -> Spread:  # fmt: skip
+) -> Spread:
     """Send the rows to the blocks that `sort` picks. Each gets a dictionary of tables."""
 
     def make(serial: int) -> RDD:

@@ -10,20 +10,20 @@ import numpy as np
 import pandas as pd
 from pyspark.sql import SparkSession
 
+from nodelabel.core.nodes import Labels, Nodes
 from nodelabel.engines.spark.blocks import Cluster, Spread
+from nodelabel.engines.spark.nodes import spread
+from nodelabel.engines.spark.sessions import explaining_errors, session, working_on
 from nodelabel.errors import InputError
-from nodelabel.labeller import Labeller, remembered, unlearned
-from nodelabel.methods import create_model
 from nodelabel.models.base import Callback, Model, Step
-from nodelabel.problem import Labels, Nodes
+from nodelabel.models.registry import create_model
 from nodelabel.spark.output import Extras, block_table
 from nodelabel.spark.plan import PARTITIONS, make_plan
-from nodelabel.spark.problem import spread
 from nodelabel.spark.reading import Reading, read
-from nodelabel.spark.sessions import explaining_errors, session, working_on
-from nodelabel.summary import Stopwatch, Summary
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.reader import ID_TEXT
+from nodelabel.workflows.labeller import Labeller, remembered, unlearned
+from nodelabel.workflows.summary import Stopwatch, Summary
 
 METHODS = ("gcn", "ogc", "mlp")
 
@@ -55,10 +55,18 @@ def _check_checkpoints(cluster: Cluster, method: str) -> None:
 
 
 def train(
-    spark: SparkSession, cluster: Cluster, inputs: Sequence[Any], options: ReadOptions, method: str,
-    settings: Mapping[str, Any], extras: Extras, clock: Stopwatch, partitions: int | None = None,
-    distributed: bool | None = None, callback: Callback | None = None,
-) -> Outcome:  # fmt: skip
+    spark: SparkSession,
+    cluster: Cluster,
+    inputs: Sequence[Any],
+    options: ReadOptions,
+    method: str,
+    settings: Mapping[str, Any],
+    extras: Extras,
+    clock: Stopwatch,
+    partitions: int | None = None,
+    distributed: bool | None = None,
+    callback: Callback | None = None,
+) -> Outcome:
     model = spark_model(method, settings)
     _check_checkpoints(cluster, method)
     plan = make_plan(spark, inputs, options, partitions, None)
@@ -79,9 +87,15 @@ def train(
 
 
 def apply(
-    spark: SparkSession, cluster: Cluster, inputs: Sequence[Any], options: ReadOptions,
-    labeller: Labeller, extras: Extras, clock: Stopwatch, partitions: int | None = None,
-) -> Outcome:  # fmt: skip
+    spark: SparkSession,
+    cluster: Cluster,
+    inputs: Sequence[Any],
+    options: ReadOptions,
+    labeller: Labeller,
+    extras: Extras,
+    clock: Stopwatch,
+    partitions: int | None = None,
+) -> Outcome:
     check_method(labeller.method)
     labeller.check_edges(inputs[1] is not None)
     _check_checkpoints(cluster, labeller.method)
@@ -106,9 +120,16 @@ def _finish(
     counts = given.counts, cluster.sum(getitem, both, 1)
     clock.lap(stage)
     summary = Summary.of(
-        labeller.method, labeller.model, labeller.encoder.describe(), data.names, counts,
-        data.edges, data.facts, data.notes, clock,
-    )  # fmt: skip
+        labeller.method,
+        labeller.model,
+        labeller.encoder.describe(),
+        data.names,
+        counts,
+        data.edges,
+        data.facts,
+        data.notes,
+        clock,
+    )
     summary.update(engine="spark", device=cluster.context.master, partitions=scores.blocks)
     return Outcome(labeller, cluster.part(both, getitem, 0), summary)
 

@@ -9,15 +9,15 @@ import pyarrow.compute as pc
 import scipy.sparse as sp
 from pyspark import TaskContext
 
+from nodelabel.core.graph import Graph
+from nodelabel.core.matrices import Matrix, checked_csr
+from nodelabel.core.nodes import MOST_CLASSES
 from nodelabel.engines.spark.operators import Parcels
 from nodelabel.errors import InputError
 from nodelabel.features.encoder import Encoder
 from nodelabel.features.numeric import side_by_side
-from nodelabel.graph import Graph
-from nodelabel.matrices import Matrix, checked_csr
-from nodelabel.problem import MOST_CLASSES
+from nodelabel.spark.edge_blocks import rows_of
 from nodelabel.spark.frames import by_home, home_of, opened
-from nodelabel.spark.wiring import rows_of
 from nodelabel.tables.columns import Column, compact, read_columns, selections
 from nodelabel.tables.label_files import add_labels, load_labels, own_labels
 from nodelabel.tables.labels import KnownLabels, spellings_of
@@ -52,9 +52,13 @@ def sort_nodes(
 
 
 def read_nodes(
-    space: Workspace, layout: Layout, options: ReadOptions, rows: pa.Table,
-    labels: tuple[Layout, pa.Table] | None = None, named: pa.Table | None = None,
-) -> tuple[Input, str]:  # fmt: skip
+    space: Workspace,
+    layout: Layout,
+    options: ReadOptions,
+    rows: pa.Table,
+    labels: tuple[Layout, pa.Table] | None = None,
+    named: pa.Table | None = None,
+) -> tuple[Input, str]:
     """The nodes without their edges, and a query for their labels. `named` has more keys."""
     rows, vectors = _without_matrices(rows.select(range(len(layout.table.columns))), layout)
     table = opened(space, layout.table, rows)
@@ -167,9 +171,14 @@ class Roll:
 
 
 def read_block(
-    layouts: tuple[Layout, Layout | None], options: ReadOptions, encoder: Encoder, block: int,
-    parcels: dict[int, pa.Table], label_parcels: dict[int, pa.Table], asked: dict[int, pa.Array],
-) -> tuple[Matrix, Roll]:  # fmt: skip
+    layouts: tuple[Layout, Layout | None],
+    options: ReadOptions,
+    encoder: Encoder,
+    block: int,
+    parcels: dict[int, pa.Table],
+    label_parcels: dict[int, pa.Table],
+    asked: dict[int, pa.Array],
+) -> tuple[Matrix, Roll]:
     layout, label_layout = layouts
     if not parcels:
         raise InputError(f"{layout.table.name} has too few different ids for so many partitions.")
@@ -201,7 +210,21 @@ def read_block(
     wanted.pop(block, None)
     positions = rows["position"].take(pc.index_in(keys, rows["key"])).fill_null(LAST).to_numpy()
     return nodes.features, Roll(
-        pa.array(data.ids, pa.string()), keys, data.id_hashes, positions, labelled, spelled,
-        spellings, wanted, touched, data.listed, data.facts["listed"], data.facts["in_label_table"],
-        blanks, nodes.signed, nodes.features.shape[1], nodes.features.size, space.notes,
-    )  # fmt: skip
+        pa.array(data.ids, pa.string()),
+        keys,
+        data.id_hashes,
+        positions,
+        labelled,
+        spelled,
+        spellings,
+        wanted,
+        touched,
+        data.listed,
+        data.facts["listed"],
+        data.facts["in_label_table"],
+        blanks,
+        nodes.signed,
+        nodes.features.shape[1],
+        nodes.features.size,
+        space.notes,
+    )

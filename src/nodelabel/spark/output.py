@@ -12,19 +12,19 @@ from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema
 
-from nodelabel.engines.cpu_arrays import Dense
+from nodelabel.engines.numba.arrays import Dense
 from nodelabel.engines.spark.blocks import Spread
+from nodelabel.engines.spark.sessions import cancel_jobs
 from nodelabel.errors import InputError
-from nodelabel.files import check_outputs, input_paths
-from nodelabel.labeller import Labeller
-from nodelabel.result import label_table
 from nodelabel.spark.node_blocks import Roll
 from nodelabel.spark.parts import hadoop_path, is_url
-from nodelabel.spark.sessions import cancel_jobs
+from nodelabel.support.files import check_outputs, input_paths
 from nodelabel.tables.labels import KnownLabels
 from nodelabel.tables.table import path_literal
 from nodelabel.tables.workspace import workspace
 from nodelabel.tables.writer import check_format, write_query
+from nodelabel.workflows.labeller import Labeller
+from nodelabel.workflows.result import label_table
 
 _BATCH_ROWS = 20_000
 _SORT_MEMORY = "256MB"
@@ -39,19 +39,29 @@ class Extras(NamedTuple):
 
 
 def block_table(
-    labeller: Labeller, names: list[str], extras: Extras, roll: Roll, rows: np.ndarray,
-    codes: np.ndarray, scores: Dense,
-) -> tuple[pa.Table, np.ndarray]:  # fmt: skip
+    labeller: Labeller,
+    names: list[str],
+    extras: Extras,
+    roll: Roll,
+    rows: np.ndarray,
+    codes: np.ndarray,
+    scores: Dense,
+) -> tuple[pa.Table, np.ndarray]:
     """The table, with each node's position last; and how often each class was predicted."""
     shares, known = labeller.model.probabilities(scores.values), KnownLabels(rows, codes, names, [])
     ids = np.zeros(len(shares), bool)  # the real ones stay in Arrow
     frame = label_table(
         ids, known, shares, labeller.classes, extras.threshold, extras.probabilities
     )
-    table = pa.table({
-        name: pa.array(column).cast(pa.string()) if column.dtype.kind == "O" else pa.array(column)
-        for name, column in frame.items()
-    } | {"id": roll.ids})  # fmt: skip
+    table = pa.table(
+        {
+            name: pa.array(column).cast(pa.string())
+            if column.dtype.kind == "O"
+            else pa.array(column)
+            for name, column in frame.items()
+        }
+        | {"id": roll.ids}
+    )
     if extras.scores:
         bounds = np.arange(len(shares) + 1) * shares.shape[1]
         table = table.append_column(

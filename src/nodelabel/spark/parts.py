@@ -18,7 +18,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import StringType
 
 from nodelabel.errors import InputError
-from nodelabel.files import real_path
+from nodelabel.support.files import real_path
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.table import plain, shortlist
 

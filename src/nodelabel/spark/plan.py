@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
+from nodelabel.engines.spark.nodes import SAMPLE_BYTES, SAMPLE_ROWS
 from nodelabel.errors import InputError
 from nodelabel.features.encoder import Encoder
 from nodelabel.features.fitting import fit_features
-from nodelabel.models.settings import one_of, whole
 from nodelabel.spark.frames import Frame, open_frame, portable
 from nodelabel.spark.node_blocks import Layout, read_nodes
-from nodelabel.spark.problem import SAMPLE_BYTES, SAMPLE_ROWS
 from nodelabel.spark.sampling import SparkSampler
+from nodelabel.support.settings import one_of, whole
 from nodelabel.tables.adjacency import Matrix, find_layout
 from nodelabel.tables.edge_columns import EdgeColumns, find_edge_columns
 from nodelabel.tables.false_nodes import MOST_COMPARED, refuse_lost_zeros
@@ -45,9 +45,12 @@ class Plan(NamedTuple):
 
 
 def make_plan(
-    spark: SparkSession, inputs: Sequence[Any], options: ReadOptions, partitions: int | None,
+    spark: SparkSession,
+    inputs: Sequence[Any],
+    options: ReadOptions,
+    partitions: int | None,
     encoder: Encoder | None,
-) -> Plan:  # fmt: skip
+) -> Plan:
     """For the nodes, edges and labels. Without a saved model's `encoder`, one is fitted."""
     PARTITIONS.check("partitions", partitions)
     if inputs[0] is None:

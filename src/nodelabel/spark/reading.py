@@ -12,16 +12,16 @@ from pyspark.sql import functions as F
 
 from nodelabel.engines.spark.blocks import Cluster, Spread
 from nodelabel.engines.spark.engine import BlockFeatures
+from nodelabel.engines.spark.nodes import BlockGraph, SpreadLabels, SpreadNodes
 from nodelabel.engines.spark.operators import BlockMatrix, Part
 from nodelabel.engines.spark.program import Given
 from nodelabel.errors import InputError
-from nodelabel.hashing import scramble
-from nodelabel.spark import wiring
+from nodelabel.spark import edge_blocks
 from nodelabel.spark.frames import route
 from nodelabel.spark.node_blocks import Roll, read_block, sort_nodes
 from nodelabel.spark.plan import Plan
-from nodelabel.spark.problem import BlockGraph, SpreadLabels, SpreadNodes
 from nodelabel.spark.sampling import SparkSampler
+from nodelabel.support.hashing import scramble
 from nodelabel.tables.all_pairs import refuse_all_pairs
 from nodelabel.tables.edge_columns import unread_columns
 from nodelabel.tables.edge_list import LOOPS, NO_EDGES, ZEROS, mismatch, mismatched, repeats_note
@@ -112,23 +112,29 @@ def read(
     if files:
         how = len(files) == 1, weighted, options, blocks
         routes = (
-            route(cluster, edges.rows, blocks, partial(wiring.sort_edges, columns, *how))
+            route(cluster, edges.rows, blocks, partial(edge_blocks.sort_edges, columns, *how))
             for edges, columns in plan.edges
         )
-        wires = cluster.map(wiring.wire, *routes)
+        wires = cluster.map(edge_blocks.wire, *routes)
     else:
-        wires = cluster.scatter([wiring.wire()] * blocks)
+        wires = cluster.scatter([edge_blocks.wire()] * blocks)
     both = cluster.map(
-        read_block, (layout, plan.labels and plan.labels[1]), options, plan.encoder, Given.BLOCK,
-        rows, label_rows, cluster.exchange(attrgetter("others"), wires),
-    )  # fmt: skip
+        read_block,
+        (layout, plan.labels and plan.labels[1]),
+        options,
+        plan.encoder,
+        Given.BLOCK,
+        rows,
+        label_rows,
+        cluster.exchange(attrgetter("others"), wires),
+    )
     del rows, label_rows
     rolls = both[1]
     census = cluster.sum(_Census.of, rolls)
     shape = census.nodes, census.widths[0]
     features = BlockFeatures(cluster.part(both, getitem, 0), shape, census.entries)
     by_block, weights, entries = zip(*cluster.gather(_totals, wires), strict=True)
-    counts = wiring.EdgeCounts._make(np.sum(by_block, 0).tolist())
+    counts = edge_blocks.EdgeCounts._make(np.sum(by_block, 0).tolist())
     edge_facts = facts_of(files, counts.rows) if files else None
     _check_labels_match(plan, census)
     if edge_facts:
@@ -159,9 +165,12 @@ def read(
 
     graph = _normalised(wires, rolls, np.concatenate(weights), sum(entries) + census.nodes)
     nodes = SpreadNodes(
-        features, BlockGraph(graph, census.nodes), cluster.map(_keys, rolls), bool(census.signed),
+        features,
+        BlockGraph(graph, census.nodes),
+        cluster.map(_keys, rolls),
+        bool(census.signed),
         plan.encoder.ids is not None,
-    )  # fmt: skip
+    )
     cluster.forget_depth()
     facts = {
         "nodes": {
@@ -176,7 +185,7 @@ def read(
     return Reading(nodes, rolls, given, names, options, counts.different, facts, notes)
 
 
-def _totals(wires: wiring.Wires) -> tuple[wiring.EdgeCounts, np.ndarray, int]:
+def _totals(wires: edge_blocks.Wires) -> tuple[edge_blocks.EdgeCounts, np.ndarray, int]:
     return wires.counts, wires.weights, wires.matrix.nnz
 
 
@@ -204,15 +213,15 @@ def _check_edges_match(plan: Plan, name: str, census: _Census, training: bool) -
 
 
 def _normalised(wires: Spread, rolls: Spread, weights: np.ndarray, entries: int) -> BlockMatrix:
-    cluster, weights = wires.cluster, wiring.some_weights(weights)
+    cluster, weights = wires.cluster, edge_blocks.some_weights(weights)
     plain = cluster.map(_unscaled, wires, rolls, weights, Given.BLOCK, wires.blocks)
     wanted = cluster.map(attrgetter("wanted"), rolls)
-    theirs = cluster.exchange(wiring.scales_for_others, plain, wanted)
-    return BlockMatrix(cluster.map(wiring.normalised, plain, theirs), wanted, entries)
+    theirs = cluster.exchange(edge_blocks.scales_for_others, plain, wanted)
+    return BlockMatrix(cluster.map(edge_blocks.normalised, plain, theirs), wanted, entries)
 
 
-def _unscaled(wires: wiring.Wires, roll: Roll, *rest: Any) -> Part:
-    return wiring.unscaled(wires, roll.keys, *rest)
+def _unscaled(wires: edge_blocks.Wires, roll: Roll, *rest: Any) -> Part:
+    return edge_blocks.unscaled(wires, roll.keys, *rest)
 
 
 def _keys(roll: Roll) -> np.ndarray:

@@ -10,10 +10,10 @@ import duckdb
 import numpy as np
 import scipy.sparse as sp
 
-from nodelabel import memory
+from nodelabel.core.matrices import Matrix
+from nodelabel.core.nodes import MOST_VALUE
 from nodelabel.errors import InputError
-from nodelabel.matrices import Matrix
-from nodelabel.problem import MOST_VALUE
+from nodelabel.support import memory
 from nodelabel.tables import dates, numbers, units, vectors
 from nodelabel.tables.cells import batches
 from nodelabel.tables.nodes import NodeRows

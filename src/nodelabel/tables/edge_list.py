@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from nodelabel.core.graph import Graph
 from nodelabel.errors import InputError
-from nodelabel.graph import Graph
 from nodelabel.tables.all_pairs import refuse_all_pairs
 from nodelabel.tables.ids import ROW_NUMBERS
 from nodelabel.tables.nodes import NodeRows
@@ -67,9 +67,13 @@ def mismatched(share_with_edges: float, strangers: int, listed_with_edges: int) 
 
 
 def mismatch(
-    name: str, theirs: list[str], table: Table, id_column: int, ours: list[str],
+    name: str,
+    theirs: list[str],
+    table: Table,
+    id_column: int,
+    ours: list[str],
     advice: str = _NAME_THEM,
-) -> InputError:  # fmt: skip
+) -> InputError:
     return InputError(
         f"The edges in {name} match almost no node of {table.name}. They name {shortlist(theirs)}, "
         f"while its column {table.columns[id_column]!r} holds {shortlist(ours)}. {advice}"

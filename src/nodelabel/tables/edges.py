@@ -153,7 +153,9 @@ def _join_quickly(space: Workspace, columns: EdgeColumns) -> str:
     # The planner cannot see how long a file is, and would build its hash table from the edges.
     space.db.execute("set disabled_optimizers = 'build_side_probe_side,join_order'")
     space.db.execute("set preserve_insertion_order = false")
-    joined = table.load(space, f"""
+    joined = table.load(
+        space,
+        f"""
         select s, t, if(s is null, source::varchar, null) as s_id,
             if(t is null, target::varchar, null) as t_id, weight
         from (select source, target, weight, {found.format("a", "source")} as s,
@@ -162,7 +164,8 @@ def _join_quickly(space: Workspace, columns: EdgeColumns) -> str:
                 from {table.sql})
             left join {hashed} a on a.h = {first.format("source")}
             left join {hashed} b on b.h = {first.format("target")})
-        """)  # fmt: skip
+        """,
+    )
     space.db.execute("reset preserve_insertion_order; reset disabled_optimizers")
     return joined
 

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from nodelabel.core.matrices import Matrix
 from nodelabel.datasets import linqs
 from nodelabel.errors import InputError
-from nodelabel.matrices import Matrix
+from nodelabel.support.tensors import is_geometric
 from nodelabel.tables.delimited import read_text
 from nodelabel.tables.formats import json_records, matrix_files, neighbour_lists, node_link
 from nodelabel.tables.formats.gml import read_gml
@@ -27,7 +28,6 @@ from nodelabel.tables.samples import Sampler
 from nodelabel.tables.sources import from_frame, is_path, open_file, read_table
 from nodelabel.tables.table import Table, plain
 from nodelabel.tables.workspace import Workspace
-from nodelabel.tensors import is_geometric
 
 
 class Sources(NamedTuple):

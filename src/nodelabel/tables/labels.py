@@ -9,8 +9,8 @@ from unicodedata import normalize
 
 import numpy as np
 
+from nodelabel.core.nodes import MOST_CLASSES, Labels
 from nodelabel.errors import InputError
-from nodelabel.problem import MOST_CLASSES, Labels
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.table import shortlist
 from nodelabel.tables.unknown import USUAL_MARKS, Gaps, find_marks, later_marks

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 
+from nodelabel.core.matrices import Matrix
 from nodelabel.errors import InputError
-from nodelabel.matrices import Matrix
 from nodelabel.tables.false_nodes import MOST_COMPARED, refuse_lost_zeros
 from nodelabel.tables.table import Table
 from nodelabel.tables.workspace import Counted, Workspace
@@ -27,9 +27,13 @@ class NodeRows:
 
 
 def load_nodes(
-    space: Workspace, table: Table, id_column: int, columns: Mapping[str, str],
-    matrix: Matrix | None = None, key: str = "keyed(id)",
-) -> NodeRows:  # fmt: skip
+    space: Workspace,
+    table: Table,
+    id_column: int,
+    columns: Mapping[str, str],
+    matrix: Matrix | None = None,
+    key: str = "keyed(id)",
+) -> NodeRows:
     """Read the ids and `columns` (name to SQL), and merge the rows of a `key` that are the same."""
     selected = "".join(f", {sql} as {name}" for name, sql in columns.items())
     ids = table.text(id_column)

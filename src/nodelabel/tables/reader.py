@@ -8,8 +8,8 @@ from typing import Any
 import duckdb
 import numpy as np
 
+from nodelabel.core.graph import Graph
 from nodelabel.errors import InputError
-from nodelabel.graph import Graph
 from nodelabel.tables import adjacency
 from nodelabel.tables.columns import Column, read_columns, selections
 from nodelabel.tables.edge_columns import EdgeColumns, find_edge_columns, unread_columns
@@ -77,9 +77,13 @@ def given_sources(nodes: Any, edges: Any, graph: Any, labels: Any) -> list[Any]:
 
 
 def read_input(
-    space: Workspace, nodes: Any, edges: Any, labels: Any, options: ReadOptions,
+    space: Workspace,
+    nodes: Any,
+    edges: Any,
+    labels: Any,
+    options: ReadOptions,
     expected: Expected | None = None,
-) -> Input:  # fmt: skip
+) -> Input:
     """Read for training or, given what a model `expected`, for applying it."""
     if options.date_format:
         try:
@@ -229,9 +233,12 @@ def _find_label_column(
 
 
 def feature_roles(
-    space: Workspace, sources: Sources, taken: set[int | None], options: ReadOptions,
+    space: Workspace,
+    sources: Sources,
+    taken: set[int | None],
+    options: ReadOptions,
     expected: Expected | None,
-) -> dict[int, str | None]:  # fmt: skip
+) -> dict[int, str | None]:
     """The feature columns by position, each with its role if that is settled."""
     table = sources.nodes
     assert table is not None

@@ -19,9 +19,12 @@ _DEVIATIONS = 3  # by which chance may set two counts apart
 
 
 def node_ids_beside(
-    sampler: Sampler, table: Table, first_choice: int, taken: Collection[int | None],
+    sampler: Sampler,
+    table: Table,
+    first_choice: int,
+    taken: Collection[int | None],
     others: Sequence[Table],
-) -> int:  # fmt: skip
+) -> int:
     """The id column of a node table, to whose nodes the `others`, of edges and labels, refer."""
     sample = _first_rows(sampler, table, first_choice)
     if not others or not (rivals := _rivals(table, sample, first_choice, taken, _DISTINCT)):

@@ -7,7 +7,7 @@ import duckdb
 import pandas as pd
 
 from nodelabel.errors import InputError
-from nodelabel.files import replacing
+from nodelabel.support.files import replacing
 from nodelabel.tables.workspace import Workspace, literal, workspace
 
 _FORMATS = {

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nodelabel.graph import Graph
-from nodelabel.problem import Labels
-from nodelabel.proportions import g_statistic
+from nodelabel.core.graph import Graph
+from nodelabel.core.nodes import Labels
+from nodelabel.support.proportions import g_statistic
 from nodelabel.trust.shift import effective_size
 
 

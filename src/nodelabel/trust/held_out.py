@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nodelabel.folds import Folds
-from nodelabel.problem import Labels
-from nodelabel.trust.coverage import plausible, plausible_from
+from nodelabel.core.coverage import plausible, plausible_from
+from nodelabel.core.folds import Folds
+from nodelabel.core.nodes import Labels
 from nodelabel.trust.shift import Match, effective_size
 
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nodelabel import blas
-from nodelabel.calibration import fit_sharpness, sharpness_for_confidence, softmax
-from nodelabel.folds import FEWEST_HIDDEN, Folds
-from nodelabel.problem import Labels, Nodes
-from nodelabel.scaling import Scaler
+from nodelabel.core.calibration import fit_sharpness, sharpness_for_confidence, softmax
+from nodelabel.core.folds import FEWEST_HIDDEN, Folds
+from nodelabel.core.nodes import Labels, Nodes
+from nodelabel.core.scaling import Scaler
+from nodelabel.support import blas
 from nodelabel.trust.agreement import Agreement
 from nodelabel.trust.held_out import HeldOut
 from nodelabel.trust.likeness import unlabelled_sample

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import scipy.sparse as sp
 
-from nodelabel import blas
-from nodelabel.hashing import lowest
-from nodelabel.problem import Labels, Nodes
-from nodelabel.scaling import Scaler
+from nodelabel.core.nodes import Labels, Nodes
+from nodelabel.core.scaling import Scaler
+from nodelabel.support import blas
+from nodelabel.support.hashing import lowest
 
 _DIRECTIONS = 32  # a random projection onto so many keeps near nodes near
 _BLOCK_PAIRS = 1 << 20  # distances that are held at a time

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nodelabel.proportions import g_statistic
+from nodelabel.support.proportions import g_statistic
 
 _ROUNDS = 100
 _MOST_RESTRAINT, _FEW_LABELS = 1 / 3, 20  # which holds up to so many labels a class

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nodelabel.proportions import g_statistic
+from nodelabel.support.proportions import g_statistic
 
 # G statistics. Over all traits and their values, chance gives the first in about one run in fifty,
 # and the second next to never.

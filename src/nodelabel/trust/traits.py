@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from nodelabel.core.folds import Folds
+from nodelabel.core.nodes import Labels, Nodes
+from nodelabel.core.scaling import Scaler
 from nodelabel.engines import create_engine
-from nodelabel.folds import Folds
-from nodelabel.hashing import lowest
-from nodelabel.problem import Labels, Nodes
-from nodelabel.scaling import Scaler
+from nodelabel.support.hashing import lowest
 from nodelabel.trust.likeness import Points
 from nodelabel.trust.shift import Trait
 

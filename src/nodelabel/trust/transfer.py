@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nodelabel.calibration import fit_sharpness
-from nodelabel.folds import FEWEST_HIDDEN, Folds
+from nodelabel.core.calibration import fit_sharpness
+from nodelabel.core.folds import FEWEST_HIDDEN, Folds
+from nodelabel.core.nodes import Labels, Nodes
 from nodelabel.models.base import Model
-from nodelabel.problem import Labels, Nodes
-from nodelabel.proportions import g_statistic
+from nodelabel.support.proportions import g_statistic
 
 _FOLDS = 4  # one is held out, and the rest are labels enough for a model that spreads them
 _SLACK, _EVIDENCE = 0.1, 9  # confidence may pass accuracy by so much, or up to this G statistic

@@ -9,7 +9,7 @@ import numpy as np
 
 from nodelabel.engines.keras.operations import Draw, Operations, signed
 from nodelabel.engines.keras.sparse import SparseFeatures, backend
-from nodelabel.hashing import NO_DROPOUT, Dropout
+from nodelabel.support.hashing import NO_DROPOUT, Dropout
 
 _ROUND = 12  # lists are padded to a multiple of this, so that few lengths are compiled
 

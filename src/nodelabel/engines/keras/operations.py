@@ -7,10 +7,10 @@ import numpy as np
 import scipy.sparse as sp
 from keras import ops
 
-from nodelabel import hashing
 from nodelabel.engines.base import Engine
 from nodelabel.engines.keras.layout import Sparse
 from nodelabel.engines.keras.sparse import SparseFeatures, backend, product, upload
+from nodelabel.support import hashing
 
 
 def signed(number: int) -> int:
@@ -27,7 +27,7 @@ class Draw(NamedTuple):
 
 
 def _thinned(values: Any, seeds: Any, columns: Any, draw: Draw) -> Any:
-    """Dropout by the rule in `nodelabel.hashing`. `seeds` and `columns` broadcast to `values`."""
+    """Dropout by the rule in `support.hashing`. `seeds` and `columns` broadcast to `values`."""
     x = seeds + columns * signed(hashing.COLUMN_FACTOR)
     x ^= ops.right_shift(x, hashing.SHIFT) & (2 ** (32 - hashing.SHIFT) - 1)
     x *= signed(hashing.FINAL_FACTOR)

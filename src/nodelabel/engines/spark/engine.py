@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from nodelabel.engines.base import Engine
-from nodelabel.engines.cpu import CpuEngine
+from nodelabel.engines.numba.engine import CpuEngine
 from nodelabel.engines.spark.blocks import Cluster, Spread
 from nodelabel.engines.spark.operators import BlockMatrix
 from nodelabel.engines.spark.program import Given

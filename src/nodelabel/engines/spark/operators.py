@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from nodelabel.engines.cpu import CpuEngine
-from nodelabel.engines.cpu_arrays import Dense
+from nodelabel.engines.numba.arrays import Dense
+from nodelabel.engines.numba.engine import CpuEngine
 from nodelabel.engines.spark.blocks import Spread
 from nodelabel.engines.spark.program import Given
 
@@ -73,9 +73,14 @@ def _rows_for_others(rows: Dense, wanted: Parcels) -> Parcels:
 
 
 def _multiply(
-    engine: CpuEngine, part: Part, rows: Dense, theirs: Parcels, scale: float, plus: Dense | None,
+    engine: CpuEngine,
+    part: Part,
+    rows: Dense,
+    theirs: Parcels,
+    scale: float,
+    plus: Dense | None,
     times: float,
-) -> Dense:  # fmt: skip
+) -> Dense:
     everyone = engine.stacked([rows.values, *theirs.values()]) if theirs else rows
     theirs.clear()
     return engine.propagate(engine.operator(part.matrix), everyone, scale, plus, times)

@@ -16,9 +16,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from pyspark import TaskContext
 
-from nodelabel.engines.cpu import CpuEngine
+from nodelabel.engines.numba.engine import CpuEngine
 from nodelabel.kernels import threads
-from nodelabel.kernels.memory import allocate
+from nodelabel.support.buffers import allocate
 
 _PIECE = 1 << 20
 # The block it is for; then the value's name, the block that sent it (or None), the value's size,

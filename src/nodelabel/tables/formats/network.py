@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from nodelabel import memory
+from nodelabel.core.matrices import Matrix, checked_csr, checked_dense
 from nodelabel.errors import InputError
-from nodelabel.matrices import Matrix, checked_csr, checked_dense
+from nodelabel.support import memory
 from nodelabel.tables.table import plain, shortlist
 
 Attributes = dict[str, Any]

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from nodelabel.errors import InputError
+from nodelabel.support.tensors import from_tensor, geometric_edges, geometric_size
 from nodelabel.tables.formats.network import Network, NetworkBuilder
-from nodelabel.tensors import from_tensor, geometric_edges, geometric_size
 
 
 def from_networkx(graph: Any, name: str) -> Network:

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import scipy.sparse as sp
 
+from nodelabel.core.matrices import checked_csr
 from nodelabel.errors import InputError
-from nodelabel.matrices import checked_csr
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.table import Table, plain
 from nodelabel.tables.workspace import Workspace

@@ -1,0 +1,1 @@
+"""The automatic choice: cross-validates several models, and blends the useful ones."""

@@ -1,0 +1,45 @@
+"""The automatic choice's second blend, for graphs that come without the labels to spread."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nodelabel.auto.blend import Blend
+from nodelabel.core.nodes import Labels, Nodes
+
+_ENOUGH_LABELS = 0.6  # of the training graph's, for each node; a fold of the estimate had 0.8
+_MOSTLY_NEW = 0.5
+
+
+@dataclass(frozen=True)
+class LabelFree:
+    members: np.ndarray  # places among the automatic choice's members
+    blend: Blend
+    conformity: np.ndarray
+    accuracy: float | None  # on the held-out labels
+    density: np.ndarray  # each class's labels for each node of the training graph
+
+    def is_needed(self, nodes: Nodes, labels: Labels) -> bool:
+        """Whether the labels are too scarce, in some classes or in all, for the main blend."""
+        if not labels.size:
+            return True
+        if nodes.featureless and nodes.features.size < _MOSTLY_NEW * nodes.graph.size:
+            return False  # this blend knows nodes by their ids alone
+        present = np.minimum(labels.counts / nodes.graph.size, self.density)
+        return bool(present.sum() < _ENOUGH_LABELS * self.density.sum())
+
+    @property
+    def note(self) -> str:
+        note = "With few labels to spread, or none, the model's blend that needs none was used."
+        if self.accuracy is None:
+            return note
+        return f"{note} In training, its held-out accuracy was {self.accuracy:.1%}."
+
+    def state(self) -> dict[str, Any]:
+        return vars(self) | {"blend": vars(self.blend)}
+
+    @classmethod
+    def restore(cls, state: dict[str, Any]) -> "LabelFree":
+        fields: dict[str, Any] = state | {"blend": Blend(**state["blend"])}
+        return cls(**fields)

@@ -1,0 +1,301 @@
+"""The default engine: Numba kernels on padded arrays."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import scipy.sparse as sp
+
+from nodelabel.engines.base import Engine
+from nodelabel.engines.numba.arrays import NO_INDEX, Dense, DenseFeatures, Shelves, Sparse, filled
+from nodelabel.kernels import dense, rowwise, sparse
+from nodelabel.kernels.threads import parts_for, run
+from nodelabel.support.buffers import with_slack
+from nodelabel.support.hashing import Dropout
+
+_CACHE_BYTES = 8 << 20  # operands past this size are prefetched
+_SORTED_ROWS = 1 << 17  # operators up to this size have their rows sorted by length
+_NO_WEIGHTS = np.empty(0, np.float32)
+
+
+class CpuEngine(Engine):
+    def __init__(self) -> None:
+        self._shelves = Shelves()
+
+    def features(
+        self, matrix: np.ndarray | sp.csr_array, training: bool = True
+    ) -> DenseFeatures | Sparse:
+        return Sparse.of(matrix) if sp.issparse(matrix) else DenseFeatures(with_slack(matrix))
+
+    def operator(self, matrix: sp.csr_array) -> Sparse:
+        if matrix.shape[0] > _SORTED_ROWS:
+            return Sparse.of(matrix)
+        # Short rows cost more in mispredicted loop exits than in arithmetic, unless rows of one
+        # length follow each other. Sorting within windows keeps the threads' shares even.
+        lengths = np.minimum(np.diff(matrix.indptr), 63)
+        windows = np.arange(len(lengths)) // 512
+        order = np.argsort((windows * 64 + lengths).astype(np.uint16), kind="stable")
+        operator = Sparse.of(matrix[order])
+        operator.order = order.astype(np.int32)
+        return operator
+
+    def vector(self, array: np.ndarray) -> np.ndarray:
+        return array.astype({"i": np.int32, "u": np.uint32, "f": np.float32}[array.dtype.kind])
+
+    def rows(self, array: np.ndarray) -> Dense:
+        return filled(self._shelves[array.shape], [array])
+
+    def stacked(self, arrays: Sequence[np.ndarray]) -> Dense:
+        return filled(self._shelves[sum(map(len, arrays)), arrays[0].shape[1]], arrays)
+
+    def collect(self, matrix: Dense) -> np.ndarray:
+        return matrix.values.copy()
+
+    def densify(self, features: DenseFeatures | Sparse) -> Dense:
+        if isinstance(features, DenseFeatures):
+            return self.rows(features.data)
+        starts, ends, columns, values = features.arrays
+        out = self.zeros(features, features.shape[1])
+        bounds = np.append(starts, ends[-1])
+        sp.csr_array((values, columns, bounds), out.data.shape).toarray(out=out.data)
+        return out
+
+    def propagate(
+        self,
+        operator: Sparse,
+        rows: Dense,
+        scale: float = 1,
+        plus: Dense | None = None,
+        times: float = 0,
+    ) -> Dense:
+        count, shelf = operator.shape[0], rows.shelf
+        out = Dense(self._shelves[count, shelf.width])
+        run(
+            sparse.multiply_far if rows.data.nbytes > _CACHE_BYTES else sparse.multiply,
+            parts_for((operator.entries + 2 * count) * shelf.vectors),
+            *operator.arrays,
+            operator.order,
+            rows.data,
+            float(scale),
+            (plus or out).data,
+            float(times),
+            out.data,
+            shelf.long_lanes,
+        )
+        return out
+
+    def project(self, matrix: Dense | DenseFeatures | Sparse, weights: Dense) -> Dense:
+        if isinstance(matrix, Sparse):
+            return self.propagate(matrix, weights)
+        shelf = weights.shelf
+        out = Dense(self._shelves[len(matrix.data), shelf.width])
+        parts = parts_for(matrix.data.size * shelf.vectors // 3)
+        run(
+            dense.multiply,
+            parts,
+            matrix.data,
+            matrix.keys,
+            *matrix.dropout,
+            weights.data,
+            out.data,
+            shelf.lanes,
+        )
+        return out
+
+    def inner(self, matrix: Dense | DenseFeatures | Sparse, rows: Dense) -> Dense:
+        (count, columns), shelf = matrix.shape, rows.shelf
+        if isinstance(matrix, Sparse):
+            # Each part has a result of its own to clear and add up, which must stay a minor cost.
+            parts = parts_for(
+                matrix.entries * shelf.vectors, max(2, min(matrix.entries // (32 * columns), 16))
+            )
+            sums = Dense(self._shelves[parts * columns, shelf.width])
+            run(
+                sparse.multiply_transposed,
+                parts,
+                *matrix.arrays,
+                rows.data,
+                sums.data,
+                shelf.long_lanes,
+            )
+        else:
+            parts = parts_for(matrix.data.size * shelf.vectors // 3, max(2, min(count // 512, 64)))
+            sums = Dense(self._shelves[parts * columns, shelf.width])
+            run(
+                dense.multiply_transposed,
+                parts,
+                matrix.data,
+                matrix.keys,
+                *matrix.dropout,
+                rows.data,
+                sums.data,
+                shelf.lanes,
+            )
+        if parts == 1:
+            return sums
+        out = Dense(self._shelves[columns, shelf.width])
+        run(rowwise.sum_blocks, parts_for(sums.data.size // 4), sums.data, out.data)
+        return out
+
+    def transpose(self, weights: Dense) -> Dense:
+        return self.rows(weights.values.T)
+
+    def mix(self, history: Sequence[Dense], factors: np.ndarray, shares: np.ndarray) -> list[Dense]:
+        shelf = history[0].shelf
+        outs = [Dense(shelf) for _ in range(shares.shape[1])]
+        wide = np.zeros((len(history), shelf.width, shelf.shape[1]), np.float32)
+        wide[:, :, : shelf.width] = factors
+        run(
+            dense.mix,
+            _mixing_parts(history, shares),
+            _addresses(history),
+            wide,
+            _floats(shares),
+            _addresses(outs),
+            shelf.shape[0],
+            shelf.lanes,
+        )
+        return outs
+
+    def unmix(
+        self, history: Sequence[Dense], others: Sequence[Dense], shares: np.ndarray
+    ) -> np.ndarray:
+        shelf, parts = history[0].shelf, _mixing_parts(history, shares)
+        sums = np.zeros((parts, len(history), shelf.width, shelf.shape[1]), np.float32)
+        run(
+            dense.unmix,
+            parts,
+            _addresses(history),
+            _addresses(others),
+            _floats(shares),
+            sums,
+            shelf.shape[0],
+            shelf.lanes,
+        )
+        return sums.sum(0)[:, :, : shelf.width]
+
+    def combine(self, a: float, x: Dense, b: float, y: Dense) -> Dense:
+        out = Dense(x.shelf)
+        run(rowwise.combine, _row_parts(x), float(a), x.data, float(b), y.data, out.data)
+        return out
+
+    def take(self, rows: Dense, index: np.ndarray) -> Dense:
+        out = Dense(self._shelves[len(index), rows.shelf.width])
+        run(rowwise.take, _row_parts(out), rows.data, index, out.data, out.shelf.lanes)
+        return out
+
+    def add_at(self, rows: Dense, index: np.ndarray, other: Dense) -> Dense:
+        run(rowwise.add_at, _row_parts(other), rows.data, index, other.data, rows.shelf.lanes)
+        return rows
+
+    def zeros(self, like: Dense | DenseFeatures | Sparse, width: int) -> Dense:
+        out = Dense(self._shelves[like.shape[0], width])
+        out.data.fill(0)
+        return out
+
+    def squared_norm(self, matrix: Dense) -> float:
+        sums = np.zeros(_row_parts(matrix))
+        run(rowwise.squares, len(sums), matrix.data, sums)
+        return sum(sums.tolist())
+
+    def argmax(self, scores: Dense) -> np.ndarray:
+        out, shelf = np.empty(len(scores.data), np.int32), scores.shelf
+        run(rowwise.argmax, _row_parts(scores, 4), scores.data, shelf.width, out, shelf.lanes)
+        return out
+
+    def agreement(self, classes: np.ndarray, others: np.ndarray) -> float:
+        return int(np.count_nonzero(classes == others)) / len(classes)
+
+    def softmax(self, scores: Dense, sharpness: float = 1) -> Dense:
+        return self._softmax(scores, float(sharpness), NO_INDEX, _NO_WEIGHTS)
+
+    def loss_gradient(self, scores: Dense, truth: np.ndarray, weights: np.ndarray) -> Dense:
+        return self._softmax(scores, 1.0, truth, weights)
+
+    def _softmax(
+        self, scores: Dense, sharpness: float, truth: np.ndarray, weights: np.ndarray
+    ) -> Dense:
+        out, shelf = Dense(scores.shelf), scores.shelf
+        run(
+            rowwise.softmax,
+            _row_parts(scores, 20),
+            scores.data,
+            shelf.width,
+            sharpness,
+            truth,
+            weights,
+            out.data,
+            shelf.lanes,
+        )
+        return out
+
+    def drop(
+        self, features: DenseFeatures | Sparse, keys: np.ndarray, dropout: Dropout
+    ) -> DenseFeatures | Sparse:
+        if not dropout.threshold:
+            return features
+        if isinstance(features, DenseFeatures):
+            return DenseFeatures(features.data, keys, dropout)
+        parts = parts_for(features.entries // 2 + 4 * features.shape[0])
+        starts, ends, columns, values = features.arrays
+        if features.dropped is None:
+            columns, values = with_slack(columns, np.int32), with_slack(values)
+            features.arrays = starts, ends, columns, values
+            room = features.entries + sparse.SLACK * parts
+            arrays = (
+                starts.copy(),
+                ends.copy(),
+                np.zeros(room, np.int32),
+                np.empty(room, np.float32),
+            )
+            features.dropped = Sparse(arrays, features.shape, int(features.entries / dropout.scale))
+        run(sparse.drop, parts, *features.arrays, keys, *dropout, *features.dropped.arrays)
+        return features.dropped
+
+    def activate(self, rows: Dense, keys: np.ndarray | None, dropout: Dropout) -> Dense:
+        if keys is None:
+            keys = np.zeros(len(rows.data), np.uint32)
+        run(rowwise.activate, _row_parts(rows, 2), rows.data, keys, *dropout, rows.shelf.lanes)
+        return rows
+
+    def gate(self, gradient: Dense, active: Dense, scale: float) -> Dense:
+        run(rowwise.gate, _row_parts(active), gradient.data, active.data, scale, active.shelf.lanes)
+        return gradient
+
+    def adam(
+        self, state: Sequence[Dense], gradient: Dense, rate: float, epsilon: float, decay: float
+    ) -> Sequence[Dense]:
+        weights, mean, square = state
+        run(
+            rowwise.adam,
+            _row_parts(weights, 8),
+            weights.data,
+            gradient.data,
+            mean.data,
+            square.data,
+            rate,
+            epsilon,
+            float(decay),
+        )
+        return state
+
+
+def create(name: str) -> CpuEngine:
+    return CpuEngine()
+
+
+def _row_parts(matrix: Dense, cost: int = 1) -> int:
+    return parts_for(len(matrix.data) * matrix.shelf.vectors * cost)
+
+
+def _mixing_parts(history: Sequence[Dense], shares: np.ndarray) -> int:
+    shelf = history[0].shelf
+    work = shelf.shape[0] * shelf.vectors * len(history) * (shelf.width + shares.shape[1])
+    return parts_for(work // 3, max(2, min(shelf.shape[0] // 192, 16)))
+
+
+def _addresses(matrices: Sequence[Dense]) -> np.ndarray:
+    return np.array([matrix.address for matrix in matrices], np.int64)
+
+
+def _floats(array: np.ndarray) -> np.ndarray:
+    return np.array(array, np.float32, order="C")

@@ -1,0 +1,1 @@
+"""Models on neighbourhood aggregates, for graphs where neighbours need not be alike."""

@@ -1,0 +1,1 @@
+"""Optimized simple graph convolution, and two representations of its embedding."""

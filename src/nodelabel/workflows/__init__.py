@@ -1,0 +1,1 @@
+"""Whole jobs, from a user's tables to labels, summaries, saved models and reports."""

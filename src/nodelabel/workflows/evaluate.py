@@ -1,0 +1,105 @@
+"""Scores a method on a data set whose labels are known."""
+
+import time
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from nodelabel.datasets import Dataset
+from nodelabel.engines import create_engine
+from nodelabel.errors import InputError
+from nodelabel.models.base import Step
+from nodelabel.models.registry import TITLES, create_model
+from nodelabel.workflows.progress import progress
+
+
+def evaluate(
+    dataset: Dataset,
+    method: str,
+    *,
+    split: str | None = None,
+    validation: str = "aside",
+    seeds: int = 1,
+    first_seed: int = 0,
+    settings: Mapping[str, Any] | None = None,
+    curve: bool = False,
+    show_progress: bool = False,
+) -> dict[str, Any]:
+    """Fit once for each seed, and return accuracy in percent, labels fitted and time.
+
+    `validation` says what becomes of a split's validation labels: ``"aside"`` passes them as the
+    model's `validation_mask`, ``"train"`` treats them as training labels, ``"none"`` hides them.
+    With `curve`, each run also holds its accuracy after each iteration, which slows it.
+    """
+    split = split or dataset.default_split
+    engine = create_model(method, settings or {}).engine
+    device = create_engine(engine).device
+
+    def run_once(seed: int) -> dict[str, Any]:
+        model = create_model(method, {"random_state": seed, **(settings or {})})
+        train, held, test = dataset.split(split, seed)
+        if not test.any():
+            raise InputError(f"The split {split!r} of {dataset.name} leaves no node to score.")
+        given = train if validation == "none" else train | held
+        y, mask = np.where(given, dataset.labels, -1), held if validation == "aside" else None
+        classes, accuracies = np.unique(y[given]), []
+
+        def accuracy(predicted: np.ndarray) -> float:
+            return 100 * float((predicted == dataset.labels)[test].mean())
+
+        def watch(step: Step) -> None:
+            if curve:
+                accuracies.append(accuracy(classes[step.scores().argmax(1)]))
+            if bar:
+                bar(step)
+
+        start = time.perf_counter()
+        with progress(f"{method}, seed {seed}", show_progress) as bar:
+            model.fit(dataset.features, y, dataset.adjacency, mask, watch)
+        return {
+            "seed": seed,
+            "accuracy": accuracy(model.transduction_),
+            "labels_fitted": model.n_fitted_,
+            "labels_for_stopping": int(given.sum()) - model.n_fitted_,
+            "nodes_scored": int(test.sum()),
+            "iterations": model.n_iter_,
+            "seconds": time.perf_counter() - start,
+            **({"curve": accuracies} if curve else {}),
+        }
+
+    runs = [run_once(first_seed + offset) for offset in range(seeds)]
+    scores = [run["accuracy"] for run in runs]
+    return {
+        "dataset": dataset.name,
+        "method": method,
+        "split": split,
+        "engine": engine,
+        "device": device,
+        "accuracy": float(np.mean(scores)),
+        "spread": float(np.std(scores, ddof=1)) if seeds > 1 else None,
+        **{key: runs[0][key] for key in ("labels_fitted", "labels_for_stopping", "nodes_scored")},
+        "seconds": float(np.median([run["seconds"] for run in runs])),
+        "runs": runs,
+    }
+
+
+def describe(result: Mapping[str, Any]) -> str:
+    """The result of `evaluate` in words."""
+    runs, lines = result["runs"], []
+    if "curve" in runs[0]:
+        lines.append("step  accuracy (mean of the runs that got this far)")
+        for step in range(max(len(run["curve"]) for run in runs)):
+            reached = [run["curve"][step] for run in runs if step < len(run["curve"])]
+            lines.append(f"{step + 1:4}  {np.mean(reached):.1f}")
+    spread = "" if result["spread"] is None else f" ± {result['spread']:.1f} over {len(runs)} seeds"
+    stopping = result["labels_for_stopping"]
+    lines += [
+        f"{TITLES[result['method']]} on {result['dataset']}, split {result['split']}",
+        f"  accuracy  {result['accuracy']:.1f}%{spread}, on {result['nodes_scored']:,} nodes",
+        f"  labels    {result['labels_fitted']:,} fitted"
+        + (f", and {stopping:,} used only to stop early" if stopping else ""),
+        f"  time      {result['seconds']:.3f} s a fit with {result['engine']} on {result['device']}"
+        + (" (median)" if len(runs) > 1 else ", loading the kernels included"),
+    ]
+    return "\n".join(lines)
