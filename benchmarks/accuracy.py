@@ -12,11 +12,11 @@ from pathlib import Path
 
 import numpy as np
 from measure import header, print_machine, row
+from nodelabel.trust.metrics import calibration_error
 
 from nodelabel.auto.model import AutoModel
 from nodelabel.core.nodes import Labels, Nodes
 from nodelabel.datasets import npz
-from nodelabel.trust.metrics import calibration_error
 from nodelabel.trust.review import Run, all_held_out, suggestions, suspects
 from nodelabel.workflows.evaluate import evaluate
 

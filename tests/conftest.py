@@ -5,26 +5,11 @@ import pytest
 from graphs import planted
 
 from nodelabel.cli import main
-from nodelabel.engines import NAMES, create_engine
+from nodelabel.engines import NAMES
 
 
 def pytest_addoption(parser):
     parser.addoption("--engine", choices=NAMES, default="numba", help="for tests/contract")
-
-
-def pytest_ignore_collect(collection_path, config):
-    """Keras's back end is fixed for a process, so test_engines.py starts one for each."""
-    return (collection_path.name == "test_layers.py" and config.option.engine == "numba") or None
-
-
-@pytest.fixture
-def engine_name(request):
-    return request.config.option.engine
-
-
-@pytest.fixture
-def engine(engine_name):
-    return create_engine(engine_name)
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 import scipy.sparse as sp
 from graphs import planted, renormalised, softmax
+from nodelabel.trust.metrics import calibration_error, interval
 from scipy.stats import binomtest
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import Ridge
@@ -19,7 +20,6 @@ from nodelabel.core.nodes import Labels, Nodes
 from nodelabel.core.trees import Trees
 from nodelabel.engines import create_engine
 from nodelabel.models.aggregates.trees import ContextTreesModel
-from nodelabel.trust.metrics import calibration_error, interval
 
 
 def test_propagation_reaches_its_closed_form():

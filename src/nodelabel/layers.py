@@ -17,7 +17,8 @@ start_keras()  # before Keras is imported, so that a missing back end is a clear
 import keras  # noqa: E402
 from keras import ops  # noqa: E402
 
-from nodelabel.core.graph import Graph, size_of  # noqa: E402
+from nodelabel.core.adjacency import size_of  # noqa: E402
+from nodelabel.core.graph import Graph  # noqa: E402
 from nodelabel.engines.keras.sparse import product, upload  # noqa: E402
 from nodelabel.errors import InputError  # noqa: E402
 from nodelabel.support.settings import number, whole  # noqa: E402

@@ -14,8 +14,11 @@ SHAPES = [(1, 2), (5, 7), (333, 16), (2500, 3), (1200, 50), (700, 20)]
 def pytest_generate_tests(metafunc):
     """Only Numba has kernels by width. The others would just compile the same code again."""
     if "width" in metafunc.fixturenames:
-        every = metafunc.config.option.engine == "numba"
-        metafunc.parametrize(("count", "width"), SHAPES if every else [SHAPES[0], SHAPES[-1]])
+        some = {"numba": SHAPES, "spark": SHAPES[-1:]}
+        shapes = some.get(metafunc.config.option.engine, [SHAPES[0], SHAPES[-1]])
+        metafunc.parametrize(("count", "width"), shapes)
+    if "far" in metafunc.fixturenames:  # and another kernel for operands that leave the cache
+        metafunc.parametrize("far", {False, metafunc.config.option.engine == "numba"})
 
 
 def normal(*shape, seed=0):
@@ -25,18 +28,17 @@ def normal(*shape, seed=0):
 def sparse(rows, columns):
     values = normal(rows, columns, seed=9)
     values[1::7] = 0
-    return sp.csr_array(values * (normal(rows, columns, seed=8) > 0.5))
+    return sp.csr_array(values * (np.random.default_rng(8).random(values.shape) < 28 / columns))
 
 
 def same(engine, handle, expected):
     np.testing.assert_allclose(engine.collect(handle), expected, atol=2e-5 * np.abs(expected).max())
 
 
-@pytest.mark.parametrize("far", [False, True])
 def test_propagate(engine, count, width, far, monkeypatch):
     if far:
         monkeypatch.setattr(cpu, "_CACHE_BYTES", 0)
-    matrix, rows, plus = sparse(count, 90), normal(90, width), normal(count, width, seed=1)
+    matrix, rows, plus = sparse(count, count), normal(count, width), normal(count, width, seed=1)
     operator = engine.operator(matrix)
     same(engine, engine.propagate(operator, engine.rows(rows)), matrix @ rows)
     both = engine.propagate(operator, engine.rows(rows), 0.3, engine.rows(plus), -2)
@@ -77,10 +79,10 @@ def test_sparse_products_on_any_pattern(engine, seed):
     lengths[-1] = 300 * (seed % 2)
     parts = (
         normal(lengths.sum()),
-        random.integers(33, size=lengths.sum()),
+        random.integers(40, size=lengths.sum()),
         np.r_[0, lengths.cumsum()],
     )
-    matrix, rows, back = sp.csr_array(parts, (40, 33)), normal(33, 5), normal(40, 5)
+    matrix, rows, back = sp.csr_array(parts, (40, 40)), normal(40, 5), normal(40, 5, seed=1)
     features = engine.features(matrix)
     same(engine, engine.propagate(engine.operator(matrix), engine.rows(rows)), matrix @ rows)
     same(engine, engine.inner(features, engine.rows(back)), matrix.T @ back)
@@ -88,7 +90,7 @@ def test_sparse_products_on_any_pattern(engine, seed):
 
 
 def test_an_empty_index(engine):
-    rows, nothing = normal(9, 3), engine.vector(np.arange(0))
+    rows, nothing = normal(9, 3), engine.index(np.arange(0), 9)
     none = engine.take(engine.rows(rows), nothing)
     assert engine.collect(none).shape == (0, 3)
     same(engine, engine.add_at(engine.rows(rows), nothing, none), rows)
@@ -96,7 +98,8 @@ def test_an_empty_index(engine):
 
 def test_row_operations(engine, count, width):
     x, y, index = normal(count, width) - 3, normal(count, width, seed=1), np.arange(count)[::-2]
-    rows, other, chosen = engine.rows(x), engine.rows(y), engine.vector(index)
+    index = index[np.argsort(index >= count // 2, kind="stable")]  # unsorted within each half
+    rows, other, chosen = engine.rows(x), engine.rows(y), engine.index(index, count)
     same(engine, engine.combine(2, rows, -1, other), 2 * x - y)
     same(engine, engine.take(rows, chosen), x[index])
     same(engine, engine.inner(rows, other), x.T @ y)
@@ -105,8 +108,8 @@ def test_row_operations(engine, count, width):
     assert engine.agreement(engine.argmax(rows), engine.vector(x.argmax(1))) == 1
 
     truth, weights = y.argmax(1), np.abs(y[:, 0])
-    slope = engine.loss_gradient(rows, engine.vector(truth), engine.vector(weights))
-    same(engine, slope, weights[:, None] * (softmax(x) - np.eye(width)[truth]))
+    gradient = engine.loss_gradient(rows, engine.vector(truth), engine.vector(weights))
+    same(engine, gradient, weights[:, None] * (softmax(x) - np.eye(width)[truth]))
 
     keys, dropout = scramble(np.arange(count)), Dropout.at(0.5, 77)
     active = 2 * np.maximum(y, 0) * kept(keys, width, dropout)
@@ -121,7 +124,7 @@ def test_row_operations(engine, count, width):
 def test_adam(engine):
     w, m, v, g = normal(4, 900, 7)
     v = v * v
-    state = engine.adam([engine.weights(a) for a in (w, m, v)], engine.weights(g), 0.1, 1e-3, 0.5)
+    state = engine.adam(list(map(engine.weights, (w, m, v))), engine.weights(g), 0.1, 1e-3, 0.5)
     g = g + 0.5 * w
     m, v = 0.9 * m + 0.1 * g, 0.999 * v + 0.001 * g * g
     for found, expected in zip(state, (w - 0.1 * m / (np.sqrt(v) + 1e-3), m, v), strict=True):

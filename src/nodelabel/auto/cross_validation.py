@@ -3,21 +3,31 @@
 import math
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from nodelabel.auto.candidates import Candidate
 from nodelabel.core.folds import Folds
-from nodelabel.core.nodes import Labels, Nodes
-from nodelabel.models.base import Callback, Model, Step
+from nodelabel.core.labels import Labels
+from nodelabel.core.nodes import Nodes
+from nodelabel.models.base import Model
+from nodelabel.models.fit import Request, Step
+
+_REFIT_FOLDS = 1.5  # a fit on all labels that scores all nodes takes about as long as so many folds
 
 
 class _OutOfTime(Exception):
     pass
 
 
-class Trial:
+class Tried(NamedTuple):
+    candidate: Candidate
+    scores: np.ndarray  # of the held-out labels
+    seconds: float
+
+
+class CrossValidation:
     """Collects held-out scores, and keeps back the time that the refits will need."""
 
     def __init__(
@@ -26,41 +36,42 @@ class Trial:
         labels: Labels,
         folds: Folds,
         deadline: float,
-        callback: Callback | None,
-        total: int,
+        request: Request,
+        planned_fits: int,
     ) -> None:
         self.nodes, self.labels, self.folds = nodes, labels, folds
-        self.deadline, self.callback, self.total, self.done = deadline, callback, total, 0
-        self.tried: list[Candidate] = []
-        self.held: list[np.ndarray] = []
-        self.seconds: list[float] = []
+        self.tried: list[Tried] = []
+        self.finished_fits = 0
+        self._deadline, self._request, self._planned_fits = deadline, request, planned_fits
 
     def run(self, candidate: Candidate, model: Model) -> None:
-        start = time.monotonic()
-        if self.tried and start + candidate.seconds(self.folds) > self.deadline:
+        """Add it to `tried`, unless time runs out. The first candidate always finishes."""
+        start, folds = time.monotonic(), max(self.folds.used, 1)
+        if self.tried and start + candidate.seconds(self.folds) > self._deadline:
             return
 
-        def check(_: Any = None) -> None:
-            refit = (time.monotonic() - start) / max(self.folds.used, 1)
-            if self.tried and time.monotonic() + refit > self.deadline:
+        def check_time(_step: Any = None) -> None:
+            refit = (time.monotonic() - start) / folds
+            if self.tried and time.monotonic() + refit > self._deadline:
                 raise _OutOfTime
 
         def fit(labels: Labels, rows: np.ndarray) -> np.ndarray:
-            check()
-            scores = model.fit_scores(self.nodes, labels, check, rows)
-            self.tell(lambda: model.scores(self.nodes, labels))
+            check_time()
+            scores = model.fit_nodes(self.nodes, labels, check_time, rows).scores
+            self.report(lambda: model.predict_nodes(self.nodes, labels).scores)
             return scores
 
         try:
-            self.held.append(self.folds.scores(fit, self.labels))
+            scores = self.folds.scores(fit, self.labels)
         except _OutOfTime:
             return
-        self.tried.append(candidate)
-        self.seconds.append(time.monotonic() - start)
-        self.deadline -= 1.5 * self.seconds[-1] / max(self.folds.used, 1)
+        seconds = time.monotonic() - start
+        self.tried.append(Tried(candidate, scores, seconds))
+        self._deadline -= _REFIT_FOLDS * seconds / folds
 
-    def tell(self, scores: Callable[[], np.ndarray], stage: str = "") -> None:
-        """Report a finished fit. If the callback asks to stop, no more candidates are tried."""
-        self.done += 1
-        if self.callback and self.callback(Step(self.done, self.total, scores, stage)):
-            self.deadline = -math.inf
+    def report(self, scores: Callable[[], np.ndarray], stage: str = "") -> None:
+        """Tell of a finished fit. If the callback asks to stop, no more candidates are tried."""
+        self.finished_fits += 1
+        step = Step(self.finished_fits, self._planned_fits, scores, stage, provisional=not stage)
+        if self._request.stops_after(step):
+            self._deadline = -math.inf

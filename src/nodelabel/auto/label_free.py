@@ -6,15 +6,16 @@ from typing import Any
 import numpy as np
 
 from nodelabel.auto.blend import Blend
-from nodelabel.core.nodes import Labels, Nodes
+from nodelabel.core.labels import Labels
+from nodelabel.core.nodes import Nodes
 
 _ENOUGH_LABELS = 0.6  # of the training graph's, for each node; a fold of the estimate had 0.8
-_MOSTLY_NEW = 0.5
+_MOSTLY_NEW = 0.5  # the share of a graph's nodes that must be known by their ids
 
 
 @dataclass(frozen=True)
 class LabelFree:
-    members: np.ndarray  # places among the automatic choice's members
+    members: np.ndarray  # positions among the automatic choice's members
     blend: Blend
     conformity: np.ndarray
     accuracy: float | None  # on the held-out labels
@@ -37,9 +38,9 @@ class LabelFree:
         return f"{note} In training, its held-out accuracy was {self.accuracy:.1%}."
 
     def state(self) -> dict[str, Any]:
-        return vars(self) | {"blend": vars(self.blend)}
+        return vars(self) | {"blend": self.blend.state()}
 
     @classmethod
     def restore(cls, state: dict[str, Any]) -> "LabelFree":
-        fields: dict[str, Any] = state | {"blend": Blend(**state["blend"])}
+        fields: dict[str, Any] = state | {"blend": Blend.restore(state["blend"])}
         return cls(**fields)

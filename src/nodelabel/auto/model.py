@@ -1,31 +1,50 @@
-"""The automatic choice: tries several models on hidden labels and blends the useful ones."""
+"""The automatic choice: tries several models on held-out labels and blends the useful ones."""
 
 import math
 import time
 from collections.abc import Iterable
-from copy import copy
 from dataclasses import replace
 from functools import partial
-from typing import Any, ClassVar
+from itertools import starmap, zip_longest
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from nodelabel.auto.blend import Blend
-from nodelabel.auto.candidates import KINDS, Candidate, catalogue, plan
-from nodelabel.auto.cross_validation import Trial
+from nodelabel.auto.candidates import Candidate, catalogue, plan
+from nodelabel.auto.cross_validation import CrossValidation
 from nodelabel.auto.label_free import LabelFree
 from nodelabel.auto.selection import Choice, Selection
 from nodelabel.core.folds import Folds
-from nodelabel.core.nodes import Labels, Nodes
-from nodelabel.engines.base import Engine, Rows
-from nodelabel.models.base import Callback, Model
-from nodelabel.models.components import anchors_of, without_strays
+from nodelabel.core.held_out import HeldOut
+from nodelabel.core.labels import Labels
+from nodelabel.core.node_data import NodeData
+from nodelabel.core.nodes import Nodes
+from nodelabel.core.place import ALL, Index
+from nodelabel.engines.base import Engine
+from nodelabel.errors import InputError
+from nodelabel.models.base import Model
+from nodelabel.models.components import labelled_components, within_labelled_components
+from nodelabel.models.fit import Callback, Fit, Prediction, Request, Stage
+from nodelabel.models.registry import create_model
 from nodelabel.support import blas
 from nodelabel.support.settings import Rule, number, one_of
-from nodelabel.trust.held_out import HeldOut
+from nodelabel.trust.estimate import notes_on
 from nodelabel.trust.judge import Judge
 from nodelabel.trust.likeness import twin_groups
-from nodelabel.trust.metrics import estimate
+
+
+class Member(NamedTuple):
+    method: str  # its name in the registry
+    model: Model
+
+
+class _Calibrated(NamedTuple):
+    """A blend as it is for the predicted nodes."""
+
+    blend: Blend
+    inverse_temperature: float
+    held_out: HeldOut | None
 
 
 class AutoModel(Model):
@@ -76,8 +95,9 @@ class AutoModel(Model):
     """
 
     step_name = "models blended"
+    members_: list[Member]  # those of the main blend come first, in its order
     label_free_: LabelFree | None
-    saved = (*Model.saved, "anchors_")
+    saved = (*Model.saved, "labelled_components_")
     rules: ClassVar[dict[str, Rule]] = Model.rules | {"time_limit": number(0) | one_of(None)}
 
     def __init__(
@@ -95,24 +115,35 @@ class AutoModel(Model):
         self.engine = engine
         self.random_state = random_state
 
-    def _train(
-        self, engine: Engine, nodes: Nodes, labels: Labels, callback: Callback | None
-    ) -> Rows:
-        deadline = time.monotonic() + (math.inf if self.time_limit is None else self.time_limit)
-        labels = replace(labels, set_aside=None)
-        suited = catalogue(nodes, labels, self.scaling, self.scaler_.kind == "tfidf")
-        groups = twin_groups(nodes, labels, self.scaler_)
-        deal = partial(Folds.of, nodes, labels, seed=self.seed_, groups=groups)
-        chosen, folds = plan(suited, nodes, deal)
-        if (limit := self.time_limit) is not None:  # the first always runs, so it must be quick
-            chosen.sort(key=lambda it: it.seconds(folds) * (it.seconds(folds) > limit / 2))
-        trial = Trial(nodes, labels, folds, deadline, callback, len(chosen) * (folds.used + 1))
+    def _train(self, engine: Engine, nodes: NodeData, labels: Labels, request: Request) -> Fit:
+        nodes, labels = _in_memory(nodes), replace(labels, set_aside=None)
+        limit = math.inf
+        if self.time_limit is not None:
+            limit = max(self.time_limit - request.seconds_spent, 0)
+        deadline = time.monotonic() + limit
+        suited = list(catalogue(nodes, labels, self.scaling, self.scaler_.kind == "tfidf"))
+        chosen, folds = self._plan(suited, nodes, labels, limit)
+        fits = len(chosen) * (folds.used + 1)
+        validation = CrossValidation(nodes, labels, folds, deadline, request, fits)
         with blas.one_thread():
             for candidate in chosen:
-                trial.run(candidate, self._create(candidate))
-            scores = self._blend(trial, suited)
-        self.n_iter_, self.n_fitted_ = trial.done, len(labels.nodes)
-        return engine.rows(scores)
+                validation.run(candidate, self._create(candidate))
+            fit = self._blend(validation, suited)
+        self.n_iter_, self.n_fitted_ = validation.finished_fits, labels.size
+        return replace(fit, scores=fit.scores[request.rows])
+
+    def _plan(
+        self, suited: list[Candidate], nodes: Nodes, labels: Labels, limit: float
+    ) -> tuple[list[Candidate], Folds]:
+        groups = twin_groups(nodes, labels, self.scaler_)
+        deal = partial(Folds.of, nodes.keys, labels, seed=self.seed_, groups=groups)
+        chosen, folds = plan(suited, nodes, deal)
+
+        def slowness(candidate: Candidate) -> float:
+            seconds = candidate.seconds(folds)
+            return seconds if seconds > limit / 2 else 0
+
+        return sorted(chosen, key=slowness), folds  # the first always runs, so it must be quick
 
     def _create(self, candidate: Candidate) -> Model:
         shared = {
@@ -120,120 +151,154 @@ class AutoModel(Model):
             "engine": self.engine,
             "random_state": self.seed_,
         }
-        return KINDS[candidate.kind](**candidate.settings | shared)
+        return create_model(candidate.method, candidate.settings | shared)
 
-    def _blend(self, trial: Trial, suited: list[Candidate]) -> np.ndarray:
-        """Choose both blends, fit their members on all labels, and give the main one's scores."""
-        nodes, labels = trial.nodes, trial.labels
-        importance = self.label_weights(labels.subset(trial.folds.hidden))
-        selection = Selection(trial, self.class_prior_, importance)
-        best = selection.choose(list(range(len(trial.tried))))
-        self.curve_, self.graph_effect_ = best.curve, selection.graph_effect(best)
-        self.candidates_ = selection.table(suited, best)
-        spare = selection.without_labels(best)
+    def _blend(self, validation: CrossValidation, suited: list[Candidate]) -> Fit:
+        """Choose both blends, fit their members on all labels, and calibrate them."""
+        nodes, labels, folds = validation.nodes, validation.labels, validation.folds
+        weights = self.label_weights(labels.subset(folds.held_out))
+        selection = Selection(validation, self.class_prior_, weights)
+        best = selection.best()
+        second = selection.without_labels(best)
 
-        # The main blend's members come first, in its order.
-        places = list(dict.fromkeys(best.members + (spare.members if spare else [])))
-        self.members_ = [(trial.tried[at].kind, self._create(trial.tried[at])) for at in places]
-        self.anchors_ = anchors_of(nodes, labels)
-        judge = Judge(
-            nodes, labels, trial.folds, self.class_prior_, bool(self.class_weight), self.scaler_
-        )
-        pooled, samples = self._fit_members(trial, best, judge.sample)
-        by_place = dict(zip(places, samples, strict=True))
-        self.blend_, self.sharpness_, self.held_out_ = self._calibrated(best, by_place, judge)
-        self.estimate_ = self.held_out_ and estimate(self.held_out_)
-        self.label_free_ = None
-        if spare:
-            blend, sharpness, held = self._calibrated(spare, by_place, judge)
+        needed = list(dict.fromkeys(best.members + (second.members if second else [])))
+        candidates = [validation.tried[position].candidate for position in needed]
+        self.members_ = [Member(one.method, self._create(one)) for one in candidates]
+        self.labelled_components_ = labelled_components(nodes, labels)
+        balanced = bool(self.class_weight)
+        judge = Judge(nodes, labels, folds, self.class_prior_, balanced, self.scaler_)
+        stages = _stages(candidates[: len(best.members)], best.curve)
+        pooled, samples = self._fit_members(validation, best, stages, judge.sample)
+        samples_by_position = dict(zip(needed, samples, strict=True))
+
+        main = self._calibrated(best, samples_by_position, judge)
+        self.blend_, self.label_free_ = main.blend, None
+        if second:
+            spare = self._calibrated(second, samples_by_position, judge)
+            # The model has one inverse temperature, so this blend's own goes into its weights.
+            factor = spare.inverse_temperature / main.inverse_temperature
             self.label_free_ = LabelFree(
-                np.array([places.index(at) for at in spare.members], int),
-                blend.adjusted(0 * blend.bias, sharpness / self.sharpness_),
-                held.conformity if held else np.empty(0),
-                spare.curve[-1] if held else None,
-                labels.counts / nodes.graph.size,
+                members=np.array([needed.index(position) for position in second.members], int),
+                blend=spare.blend.adjusted(factor=factor),
+                conformity=spare.held_out.conformity if spare.held_out else np.empty(0),
+                accuracy=second.curve[-1] if spare.held_out else None,
+                density=labels.counts / nodes.graph.size,
             )
-        return self._finish(pooled, self.blend_, nodes, labels)
+        return Fit(
+            scores=self._finish(pooled, self.blend_, nodes, labels),
+            inverse_temperature=main.inverse_temperature,
+            cross_validated=True,
+            held_out=main.held_out,
+            stages=stages,
+            candidates=selection.table(suited, best),
+            graph_effect=selection.graph_effect(best),
+            notes=notes_on(main.held_out),
+        )
 
     def _fit_members(
-        self, trial: Trial, best: Choice, rows: np.ndarray
+        self, validation: CrossValidation, best: Choice, stages: list[Stage], rows: np.ndarray
     ) -> tuple[np.ndarray, list[np.ndarray]]:
         """The sum of the main blend's terms for all nodes, and each member's scores for `rows`."""
-        nodes, labels, count = trial.nodes, trial.labels, len(best.members)
-        pooled, samples = np.zeros((nodes.graph.size, labels.count), np.float32), []
+        nodes, labels, count = validation.nodes, validation.labels, len(best.members)
+        pooled, samples = np.zeros((nodes.graph.size, labels.width), np.float32), []
         if best.blend and not count:
-            trial.tell(partial(np.add, pooled, best.blend.bias), "class shares")
-        for place, (_, model) in enumerate(self.members_):
-            if place >= count:
-                samples.append(model.fit_scores(nodes, labels, None, rows))
-                continue
-            scores = model.fit_scores(nodes, labels)
+            validation.report(partial(np.add, pooled, best.blend.bias), stages[0].name)
+        for position, member in enumerate(self.members_[:count]):
+            scores = member.model.fit_nodes(nodes, labels).scores
             samples.append(scores[rows])
             blend = best.blend or Blend.even([samples[-1]] * count)
-            pooled += blend.term(place, scores)
-            stage = "+ " * (place > 0) + trial.tried[best.members[place]].name
-            trial.tell(partial(np.add, pooled, blend.bias), stage)
+            pooled += blend.term(position, scores)
+            validation.report(partial(np.add, pooled, blend.bias), stages[position].name)
+        for member in self.members_[count:]:
+            samples.append(member.model.fit_nodes(nodes, labels, rows=rows).scores)
         return pooled, samples
 
     def _calibrated(
         self, choice: Choice, samples: dict[int, np.ndarray], judge: Judge
-    ) -> tuple[Blend, float, HeldOut | None]:
-        """The blend for the predicted nodes, and its sharpness."""
-        scores = [samples[at] for at in choice.members]
+    ) -> _Calibrated:
+        scores = [samples[position] for position in choice.members]
         blend = choice.blend or Blend.even(scores)
-        if not len(choice.held):
-            return blend, 1.0, None
-        pooled = blend.pool(scores, len(judge.sample)) + blend.bias
-        pooled = without_strays(pooled, judge.nodes, judge.labels, self.anchors_, judge.sample)
-        found = judge.judge(choice.held, pooled, 1.0, may_shift=not self.class_weight)
-        return blend.adjusted(found.offset), found.sharpness, found.held_out
+        if not len(choice.scores):
+            return _Calibrated(blend, 1.0, None)
+        pooled = within_labelled_components(
+            blend.pool(scores, len(judge.sample)) + blend.bias,
+            judge.nodes,
+            judge.labels,
+            self.labelled_components_,
+            judge.sample,
+        )
+        found = judge.judge(choice.scores, pooled, 1.0, may_shift=not self.class_weight)
+        return _Calibrated(blend.adjusted(found.offset), found.inverse_temperature, found.held_out)
 
-    def refit_scores(self, nodes: Nodes, labels: Labels) -> np.ndarray:
-        """The main blend's scores with copies of its members fitted on `labels`."""
+    def refit_scores(
+        self, nodes: NodeData, labels: Labels, rows: Index, callback: Callback | None = None
+    ) -> np.ndarray:
+        """Only the members are fitted again. The choice among them, and their weights, stand."""
         members = self.members_[: len(self.blend_.weights)]
-        scores = (copy(model).fit_scores(nodes, labels) for _, model in members)
-        return self._finish(self.blend_.pool(scores, nodes.graph.size), self.blend_, nodes, labels)
+        scores = (member.model.refit_scores(nodes, labels, rows, callback) for member in members)
+        pooled = self.blend_.pool(scores, len(nodes.keys[rows]))
+        return self._finish(pooled, self.blend_, nodes, labels, rows)
 
-    def stand_in(self, nodes: Nodes, labels: Labels) -> LabelFree | None:
+    def predict_nodes(self, nodes: NodeData, labels: Labels) -> Prediction:
+        prediction = super().predict_nodes(nodes, labels)
+        if not (stand_in := self._stand_in(nodes, labels)):
+            return prediction
+        # Where the main blend promises no coverage, the reason holds for the other too.
+        conformity = stand_in.conformity if len(self.conformity_) else self.conformity_
+        return Prediction(prediction.scores, conformity, [stand_in.note])
+
+    def _stand_in(self, nodes: NodeData, labels: Labels) -> LabelFree | None:
         """The second blend, if it is the one to use on this input."""
-        needed = self.label_free_ and self.label_free_.is_needed(nodes, labels)
+        needed = self.label_free_ and self.label_free_.is_needed(_in_memory(nodes), labels)
         return self.label_free_ if needed else None
 
-    def _score(self, engine: Engine, nodes: Nodes, labels: Labels) -> Rows:
-        labels = replace(labels, set_aside=None)
-        for _, model in self.members_:
-            model.engine = self.engine
-        places: Iterable[int] = range(len(self.blend_.weights))
+    def _score(self, engine: Engine, nodes: NodeData, labels: Labels) -> np.ndarray:
+        nodes, labels = _in_memory(nodes), replace(labels, set_aside=None)
+        positions: Iterable[int] = range(len(self.blend_.weights))
         blend = self.blend_
-        if stand_in := self.stand_in(nodes, labels):
-            places, blend = stand_in.members, stand_in.blend
+        if stand_in := self._stand_in(nodes, labels):
+            positions, blend = stand_in.members, stand_in.blend
+        models = [self.members_[position].model.on(self.engine) for position in positions]
         with blas.one_thread():
-            scores = (self.members_[at][1].scores(nodes, labels) for at in places)
+            scores = (model.predict_nodes(nodes, labels).scores for model in models)
             pooled = blend.pool(scores, nodes.graph.size)
-        return engine.rows(self._finish(pooled, blend, nodes, labels))
+        return self._finish(pooled, blend, nodes, labels)
 
-    def _finish(self, pooled: np.ndarray, blend: Blend, nodes: Nodes, labels: Labels) -> np.ndarray:
+    def _finish(
+        self, pooled: np.ndarray, blend: Blend, nodes: NodeData, labels: Labels, rows: Index = ALL
+    ) -> np.ndarray:
         pooled += blend.bias.astype(np.float32)
-        return without_strays(pooled, nodes, labels, self.anchors_)
+        return within_labelled_components(pooled, nodes, labels, self.labelled_components_, rows)
 
     def state(self) -> dict[str, Any]:
         members = [
-            {"kind": kind, "settings": model.settings | {"engine": "numba"}, "state": model.state()}
-            for kind, model in self.members_
+            {"kind": method, "settings": model.saved_settings, "state": model.state()}
+            for method, model in self.members_
         ]
         return super().state() | {
-            "blend": vars(self.blend_),
+            "blend": self.blend_.state(),
             "members": members,
             "label_free": self.label_free_ and self.label_free_.state(),
         }
 
-    def restore(self, state: dict[str, Any]) -> None:
-        super().restore(state)
-        self.blend_, self.members_ = Blend(**state["blend"]), []
+    def restore(self, state: dict[str, Any], conformity: np.ndarray | None = None) -> None:
+        super().restore(state, conformity)
+        self.blend_, self.members_ = Blend.restore(state["blend"]), []
         label_free = state.get("label_free")
         self.label_free_ = label_free and LabelFree.restore(label_free)
         for member in state["members"]:
-            model = KINDS[member["kind"]](**member["settings"])
-            model.check_settings()
+            model = create_model(member["kind"], member["settings"])
             model.restore(member["state"])
-            self.members_.append((member["kind"], model))
+            self.members_.append(Member(member["kind"], model))
+
+
+def _stages(members: list[Candidate], curve: list[float]) -> list[Stage]:
+    """The main blend as its members join. With none, it is the prior alone."""
+    names = ["+ " * (position > 0) + member.name for position, member in enumerate(members)]
+    return list(starmap(Stage, zip_longest(names or ["class shares"], curve)))
+
+
+def _in_memory(nodes: NodeData) -> Nodes:
+    if not isinstance(nodes, Nodes):
+        raise InputError("The automatic choice needs its graph on one machine.")
+    return nodes

@@ -1,4 +1,4 @@
-"""Weighs the candidates of a trial, and scores the blend without letting the choice inflate it."""
+"""Weighs the candidates that were tried, and scores the blend without the choice inflating it."""
 
 from typing import Any, NamedTuple
 
@@ -6,10 +6,11 @@ import numpy as np
 
 from nodelabel.auto.blend import Blend
 from nodelabel.auto.candidates import Candidate
-from nodelabel.auto.cross_validation import Trial
-from nodelabel.core.folds import FEWEST_HIDDEN
-from nodelabel.trust.metrics import graph_effect
+from nodelabel.auto.cross_validation import CrossValidation
+from nodelabel.core.folds import FEWEST_HELD_OUT
+from nodelabel.trust.estimate import graph_effect
 
+# A blend that needs no labels is of little use if it loses more than both of these.
 _MOST_LOSS = 0.5  # of the best blend's gain over guessing
 _SMALL_LOSS = 0.05  # of accuracy, beyond two standard errors
 
@@ -17,91 +18,100 @@ _SMALL_LOSS = 0.05  # of accuracy, beyond two standard errors
 class Choice(NamedTuple):
     """A blend of some candidates. With too few labels to weigh by, `blend` is None."""
 
-    members: list[int]  # places among the trial's candidates, the weightiest first
+    members: list[int]  # positions among the candidates tried, the weightiest first
     blend: Blend | None
-    held: np.ndarray  # the scores of the hidden labels, each under weights from the other folds
+    scores: np.ndarray  # of the held-out labels, each under weights from the other folds
     curve: list[float]  # their accuracy as members join
 
 
 class Selection:
-    """All that a trial's hidden labels tell."""
+    """All that the held-out labels tell of the candidates."""
 
-    def __init__(self, trial: Trial, shares: np.ndarray, importance: np.ndarray) -> None:
-        """`shares` are the classes' priors, and `importance` has a weight for each hidden label."""
-        self.trial, self.shares, self.importance = trial, shares, importance
-        folds = trial.folds
-        hidden = trial.labels.subset(folds.hidden)
-        self.truth = hidden.codes
-        self.fair = folds.class_is_seen(trial.labels)[folds.hidden]  # the others teach distrust
-        self.groups = folds.numbers[folds.hidden]
+    def __init__(self, validation: CrossValidation, prior: np.ndarray, weights: np.ndarray) -> None:
+        """`weights` has one for each held-out label."""
+        folds = validation.folds
+        self._tried, self._prior, self._weights = validation.tried, prior, weights
+        self._featureless = validation.nodes.featureless
+        self._held = validation.labels.subset(folds.held_out)
+        # The labels whose class their fold never saw would only teach distrust.
+        self._fair = folds.stratum_is_seen(validation.labels)[folds.held_out]
+        self._groups = folds.numbers[folds.held_out]
         if folds.used == 1:  # split in two, so that neither half is judged by its own weights
-            self.groups = trial.nodes.keys[hidden.nodes] % 2
+            self._groups = validation.nodes.keys[self._held.nodes] % 2
 
-    def choose(self, models: list[int]) -> Choice:
-        """The best blend of these candidates."""
-        members, blend = models, None
-        if self.fair.sum() >= FEWEST_HIDDEN:
-            whole = self._fit(models, self.fair)
-            order = np.argsort(-whole.weights, kind="stable").tolist()
-            models = [models[place] for place in order]
-            members = models[: np.count_nonzero(whole.weights)]
-            blend = whole.subset(order[: len(members)])
-        held, right = self._crossed(models)
-        return Choice(members, blend, held, [*right[: max(len(members) - 1, 0)], *right[-1:]])
+    def best(self) -> Choice:
+        return self._choose(list(range(len(self._tried))))
 
     def without_labels(self, best: Choice) -> Choice | None:
         """The best blend that reads no labels after training, unless it is of little use."""
-        free = [at for at, candidate in enumerate(self.trial.tried) if not candidate.reads_labels]
+        free = [at for at, tried in enumerate(self._tried) if not tried.candidate.reads_labels]
         if set(best.members) <= set(free):
             return best
-        spare = self.choose(free) if free else None
-        if spare and len(self.truth):
-            loss, gain = best.curve[-1] - spare.curve[-1], best.curve[-1] - self.shares.max()
-            if loss > max(_MOST_LOSS * gain, _SMALL_LOSS + len(self.truth) ** -0.5):
+        second = self._choose(free) if free else None
+        if second and self._held.size:
+            loss, gain = best.curve[-1] - second.curve[-1], best.curve[-1] - self._prior.max()
+            if loss > max(_MOST_LOSS * gain, _SMALL_LOSS + self._held.size**-0.5):
                 return None
-        return spare
+        return second
 
     def graph_effect(self, best: Choice) -> dict[str, Any] | None:
-        plain = [at for at, candidate in enumerate(self.trial.tried) if not candidate.uses_graph]
-        comparable = len(plain) < len(self.trial.tried) and (plain or self.trial.nodes.featureless)
-        if not (comparable and len(self.truth)):
+        plain = [at for at, tried in enumerate(self._tried) if not tried.candidate.uses_graph]
+        comparable = len(plain) < len(self._tried) and (plain or self._featureless)
+        if not (comparable and self._held.size):
             return None
-        without = self._crossed(plain)[0].argmax(1) if plain else self.shares.argmax()
-        return graph_effect(best.held.argmax(1) == self.truth, without == self.truth)
-
-    def _fit(self, models: list[int], rows: np.ndarray) -> Blend:
-        held, rows = [self.trial.held[m] for m in models], rows & self.fair
-        if rows.sum() < FEWEST_HIDDEN / 2:
-            return Blend.even(held)
-        priors = np.array([self.trial.tried[m].prior for m in models])
-        scores = [it[rows] for it in held]
-        return Blend.fit(scores, self.truth[rows], priors, self.shares, self.importance[rows])
-
-    def _crossed(self, models: list[int]) -> tuple[np.ndarray, list[float]]:
-        """Each fold's scores under a blend of the other folds; and the accuracy as models join."""
-        scores, right = np.zeros((len(self.truth), len(self.shares))), np.zeros(len(models))
-        for rows in (self.groups == group for group in np.unique(self.groups)):
-            blend = self._fit(models, ~rows)
-            pooled = np.tile(blend.bias, (rows.sum(), 1))
-            for place, model in enumerate(models):
-                pooled += blend.term(place, self.trial.held[model][rows])
-                right[place] += np.count_nonzero(pooled.argmax(1) == self.truth[rows])
-            scores[rows] = pooled
-        return scores, (right / len(scores)).tolist() if len(scores) else []
+        without = self._crossed(plain)[0] if plain else self._prior[None]
+        return graph_effect(self._is_right(best.scores), self._is_right(without))
 
     def table(self, suited: list[Candidate], best: Choice) -> list[dict[str, Any]]:
         """A row for each candidate, with None for the figures of one that was skipped."""
-        trial, weights = self.trial, np.zeros(len(self.trial.tried))
+        weights = np.zeros(len(self._tried))
         weights[best.members] = best.blend.weights if best.blend else 1
-        rows: dict[str, dict[str, Any]] = {
-            it.name: {"name": it.name, "accuracy": None, "weight": None, "seconds": None}
-            for it in suited
-        }
-        for model, candidate in enumerate(trial.tried):
-            right = trial.held[model].argmax(1) == self.truth
+        skipped: dict[str, Any] = dict.fromkeys(["accuracy", "weight", "seconds"])
+        rows = {candidate.name: {"name": candidate.name} | skipped for candidate in suited}
+        for (candidate, scores, seconds), weight in zip(self._tried, weights, strict=True):
             rows[candidate.name].update(
-                accuracy=float(right.mean()) if len(right) else None,
-                weight=float(weights[model] / (weights.sum() or 1)),
-                seconds=round(trial.seconds[model], 3),
+                accuracy=float(self._is_right(scores).mean()) if self._held.size else None,
+                weight=float(weight / (weights.sum() or 1)),
+                seconds=round(seconds, 3),
             )
         return list(rows.values())
+
+    def _choose(self, models: list[int]) -> Choice:
+        """The best blend of these candidates."""
+        members, blend = models, None
+        if self._fair.sum() >= FEWEST_HELD_OUT:
+            whole = self._fit(models, self._fair)
+            order = np.argsort(-whole.weights, kind="stable").tolist()
+            models = [models[position] for position in order]
+            members = models[: np.count_nonzero(whole.weights)]
+            blend = whole.subset(order[: len(members)])
+        scores, curve = self._crossed(models)
+        # A fold's blend may give weight to others too, so the last point has them all.
+        return Choice(members, blend, scores, [*curve[: max(len(members) - 1, 0)], *curve[-1:]])
+
+    def _fit(self, models: list[int], rows: np.ndarray) -> Blend:
+        tried, rows = [self._tried[model] for model in models], rows & self._fair
+        if rows.sum() < FEWEST_HELD_OUT / 2:
+            return Blend.even([one.scores for one in tried])
+        return Blend.fit(
+            scores=[one.scores[rows] for one in tried],
+            labels=self._held.subset(rows),
+            label_weights=self._weights[rows],
+            prior=self._prior,
+            prior_weights=np.array([one.candidate.prior_weight for one in tried]),
+        )
+
+    def _crossed(self, models: list[int]) -> tuple[np.ndarray, list[float]]:
+        """Each fold's scores under a blend of the other folds; and the accuracy as models join."""
+        scores, right = np.zeros((self._held.size, self._held.width)), np.zeros(len(models))
+        for rows in (self._groups == group for group in np.unique(self._groups)):
+            blend = self._fit(models, ~rows)
+            pooled = np.tile(blend.bias, (rows.sum(), 1))
+            for position, model in enumerate(models):
+                pooled += blend.term(position, self._tried[model].scores[rows])
+                right[position] += np.count_nonzero(self._is_right(pooled, rows))
+            scores[rows] = pooled
+        return scores, (right / len(scores)).tolist() if len(scores) else []
+
+    def _is_right(self, scores: np.ndarray, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        return self._held.target.is_right(scores, self._held.values[rows])

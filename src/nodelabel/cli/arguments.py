@@ -7,10 +7,10 @@ from typing import Any, NoReturn
 from nodelabel import __version__
 from nodelabel.engines import NAMES
 from nodelabel.errors import InputError
-from nodelabel.models.registry import DEFAULT_METHOD, METHODS
+from nodelabel.models.registry import DEFAULT_METHOD, OFFERED
 from nodelabel.tables.options import ROLES
 
-_ENGINES = f"{', '.join(NAMES)} or spark (default: numba)"
+_ENGINES = f"{', '.join(NAMES[:-1])} or {NAMES[-1]} (default: numba)"
 _NODES = "a row for each node: CSV, TSV, Parquet, xlsx or JSON lines; repeatable"
 _EDGES = "a row for each edge, or an adjacency matrix or list; repeatable"
 _GRAPH = (
@@ -134,7 +134,7 @@ def _add_method(parser: argparse.ArgumentParser, several: bool = False) -> Any:
     else:
         add(
             "--method",
-            choices=METHODS,
+            choices=OFFERED,
             type=str.lower,
             help=f"default: {DEFAULT_METHOD}; on Spark, gcn",
         )

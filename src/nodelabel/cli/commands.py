@@ -56,13 +56,13 @@ def evaluate(
     **options: Any,
 ) -> None:
     from nodelabel.datasets import load_dataset
-    from nodelabel.workflows import evaluate as evaluation
+    from nodelabel.workflows.evaluate import describe, evaluate
 
     if engine:
         options.setdefault("settings", {})["engine"] = engine
     data = load_dataset(dataset, data_dir)
-    result = evaluation.evaluate(data, method, first_seed=seed, show_progress=True, **options)
-    print(json.dumps(result, indent=2) if as_json else evaluation.describe(result))
+    result = evaluate(data, method, first_seed=seed, show_progress=True, **options)
+    print(json.dumps(result, indent=2) if as_json else describe(result))
 
 
 def compare(as_json: bool = False, **options: Any) -> None:

@@ -5,10 +5,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-# The range of a sharpness, times the mean gap between a node's best score and its others. The
-# lower end is near an even guess, yet keeps the classes in their order in 32-bit arithmetic.
+# The range of an inverse temperature, times the mean gap between a node's best score and its
+# others. The lower end is near an even guess, yet keeps the classes in order in 32-bit arithmetic.
 _FLATTEST, _SHARPEST = 0.01, 1e6
-_TOLERANCE = 1e-3  # on the logarithm of a sharpness
+_TOLERANCE = 1e-3  # on the logarithm of an inverse temperature
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
@@ -17,7 +17,15 @@ def softmax(scores: np.ndarray) -> np.ndarray:
     return powers
 
 
-def fit_sharpness(
+def fall_back_on_prior(probabilities: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    """In place. Equal probabilities for all classes mean that no evidence reached the node."""
+    tied = np.flatnonzero(probabilities[:, 0] == probabilities[:, -1])
+    tied = tied[(probabilities[tied] == probabilities[tied, :1]).all(1)]
+    probabilities[tied] = prior
+    return probabilities
+
+
+def fit_inverse_temperature(
     scores: np.ndarray, truth: np.ndarray, weights: np.ndarray | None = None
 ) -> float:
     """The factor `s` under which ``softmax(s * scores)`` best explains the true classes.
@@ -39,26 +47,28 @@ def fit_sharpness(
     doubt = 2 / (len(truth) + 2)
     wanted = (1 - doubt) * mean(gaps[truth, np.arange(len(truth))]) - doubt * spread
 
-    def excess(sharpness: float) -> float:
-        powers = np.exp(sharpness * gaps)
+    def excess(inverse_temperature: float) -> float:
+        powers = np.exp(inverse_temperature * gaps)
         expected = mean(np.einsum("ij,ij->j", powers, gaps) / powers.sum(0))
         return math.log(-wanted) - math.log(max(-expected, 1e-300))
 
     return _root(excess, 2 / spread, _FLATTEST / spread, _SHARPEST / spread)
 
 
-def modest_sharpness(scores: np.ndarray) -> float:
+def modest_inverse_temperature(scores: np.ndarray) -> float:
     """A factor for when no label can be held out: it gives the scores a deviation of 1."""
     return 1 / max(float((scores - scores.mean(1, keepdims=True)).std()), 1e-9)
 
 
-def sharpness_for_confidence(
+def inverse_temperature_for_confidence(
     scores: np.ndarray, weights: np.ndarray, confidence: float, most: float
 ) -> float:
     """The factor, up to `most`, under which the likeliest class has this mean probability."""
 
-    def excess(sharpness: float) -> float:
-        return float(np.average(softmax(sharpness * scores).max(1), weights=weights) - confidence)
+    def excess(inverse_temperature: float) -> float:
+        return float(
+            np.average(softmax(inverse_temperature * scores).max(1), weights=weights) - confidence
+        )
 
     return _root(excess, most, _FLATTEST * most, most)
 

@@ -1,26 +1,31 @@
-"""The one form that a graph has inside nodelabel, and the ways into it."""
+"""The one form that a graph has inside nodelabel."""
 
 from functools import cached_property
-from numbers import Real
-from typing import Any
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
 
+from nodelabel.core.adjacency import adjacency_of
 from nodelabel.core.matrices import (
-    checked_csr,
-    checked_dense,
-    finite_range,
-    first_place,
     with_values,
     without_empty_columns,
 )
+from nodelabel.core.place import NodeArray
 from nodelabel.errors import InputError
 from nodelabel.kernels import prepare
 from nodelabel.kernels.threads import parts_for, run
-from nodelabel.support.tensors import from_tensor, geometric_edges, geometric_size, is_geometric
 
-MOST_WEIGHT = float(np.finfo(np.float32).max)
+SparseMatrix: TypeAlias = Any  # from nodes to nodes, for `Engine.operator`; it knows its `nnz`
+Direction = Literal["both", "outgoing", "incoming"]
+
+
+class Neighbours(NamedTuple):
+    """Each node's neighbours along edges of one direction. No node is its own."""
+
+    degrees: NodeArray  # the sums of the edges' weights
+    mean: SparseMatrix  # whose product with an array is its weighted mean over the neighbours
+    returning: NodeArray  # for "both", the chance that two steps lead back to the start
 
 
 class Graph:
@@ -32,35 +37,12 @@ class Graph:
 
     @classmethod
     def of(cls, graph: Any, size: int) -> "Graph":
-        """Convert a sparse matrix, a NetworkX graph, PyG's `Data`, an edge array, or None."""
-        graph = from_tensor(graph)
-        if graph is None:
-            return cls(sp.csr_array((size, size), dtype=np.float32))
-        if is_geometric(graph):
-            graph = _from_geometric(graph)
-        elif hasattr(graph, "is_directed"):
-            _check_numbers_in_order(graph)
-            graph = _from_networkx(graph)
-        elif sp.issparse(graph):
-            graph = cls(_checked_adjacency(graph))
-        elif not isinstance(graph, cls):
-            graph = cls.from_edges(*_edge_columns(graph, size), size=size)
+        """From any form that `adjacency_of` takes."""
+        if not isinstance(graph, cls):
+            graph = cls(adjacency_of(graph, size))
         if graph.size != size:
             raise InputError(f"graph has {graph.size:,} nodes, but X or y has {size:,} rows.")
         return graph
-
-    @classmethod
-    def from_edges(
-        cls,
-        sources: np.ndarray,
-        targets: np.ndarray,
-        weights: np.ndarray | None = None,
-        *,
-        size: int,
-    ) -> "Graph":
-        """Build from valid row numbers. A repeated edge counts once, with its greatest weight."""
-        matrix = merged_edges(sources, targets, weights, (size, size))
-        return cls(matrix if weights is None else _checked_adjacency(matrix))
 
     @cached_property
     def _if_symmetric(self) -> sp.csr_array | None:
@@ -69,6 +51,10 @@ class Graph:
     @property
     def directed(self) -> bool:
         return self._if_symmetric is None
+
+    @property
+    def has_edges(self) -> bool:
+        return bool(self.adjacency.nnz)
 
     @cached_property
     def normalised(self) -> sp.csr_array:
@@ -85,9 +71,29 @@ class Graph:
         """``max(A, A.T)``, without self-loops."""
         return self.loopless.maximum(self.loopless.T.tocsr()) if self.directed else self.loopless
 
-    def neighbourhood(
-        self, nodes: np.ndarray, hops: int
-    ) -> tuple[list[sp.csr_array], list[np.ndarray]]:
+    def oriented(self, direction: Direction) -> sp.csr_array:
+        """The adjacency matrix whose rows list each node's neighbours in this direction."""
+        if direction == "both":
+            return self.undirected
+        return self.loopless if direction == "outgoing" else self.loopless.T.tocsr()
+
+    def neighbours(self, direction: Direction) -> Neighbours:
+        adjacency = self.oriented(direction)
+        degrees = degrees_of(adjacency)
+        returning = round_trips(adjacency) @ reciprocal(degrees)
+        return Neighbours(degrees, row_normalised(adjacency), returning)
+
+    @cached_property
+    def _components(self) -> np.ndarray:
+        from scipy.sparse.csgraph import connected_components  # slow to import
+
+        # N is symmetric, and strong components need no transpose.
+        return connected_components(self.normalised, connection="strong")[1]
+
+    def connected_to(self, rows: np.ndarray) -> np.ndarray:
+        return np.isin(self._components, self._components[rows])
+
+    def rings(self, nodes: np.ndarray, hops: int) -> tuple[list[sp.csr_array], list[np.ndarray]]:
         """The blocks of N that carry information to `nodes`, outermost first.
 
         Block `i` maps the nodes of ring `i` to those of ring ``i + 1``; the last ring is `nodes`.
@@ -100,149 +106,22 @@ class Graph:
         return blocks[::-1], rings[::-1]
 
 
-def merged_edges(
-    sources: np.ndarray, targets: np.ndarray, weights: np.ndarray | None, shape: tuple[int, int]
-) -> sp.csr_array:
-    ends = sources.astype(np.int32, copy=False), targets.astype(np.int32, copy=False)
-    if weights is None:
-        pattern = sp.csr_array((np.ones(len(sources), bool), ends), shape)
-        return with_values(pattern, np.ones(pattern.nnz, np.float32))
-    pairs = ends[0].astype(np.int64) * shape[1] + ends[1]
-    order = np.argsort(pairs)
-    firsts = np.flatnonzero(np.diff(pairs[order], prepend=-1))
-    greatest = np.maximum.reduceat(weights[order], firsts)
-    return sp.csr_array((greatest, (ends[0][order[firsts]], ends[1][order[firsts]])), shape)
+def degrees_of(adjacency: sp.csr_array) -> np.ndarray:
+    return np.asarray(adjacency.sum(1), np.float32)
 
 
-def size_of(graph: Any) -> int | None:
-    """The number of nodes, if the graph's form tells it."""
-    if is_geometric(graph):
-        return geometric_size(graph)
-    if sp.issparse(graph := from_tensor(graph)):
-        return int(graph.shape[0])
-    return len(graph) if hasattr(graph, "is_directed") else None
+def reciprocal(degrees: np.ndarray) -> np.ndarray:
+    return 1 / degrees.clip(1e-30)
 
 
-def _checked_adjacency(matrix: Any) -> sp.csr_array:
-    adjacency = checked_csr(matrix, "graph")
-    if adjacency.shape[0] != adjacency.shape[1]:
-        raise InputError(f"graph must be square, but its shape is {adjacency.shape}.")
-    low, high = finite_range(adjacency, "graph")
-    if low < 0 or high > MOST_WEIGHT:
-        row, column = first_place(adjacency, (adjacency.data < 0) | (adjacency.data > MOST_WEIGHT))
-        raise InputError(
-            f"graph has a negative or huge weight on the edge from {row} to {column}; "
-            f"weights run from 0 to {MOST_WEIGHT:.0e}."
-        )
-    adjacency = with_values(adjacency, adjacency.data.astype(np.float32, copy=False))
-    if not adjacency.has_canonical_format or not adjacency.data.all():
-        adjacency = adjacency.copy()
-        adjacency.sum_duplicates()
-        adjacency.eliminate_zeros()
-    return adjacency
+def row_normalised(adjacency: sp.csr_array) -> sp.csr_array:
+    divisors = np.repeat(degrees_of(adjacency), np.diff(adjacency.indptr))
+    return with_values(adjacency, adjacency.data / divisors)
 
 
-def _from_geometric(data: Any) -> Graph:
-    size, edges = geometric_size(data), geometric_edges(data)
-    return Graph.of(None, size) if edges is None else Graph.from_edges(*edges, size=size)
-
-
-def matched_to_index(graph: Any, **arguments: Any) -> Any:
-    """Check a NetworkX graph against the pandas `arguments` whose index holds exactly its nodes.
-
-    If there are any, they settle the order of the nodes, and the graph is converted.
-    """
-    if is_geometric(graph) or not hasattr(graph, "is_directed"):
-        return graph
-    nodes, settled = list(graph), False
-    for name, rows in arguments.items():
-        index = list(rows.index) if hasattr(rows, "iloc") else []
-        if len(index) == len(nodes) and set(index) == set(nodes):
-            if index != nodes:
-                raise InputError(
-                    f"The index of {name} holds graph's nodes, but out of order. Take the rows of "
-                    f"X and y in the graph's order, as in {name}.loc[list(graph)], or pass "
-                    "networkx.to_scipy_sparse_array(graph, nodelist=...) with the nodes in the "
-                    "order of the rows."
-                )
-            settled = True
-    return _from_networkx(graph) if settled else graph
-
-
-def _check_numbers_in_order(graph: Any) -> None:
-    nodes: list[Any] = list(graph)
-    whole = all(isinstance(node, Real) and node % 1 == 0 for node in nodes)
-    if whole and nodes != sorted(nodes):
-        raise InputError(
-            "graph's nodes are whole numbers out of order, so the rows could follow their numbers "
-            "or the graph's order. Pass networkx.to_scipy_sparse_array(graph, nodelist=...) with "
-            "the nodes in the order of the rows."
-        )
-
-
-def _from_networkx(graph: Any) -> Graph:
-    rows = {node: row for row, node in enumerate(graph)}
-    edges = [(rows[a], rows[b], weight) for a, b, weight in graph.edges(data="weight", default=1)]
-    table = checked_dense(edges or np.empty((0, 3)), "graph's edge weights")
-    if not graph.is_directed():
-        table = np.vstack([table, table[:, [1, 0, 2]]])
-    return Graph.from_edges(*table.T, size=len(rows))
-
-
-def _edges_by_name(frame: Any) -> np.ndarray | None:
-    """Source, target and perhaps weight, if the names of a frame's columns tell which is which."""
-    from nodelabel.tables.names import usual_ends  # which loads DuckDB, as arrays need not
-
-    names = [str(name).strip().casefold() for name in frame.columns]
-    weight = [names.index("weight")] if "weight" in names else []
-    others = [place for place in range(len(names)) if place not in weight]
-    ends = usual_ends(names) or (others if weight else ())
-    if len(ends) != 2:
-        return None
-    if not weight and len(names) == 3:
-        weight = [place for place in others if place not in ends]
-    columns = [np.asarray(frame[frame.columns[place]]) for place in (*ends, *weight)]
-    return checked_dense(np.column_stack(columns), "graph")
-
-
-def _edges_by_position(graph: Any, size: int) -> np.ndarray:
-    edges = np.asarray(graph)
-    if edges.size == 0:
-        edges = np.empty((0, 2), np.int32)
-    if edges.dtype.kind not in "iu":
-        edges = checked_dense(edges, "graph")
-    if edges.shape == (2, 2) and edges[0, 1] != edges[1, 0]:
-        raise InputError(
-            "graph is a 2 × 2 array, whose edges could be its rows or its columns. "
-            "Add a third column of weights, or pass a SciPy sparse matrix."
-        )
-    if edges.shape == (2, 3) and edges.dtype.kind in "iu":
-        edges = edges.T  # PyTorch Geometric's layout; two weighted edges come as floats
-    elif edges.ndim == 2 and edges.shape[0] == 2 and edges.shape[1] not in (2, 3):
-        edges = edges.T
-    if edges.ndim != 2 or edges.shape[1] not in (2, 3) or edges.shape == (size, size) == (3, 3):
-        raise InputError(
-            f"graph has shape {edges.shape}. Pass a SciPy sparse matrix, a NetworkX graph, or "
-            "an array of edges × 2, edges × 3 (with weights) or 2 × edges."
-        )
-    return edges
-
-
-def _edge_columns(graph: Any, size: int) -> tuple[np.ndarray, ...]:
-    edges = _edges_by_name(graph) if hasattr(graph, "columns") and len(graph) else None
-    if edges is None:
-        edges = _edges_by_position(graph, size)
-    ends = edges[:, :2]
-    wrong = ~((ends >= 0) & (ends < size))
-    if ends.dtype.kind == "f":
-        wrong |= ends != np.floor(ends)
-    if wrong.any():
-        edge, side = first_place(ends, wrong)
-        raise InputError(
-            f"graph: edge {edge} names node {ends[edge, side]}, which is out of range; "
-            f"nodes are the whole numbers 0 to {size - 1}."
-        )
-    return tuple(edges.T)
+def round_trips(adjacency: sp.csr_array) -> sp.csr_array:
+    """The chance of a step along each edge and back, times the degree of its far end."""
+    return with_values(adjacency, row_normalised(adjacency).data * adjacency.data)
 
 
 def _normalised_if_symmetric(adjacency: sp.csr_array) -> sp.csr_array | None:

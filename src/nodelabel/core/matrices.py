@@ -11,6 +11,9 @@ from nodelabel.support.tensors import from_tensor
 
 Matrix: TypeAlias = np.ndarray | sp.csr_array
 MOST_ROWS = 2**31 - 1  # kernels index nodes and columns with 32 bits
+# Up to so many columns are taken for measurements, each a fact of its own, and are kept dense.
+# More are taken for words or an embedding, which repeat each other and can be reduced.
+FEW_COLUMNS = 32
 
 
 def checked_csr(matrix: Any, name: str) -> sp.csr_array:

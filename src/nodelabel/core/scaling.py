@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import scipy.sparse as sp
 
-from nodelabel.core.matrices import Matrix, unit_rows, with_values
+from nodelabel.core.matrices import FEW_COLUMNS, Matrix, unit_rows, with_values
 from nodelabel.errors import InputError
 from nodelabel.kernels import prepare
 from nodelabel.kernels.threads import parts_for, run
@@ -78,7 +78,7 @@ class Scaler:
             return unit_rows(with_values(matrix, damped * self.factors[matrix.indices]))
         centred = self.centres != 0
         level = max(len(centred) ** -0.5, 0.25)
-        if centred.mean() > 0.5 or len(centred) <= 32:
+        if centred.mean() > 0.5 or len(centred) <= FEW_COLUMNS:
             matrix = _dense_columns(matrix, np.ones_like(centred))
             out = allocate((len(matrix), len(centred) + constant))
             run(
@@ -121,7 +121,7 @@ def _are_counts(shares: np.ndarray, sizes: np.ndarray) -> bool:
         return True
     typical = np.median(sizes[shares > 0])
     out_of_scale = sizes > np.where(shares > 0.9, 8, 1000) * typical
-    return bool(shares.mean() <= 0.5 and len(shares) > 32 and not out_of_scale.any())
+    return bool(shares.mean() <= 0.5 and len(shares) > FEW_COLUMNS and not out_of_scale.any())
 
 
 def _dense_columns(matrix: Matrix, chosen: np.ndarray) -> np.ndarray:

@@ -1,24 +1,13 @@
-"""The LINQS layout (Sen et al. 2008): ``*.content`` (id, features, class) and ``*.cites``."""
+"""A data set from the LINQS files."""
 
-import re
 from pathlib import Path
-from typing import NamedTuple
-from zipfile import BadZipFile, ZipFile
 
 import numpy as np
-import scipy.sparse as sp
 
-from nodelabel.core.graph import Graph
+from nodelabel.core.adjacency import from_edges
 from nodelabel.datasets.dataset import Dataset
 from nodelabel.errors import InputError
-
-_BLOCK = 512  # lines parsed at a time, so that the features are never all dense
-
-
-class Content(NamedTuple):
-    ids: list[str]
-    features: sp.csr_array
-    labels: list[str]  # empty where unknown
+from nodelabel.tables.formats.linqs import member, parse_content
 
 
 def read(path: Path) -> Dataset:
@@ -38,57 +27,5 @@ def read(path: Path) -> Dataset:
     labels = np.full(len(rows), -1)
     names, labels[given != ""] = np.unique(given[given != ""], return_inverse=True)
     content.features.resize((len(rows), content.features.shape[1]))
-    graph = Graph.from_edges(*np.array(pairs, int).reshape(-1, 2).T, size=len(rows))
-    return Dataset(
-        path.stem, content.features, graph.adjacency, labels, {}, names, np.array([*rows])
-    )
-
-
-def member(path: Path, suffix: str) -> tuple[str, str]:
-    """The name and text of the one file with this suffix: in a folder or zip, or beside `path`."""
-    try:
-        if path.suffix.lower() == ".zip":
-            with ZipFile(path) as archive:
-                names = [n for n in archive.namelist() if n.endswith(suffix) and "/._" not in n]
-                found = {f"{path}/{name}": archive.read(name) for name in names}
-        else:
-            files = [path.with_suffix(suffix)]
-            if path.is_dir():
-                files = [*path.glob(f"*{suffix}"), *path.glob(f"*/*{suffix}")]
-            found = {str(file): file.read_bytes() for file in files if file.is_file()}
-        if len(found) != 1:
-            raise InputError(
-                f"{path} holds {len(found)} {suffix} files. A LINQS data set has one .content "
-                "file and one .cites file."
-            )
-        source, data = found.popitem()
-        return source, data.decode("utf-8-sig")
-    except (BadZipFile, UnicodeDecodeError) as error:
-        raise InputError(f"{path} cannot be read: {error}.") from error
-
-
-def parse_content(source: str, text: str) -> Content:
-    ids, middles, labels, numbers = [], [], [], []
-    for number, line in enumerate(text.splitlines(), 1):
-        if line.strip():
-            line = line if "\t" in line else re.sub(" +", "\t", line.strip())
-            node, _, rest = line.partition("\t")
-            middle, _, label = rest.rpartition("\t")
-            ids.append(node.strip())
-            labels.append(label.strip())
-            middles.append(middle)
-            numbers.append(number)
-    if not ids or not middles[0]:
-        raise InputError(f"{source} must hold an id, features and a class on each line.")
-    tabs = middles[0].count("\t")
-    for number, middle in zip(numbers, middles, strict=True):
-        if (found := middle.count("\t")) != tabs or not middle:
-            raise InputError(f"{source}, line {number}: {found + 3} fields, not {tabs + 3}.")
-    blocks = []
-    for first in range(0, len(ids), _BLOCK):
-        try:
-            block = np.loadtxt(middles[first : first + _BLOCK], np.float32, None, "\t", ndmin=2)
-        except ValueError as error:
-            raise InputError(f"{source}, counting from line {numbers[first]}: {error}") from error
-        blocks.append(sp.csr_array(block))
-    return Content(ids, sp.vstack(blocks, "csr"), labels)
+    adjacency = from_edges(*np.array(pairs, int).reshape(-1, 2).T, size=len(rows))
+    return Dataset(path.stem, content.features, adjacency, labels, {}, names, np.array([*rows]))

@@ -10,8 +10,9 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
-import scipy.sparse as sp
 
+from nodelabel.core.graph import SparseMatrix
+from nodelabel.core.place import NodeArray
 from nodelabel.support.hashing import Dropout
 
 Rows: TypeAlias = Any  # a dense matrix with a row for each node of some set
@@ -33,32 +34,36 @@ class Engine(ABC):
         """``step(engine, *arguments)``, which an engine may compile and keep.
 
         So `step` is a module's function that only passes handles from one operation to the next.
-        Its arguments are handles, numbers and dropouts, in any nesting of lists and tuples. It may
-        branch on ints and None, but not on floats.
+        Its arguments are handles, numbers, dropouts and other such functions, in any nesting of
+        lists and tuples. It may branch on ints and None, but not on floats.
         """
         return step(self, *arguments)
 
     # Moving data in and out
 
     @abstractmethod
-    def features(self, matrix: np.ndarray | sp.csr_array, training: bool = True) -> Features:
+    def features(self, matrix: NodeArray, training: bool = True) -> Features:
         """Without `training`, the result is only ever projected."""
 
     @abstractmethod
-    def operator(self, matrix: sp.csr_array) -> Operator: ...
+    def operator(self, matrix: SparseMatrix) -> Operator: ...
 
     @abstractmethod
-    def vector(self, array: np.ndarray) -> Vector: ...
+    def vector(self, array: NodeArray) -> Vector: ...
 
     @abstractmethod
-    def rows(self, array: np.ndarray) -> Rows: ...
+    def rows(self, array: NodeArray) -> Rows: ...
 
     def weights(self, array: np.ndarray) -> Weights:
         return self.rows(array)
 
     @abstractmethod
     def collect(self, matrix: Rows | Weights) -> np.ndarray:
-        """A NumPy copy."""
+        """A NumPy copy, on this machine."""
+
+    def node_array(self, rows: Rows) -> NodeArray:
+        """A copy outside the engine, which stays where the nodes are."""
+        return self.collect(rows)
 
     @abstractmethod
     def densify(self, features: Features) -> Rows: ...
@@ -83,12 +88,16 @@ class Engine(ABC):
     def transpose(self, weights: Weights) -> Weights: ...
 
     @abstractmethod
-    def mix(self, history: Sequence[Rows], factors: Factors, shares: np.ndarray) -> list[Rows]:
-        """For each m, ``Σ_j shares[j, m] history[j] @ factors[j]``, with factors from `unmix`."""
+    def mix(
+        self, history: Sequence[Rows], factors: Factors, coefficients: np.ndarray
+    ) -> list[Rows]:
+        """For each m, ``Σ_j coefficients[j, m] history[j] @ factors[j]``. `unmix` gives factors."""
 
     @abstractmethod
-    def unmix(self, history: Sequence[Rows], others: Sequence[Rows], shares: np.ndarray) -> Factors:
-        """For each j, ``history[j].T @ Σ_m shares[j, m] others[m]``."""
+    def unmix(
+        self, history: Sequence[Rows], others: Sequence[Rows], coefficients: np.ndarray
+    ) -> Factors:
+        """For each j, ``history[j].T @ Σ_m coefficients[j, m] others[m]``."""
 
     # Row by row
 
@@ -119,8 +128,8 @@ class Engine(ABC):
         """The share of nodes for which two vectors of classes are equal."""
 
     @abstractmethod
-    def softmax(self, scores: Rows, sharpness: float = 1) -> Rows:
-        """``softmax(sharpness * scores)``."""
+    def softmax(self, scores: Rows, inverse_temperature: float = 1) -> Rows:
+        """``softmax(inverse_temperature * scores)``."""
 
     # Training networks
 

@@ -7,8 +7,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clo
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from nodelabel.core.graph import size_of
-from nodelabel.core.nodes import classes_of, known_rows, label_array
+from nodelabel.core.adjacency import size_of
+from nodelabel.core.labels import known_rows, label_array
+from nodelabel.core.targets import Multiclass
 from nodelabel.errors import InputError
 
 
@@ -64,8 +65,8 @@ class TransductiveClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
                 "y holds unknown labels. Pass only the labelled nodes and their labels, such as "
                 "labelled = np.flatnonzero(y != -1) and y[labelled]."
             )
-        classes, codes = classes_of(y), np.full(size, -1)
-        codes[nodes] = np.searchsorted(classes, y)
+        target, codes = Multiclass.of(y), np.full(size, -1)
+        codes[nodes] = target.encode(y)
 
         estimator = clone(self.estimator)
         model, features = estimator, self.features
@@ -76,9 +77,9 @@ class TransductiveClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
             model = model[-1]
         model.fit(features, codes, graph=self.graph)
 
-        self.estimator_, self.classes_ = estimator, classes
+        self.estimator_, self.classes_ = estimator, target.classes
         self.label_distributions_: np.ndarray = model.label_distributions_
-        self.transduction_: np.ndarray = classes[model.transduction_]
+        self.transduction_: np.ndarray = target.classes[model.transduction_]
         return self
 
     def predict(self, X: Any) -> np.ndarray:

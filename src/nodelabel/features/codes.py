@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from nodelabel.core.nodes import Labels
+from nodelabel.core.column_names import plain
+from nodelabel.core.labels import Labels
 from nodelabel.tables.columns import Column, add_text_columns
 from nodelabel.tables.reader import Input
-from nodelabel.tables.table import plain, shortlist
+from nodelabel.tables.table import shortlist
 from nodelabel.tables.workspace import Workspace
 
 _FEWEST_CODES = 5  # every model can tell fewer numbers apart as they are
@@ -55,14 +56,14 @@ def _only_identity_matters(values: np.ndarray, labels: Labels) -> bool:
     repeats = labels.size - len(different)
     if len(different) < _FEWEST_CODES or not repeats:
         return False
-    counts = sp.csr_array((np.ones(labels.size), (groups, labels.codes)))  # numbers × classes
+    counts = sp.csr_array((np.ones(labels.size), (groups, labels.values)))  # numbers × classes
     sizes = counts.sum(1)
     # How often two labels agree: of the same number, of neighbouring numbers, and of any two.
     same = (((counts**2).sum(1) - sizes) / sizes).sum() / repeats
     pairs = np.minimum(sizes[1:], sizes[:-1])  # so a long tail of rare numbers does not decide
     agreement = (counts[1:] * counts[:-1]).sum(1) / (sizes[1:] * sizes[:-1])
     following = np.average(agreement, weights=pairs)
-    chance = (labels.shares**2).sum()
+    chance = (labels.frequencies**2).sum()
     middle = (same + following) / 2
     error = np.sqrt(middle * (1 - middle) * (1 / repeats + 1 / pairs.sum()))
     return bool(same - following > _DEVIATIONS * error and following < (same + chance) / 2)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
+from nodelabel.core.column_names import plain
 from nodelabel.core.matrices import Matrix, finite_range
 from nodelabel.core.nodes import Nodes
 from nodelabel.core.scaling import Scaler
@@ -16,7 +17,7 @@ from nodelabel.features.terms import CATEGORY_WEIGHT, TermEncoding, encode_terms
 from nodelabel.support.hashing import lowest
 from nodelabel.tables.columns import Column
 from nodelabel.tables.reader import Input
-from nodelabel.tables.table import plain, shortlist
+from nodelabel.tables.table import shortlist
 from nodelabel.tables.workspace import Counted, Workspace
 
 Encoding = NumericEncoding | TermEncoding
@@ -87,6 +88,11 @@ class Encoder:
     @property
     def roles(self) -> dict[str, str]:
         return {it.name: it.role for it in self.encodings}
+
+    @property
+    def scales_features(self) -> bool:
+        """Whether it balances the columns itself, so that a model must leave them as they are."""
+        return bool(self.terms)
 
     def describe(self) -> list[dict[str, Any]]:
         return [{"name": it.name, "role": it.role, "features": it.size} for it in self.encodings]

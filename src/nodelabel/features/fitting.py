@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nodelabel.core.nodes import Labels, Nodes
+from nodelabel.core.labels import Labels
+from nodelabel.core.nodes import Nodes
 from nodelabel.features.codes import with_codes_as_categories
 from nodelabel.features.encoder import Blocks, Encoder
 from nodelabel.features.giveaways import Verdict, giveaways
@@ -39,7 +40,7 @@ class Encoded(NamedTuple):
 def fit_features(
     space: Workspace, data: Input, options: ReadOptions, guess_id_text: bool = False
 ) -> Encoded:
-    labels = data.labels.among(len(data.labels.names))
+    labels = data.labels.among(data.labels.names)
     labels = labels.subset(labels.nodes < data.listed)
     sample = labels.subset(lowest(data.id_hashes[labels.nodes], _LABEL_SAMPLE))
     others = _to_be_predicted(data)

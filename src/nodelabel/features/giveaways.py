@@ -10,7 +10,7 @@ from enum import Enum, auto
 import numpy as np
 import scipy.sparse as sp
 
-from nodelabel.core.nodes import Labels
+from nodelabel.core.labels import Labels
 from nodelabel.features.encoder import Blocks, Encoder
 from nodelabel.features.witnesses import Implied, Testimony
 from nodelabel.tables.reader import Input
@@ -32,7 +32,7 @@ def giveaways(
     encoder: Encoder, blocks: Blocks, data: Input, labels: Labels, others: np.ndarray
 ) -> dict[str, Verdict]:
     """`labels` are a sample of the known ones, and `others` are the rows of unlabelled nodes."""
-    if labels.size < _FEWEST_LABELS or labels.shares.max() == 1:
+    if labels.size < _FEWEST_LABELS or labels.frequencies.max() == 1:
         return {}
     columns = _single_values(encoder, blocks, labels.nodes)
     found = {name for name, ordered, values in columns if _predicts(values, labels, ordered)}
@@ -64,11 +64,11 @@ def _single_values(
 def _predicts(values: np.ndarray, labels: Labels, ordered: bool) -> bool:
     """Whether a node's label is almost always that of the nodes with the same or the next value."""
     order = np.argsort(values, kind="stable")
-    tied, changes = np.diff(values[order]) == 0, np.diff(labels.codes[order]) != 0
-    slack = _MISTAKES * (1 - labels.shares.max()) * len(values)
+    tied, changes = np.diff(values[order]) == 0, np.diff(labels.values[order]) != 0
+    slack = _MISTAKES * (1 - labels.frequencies.max()) * len(values)
     if changes[tied].sum() > slack:
         return False
-    classes = np.count_nonzero(labels.shares)
+    classes = np.count_nonzero(labels.frequencies)
     return bool(
         tied.mean() > 0.7
         or (ordered and len(values) >= 5 * classes and changes.sum() < classes + slack)
@@ -79,11 +79,11 @@ def _verdict(values: np.ndarray, data: Input, labels: Labels, others: np.ndarray
     """Whether the classes that the column implies fit their labelled neighbours, as labels do."""
     order = np.argsort(values[labels.nodes], kind="stable")
     known = values[labels.nodes][order]
-    implied = labels.codes[order][np.searchsorted((known[1:] + known[:-1]) / 2, values)]
-    given = data.labels.among(labels.count)
+    implied = labels.values[order][np.searchsorted((known[1:] + known[:-1]) / 2, values)]
+    given = data.labels.among(data.labels.names)
     others = others[others < data.listed][:_SAMPLE]
     testimony = Testimony.of(
-        data.graph, given, Implied(labels.nodes, labels.codes), Implied(others, implied[others])
+        data.graph, given, Implied(labels.nodes, labels.values), Implied(others, implied[others])
     )
     if testimony.kept < _CONFIRMING and testimony.evidence_against > _EVIDENCE:
         refuted = testimony.kept < _REFUTING and not testimony.unreliable

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 import scipy.sparse as sp
 
+from nodelabel.core.labels import Labels
 from nodelabel.core.matrices import Matrix
-from nodelabel.core.nodes import Labels
 from nodelabel.support.proportions import g_statistic
 
 _STRAYS = 0.02  # unlabelled nodes that may have the feature, for each labelled one that has it
@@ -80,7 +80,7 @@ def _unusual(matrix: Matrix, usual: np.ndarray) -> np.ndarray:
 def _class_indicators(marks: sp.csc_array, labels: Labels) -> np.ndarray:
     """A mask of the features that mark all the labels of one class, and no others."""
     ones = np.ones(labels.size, np.int32)
-    classes = sp.csr_array((ones, (labels.codes, np.arange(labels.size))))
+    classes = sp.csr_array((ones, (labels.values, np.arange(labels.size))))
     hits = (classes @ marks).tocoo()
     exact = (hits.data == labels.counts[hits.row]) & (hits.data == marks.sum(0)[hits.col])
     return np.isin(np.arange(marks.shape[1]), hits.col[exact])

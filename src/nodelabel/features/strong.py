@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from nodelabel.core.nodes import Labels
+from nodelabel.core.labels import Labels
 from nodelabel.features.encoder import Blocks, Encoder
 from nodelabel.features.terms import TermEncoding
 from nodelabel.features.witnesses import Implied, Testimony
@@ -51,7 +51,7 @@ def check_strong_columns(
 ) -> Findings:
     """`labels` are a sample of the known ones, and `others` are the rows of unlabelled nodes."""
     found, others = Findings([], [], []), others[others < data.listed][:_SAMPLE]
-    if min(labels.size, len(others)) < _FEWEST_LABELS or labels.shares.max() == 1:
+    if min(labels.size, len(others)) < _FEWEST_LABELS or labels.frequencies.max() == 1:
         return found
     first_look = _terms(encoder, blocks, labels, labels.nodes)
     gains = _gains(_implied(first_look, labels, labels.size), labels)
@@ -62,7 +62,7 @@ def check_strong_columns(
     terms = _terms(encoder, blocks, labels, np.r_[labels.nodes, others], only)
     implied = _implied(terms, labels, labels.size + len(others))
     gains = _gains(implied, labels)
-    given = data.labels.among(labels.count)
+    given = data.labels.among(data.labels.names)
     for column in np.flatnonzero(gains > _STRONG):
         names, (ours, theirs) = terms.names[column], np.split(implied[:, column], [labels.size])
         testimony = Testimony.of(
@@ -92,8 +92,8 @@ def _terms(
     names: list[list[str]] = []
     entries: list[tuple[np.ndarray, np.ndarray]] = []  # each column's rows, and their terms
     following: dict[str, np.ndarray] = {}  # the columns that follow from the label
-    example = np.zeros(labels.count, int)
-    example[labels.codes] = np.arange(labels.size)
+    example = np.zeros(labels.width, int)
+    example[labels.values] = np.arange(labels.size)
     for encodings, matrix in encoder.parts(blocks):
         matrix, end = sp.csc_array(matrix[rows]), 0
         for encoding in encodings:
@@ -113,7 +113,7 @@ def _terms(
             entries.append((places, terms))
             known = values[: labels.size]
             if min(np.mean(known != known[0]), _SLIPS) > np.mean(
-                known != known[example[labels.codes]]
+                known != known[example[labels.values]]
             ):
                 following[encoding.name] = values
     if len(following) > 1:  # together, they may spell the label out
@@ -141,11 +141,11 @@ def _implied(terms: _Terms, labels: Labels, count: int) -> np.ndarray:
     Every other row is judged by the other half of the labels, so that none sees its own.
     """
     best = np.full(count * len(terms.names), _NO_TERM)
-    shape = terms.terms.max(initial=0) + 1, labels.count
+    shape = terms.terms.max(initial=0) + 1, labels.width
     for half in range(2):
         judged = terms.rows % 2 == half
         taught = ~judged & (terms.rows < labels.size)
-        classes = labels.codes[terms.rows[taught]]
+        classes = labels.values[terms.rows[taught]]
         # All classes weigh alike, or a rare one would never be implied.
         table = sp.csr_array((1 / labels.counts[classes], (terms.terms[taught], classes)), shape)
         table = table.tocoo()
@@ -153,18 +153,18 @@ def _implied(terms: _Terms, labels: Labels, count: int) -> np.ndarray:
         purity = table.data / np.bincount(table.row, table.data)[table.row] * seen / (seen + 2)
         # One whole number holds both, and sorts by the purity.
         votes = np.full(shape[0], _NO_TERM)
-        np.maximum.at(votes, table.row, (1000 * purity).astype(int) * labels.count + table.col)
+        np.maximum.at(votes, table.row, (1000 * purity).astype(int) * labels.width + table.col)
         cells = terms.rows[judged] * len(terms.names) + terms.columns[judged]
         np.maximum.at(best, cells, votes[terms.terms[judged]])
-    implied = np.where(best == _NO_TERM, labels.counts.argmax(), best % labels.count)
+    implied = np.where(best == _NO_TERM, labels.counts.argmax(), best % labels.width)
     return implied.reshape(count, -1)
 
 
 def _gains(implied: np.ndarray, labels: Labels) -> np.ndarray:
     """Each column's mean recall beyond guessing, on a scale where 1 is perfect."""
     classes = np.count_nonzero(labels.counts)
-    right = implied[: labels.size] == labels.codes[:, None]
-    recall = np.einsum("i,ij->j", 1 / (classes * labels.counts[labels.codes]), right)
+    right = implied[: labels.size] == labels.values[:, None]
+    recall = np.einsum("i,ij->j", 1 / (classes * labels.counts[labels.values]), right)
     return np.asarray((recall - 1 / classes) / (1 - 1 / classes))
 
 

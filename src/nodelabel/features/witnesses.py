@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nodelabel.core.graph import Graph
-from nodelabel.core.nodes import Labels
+from nodelabel.core.labels import Labels
 from nodelabel.trust.agreement import Agreement, classes_around
 
 _SAME_CLASSES = 0.1  # of the neighbours may be in other classes, for two groups to be alike
@@ -31,7 +31,7 @@ class Testimony(NamedTuple):
     def of(cls, graph: Graph, labels: Labels, labelled: Implied, others: Implied) -> "Testimony":
         # Agreement depends on how common the classes are, so the labelled nodes are weighted.
         ours, theirs = (
-            np.bincount(group.classes, minlength=labels.count) + 1 for group in (labelled, others)
+            np.bincount(group.classes, minlength=labels.width) + 1 for group in (labelled, others)
         )
         expected = Agreement.of(graph, labels, *labelled, (theirs / ours)[labelled.classes])
         moved = classes_around(graph, labels, labelled.rows)

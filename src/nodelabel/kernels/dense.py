@@ -158,10 +158,16 @@ def multiply_transposed(
 
 @kernel
 def mix(
-    turn: Turn, history: Array, factors: Array, shares: Array, outs: Array, count: int, lanes: Lanes
+    turn: Turn,
+    history: Array,
+    factors: Array,
+    coefficients: Array,
+    outs: Array,
+    count: int,
+    lanes: Lanes,
 ) -> None:
-    """``outs[m] = Σ_j shares[j, m] history[j] @ factors[j]``, for matrices given by address."""
-    (depth, terms), (_, inner, width) = shares.shape, factors.shape
+    """``outs[m] = Σ_j coefficients[j, m] history[j] @ factors[j]``, for matrices by address."""
+    (depth, terms), (_, inner, width) = coefficients.shape, factors.shape
     size = _TILE * width
     products, mixed = np.empty(depth * size, np.float32), np.empty(terms * size, np.float32)
     for part in claim(turn):
@@ -182,7 +188,7 @@ def mix(
                     lanes,
                 )
             _product(
-                pointer(shares, 0),
+                pointer(coefficients, 0),
                 np.int64(1),
                 terms,
                 pointer(products, 0),
@@ -201,10 +207,16 @@ def mix(
 
 @kernel
 def unmix(
-    turn: Turn, history: Array, others: Array, shares: Array, sums: Array, count: int, lanes: Lanes
+    turn: Turn,
+    history: Array,
+    others: Array,
+    coefficients: Array,
+    sums: Array,
+    count: int,
+    lanes: Lanes,
 ) -> None:
-    """``sums[part, j] += history[j].T @ Σ_m shares[j, m] others[m]``: the adjoint of `mix`."""
-    (depth, terms), (_, _, inner, width) = shares.shape, sums.shape
+    """``sums[part, j] += history[j].T @ Σ_m coefficients[j, m] others[m]``: `mix`'s adjoint."""
+    (depth, terms), (_, _, inner, width) = coefficients.shape, sums.shape
     size = _TILE * width
     gathered, mixed = np.empty(terms * size, np.float32), np.empty(depth * size, np.float32)
     for part in claim(turn):
@@ -219,7 +231,7 @@ def unmix(
                     )
                     store(gathered, m * size + place, piece)
             _product(
-                pointer(shares, 0),
+                pointer(coefficients, 0),
                 terms,
                 np.int64(1),
                 pointer(gathered, 0),

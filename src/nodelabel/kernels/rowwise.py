@@ -117,7 +117,7 @@ def softmax(
     turn: Turn,
     scores: Array,
     classes: int,
-    sharpness: float,
+    inverse_temperature: float,
     truth: Array,
     weights: Array,
     out: Array,
@@ -131,7 +131,7 @@ def softmax(
             source, target = pointer(scores, row * width), pointer(out, row * width)
             peak, sums = _peak(source, classes, lanes), filled(0.0, lanes)
             for panel in range(0, width, 4 * len(lanes)):
-                shifted = (load(source, panel, lanes) - peak) * sharpness
+                shifted = (load(source, panel, lanes) - peak) * inverse_temperature
                 powers = leading(exp(shifted), classes - panel, 0.0)
                 store(target, panel, powers)
                 sums += powers

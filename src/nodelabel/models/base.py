@@ -1,39 +1,32 @@
-"""What every model shares: the way from a user's arrays to labels and probabilities."""
+"""What every model shares: its settings, its fitted state, and the way to probabilities."""
 
 import inspect
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from copy import copy
 from typing import Any, ClassVar, Self
 
 import numpy as np
-import scipy.sparse as sp
 
 from nodelabel.core import scaling
-from nodelabel.core.nodes import Labels, Nodes, classes_of, label_array
-from nodelabel.engines import create_engine
+from nodelabel.core.calibration import fall_back_on_prior
+from nodelabel.core.labels import Labels
+from nodelabel.core.node_data import NodeData
+from nodelabel.core.place import ALL, Index, NodeArray
+from nodelabel.core.targets import Target
+from nodelabel.engines import DEFAULT_ENGINE, create_engine
 from nodelabel.engines.base import Engine, Rows
 from nodelabel.errors import InputError
+from nodelabel.models.fit import Callback, Fit, Prediction, Request
 from nodelabel.support.settings import Rule, one_of, whole
 
-
-@dataclass(frozen=True)
-class Step:
-    """What a callback is told after each iteration or epoch. It returns True to stop training."""
-
-    iteration: int  # from 1
-    total: int  # the most that will run
-    scores: Callable[[], np.ndarray]  # raw scores of all nodes; call it during the callback
-    stage: str = ""  # for the automatic choice's last steps, the model that has joined the blend
-
-
-Callback = Callable[[Step], bool | None]
-Some = np.ndarray | slice  # rows of the nodes
-ALL = slice(None)
 _GENERATOR = Rule(
-    "a NumPy generator", lambda v: isinstance(v, np.random.RandomState | np.random.Generator)
+    "a NumPy generator",
+    lambda value: isinstance(value, np.random.RandomState | np.random.Generator),
 )
+_SCORES_AT_A_TIME = 1 << 19  # on their way to probabilities; so many stay in the cache
+# The keys under which the file format holds these attributes.
+_STORED_AS = {"inverse_temperature_": "sharpness_", "labelled_components_": "anchors_"}
 
 
 class Model(ABC):
@@ -52,214 +45,144 @@ class Model(ABC):
         "n_features_in_",
         "featureless_",
         "class_prior_",
-        "sharpness_",
+        "inverse_temperature_",
     )
     step_name: ClassVar[str] = "iteration"
     uses_graph: ClassVar[bool] = True
     uses_features: ClassVar[bool] = True
     reads_labels: ClassVar[bool] = False  # whether known labels enter its scores after training
     spreads_labels: ClassVar[bool] = False  # and whether it cannot do without them
+
     class_weight: str | None
     scaling: str
     engine: str
     random_state: Any
+
     n_iter_: int
     n_fitted_: int  # how many labels the weights were fitted on
-    sharpness_: float  # probabilities are softmax(sharpness_ * scores)
+    n_features_in_: int
+    inverse_temperature_: float  # see `calibrate`
+    conformity_: np.ndarray
+
+    # What a model must define
 
     @abstractmethod
-    def _train(
-        self, engine: Engine, nodes: Nodes, labels: Labels, callback: Callback | None
-    ) -> Rows:
-        """Store the fitted state as NumPy arrays, and return the scores of all nodes."""
+    def _train(self, engine: Engine, nodes: NodeData, labels: Labels, request: Request) -> Fit:
+        """Store the fitted state as NumPy arrays, and give the scores of the rows requested."""
 
     @abstractmethod
-    def _score(self, engine: Engine, nodes: Nodes, labels: Labels) -> Rows:
+    def _score(self, engine: Engine, nodes: NodeData, labels: Labels) -> NodeArray:
         """The scores of all nodes, from the fitted state."""
 
-    def _train_for(
-        self, engine: Engine, nodes: Nodes, labels: Labels, callback: Callback | None, rows: Some
-    ) -> np.ndarray:
-        """`_train`, for the scores of some nodes. A model that can skip the others overrides it."""
-        scores = self._train(engine, nodes, labels, callback)
-        return engine.collect(engine.take(scores, engine.vector(np.asarray(rows))))
+    # Settings and state
 
     @property
     def settings(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
 
+    @property
+    def saved_settings(self) -> dict[str, Any]:
+        """Those of the fit, as a file holds them: it opens with the base install."""
+        return self.settings | {"random_state": self.seed_, "engine": DEFAULT_ENGINE}
+
     def check_settings(self) -> None:
         for name, rule in self.rules.items():
             rule.check(name, getattr(self, name))
 
+    def on(self, engine: str) -> Self:
+        """A copy that runs on this engine, and shares the fitted state."""
+        moved = copy(self)
+        moved.engine = engine
+        return moved
+
     def state(self) -> dict[str, Any]:
         """The fitted state, as plain values and arrays."""
-        return {"scaler_": vars(self.scaler_), **{name: getattr(self, name) for name in self.saved}}
+        attributes = {_STORED_AS.get(name, name): getattr(self, name) for name in self.saved}
+        return {"scaler_": vars(self.scaler_), **attributes}
 
-    def restore(self, state: dict[str, Any]) -> None:
+    def restore(self, state: dict[str, Any], conformity: np.ndarray | None = None) -> None:
         self.scaler_ = scaling.Scaler(**state["scaler_"])
+        self.conformity_ = np.empty(0) if conformity is None else conformity
         for name in self.saved:
-            setattr(self, name, state[name])
+            setattr(self, name, state[_STORED_AS.get(name, name)])
 
-    def fit(
+    # Fitting
+
+    def fit_nodes(
         self,
-        X: Any,
-        y: Any,
-        graph: Any = None,
-        validation_mask: Any = None,
-        callback: Callback | None = None,
-    ) -> Self:
-        """Learn from the known labels, and label every node.
-
-        Parameters
-        ----------
-        X : array or sparse matrix of shape (nodes, columns), or None
-            Features. With None, each node is its own feature.
-        y : array of shape (nodes,)
-            Labels, with -1, None or NaN where unknown.
-        graph : SciPy sparse matrix, NetworkX graph, edge array or None
-            Edges between the rows of `X`. A NetworkX graph's nodes are taken in its own order.
-        validation_mask : boolean array of shape (nodes,), optional
-            Labelled nodes that are set aside; each model says for what.
-        callback : callable, optional
-            Called with a `Step` after each iteration. Returning True ends training.
-        """
-        self.check_settings()
-        y = label_array(y)
-        nodes = Nodes.of(X, graph, len(y))
-        classes = classes_of(y)
-        self.fit_nodes(nodes, Labels.of(y, classes, validation_mask), callback)
-        self.classes_ = classes
-        self.transduction_ = classes[self.label_distributions_.argmax(1)]
-        return self
-
-    def fit_nodes(self, nodes: Nodes, labels: Labels, callback: Callback | None = None) -> Self:
-        """`fit` on input that is already checked."""
-        self.label_distributions_ = self._probabilities(*self.fit_rows(nodes, labels, callback))
-        return self
-
-    def fit_scores(
-        self,
-        nodes: Nodes,
+        nodes: NodeData,
         labels: Labels,
         callback: Callback | None = None,
-        rows: np.ndarray | None = None,
-    ) -> np.ndarray:
-        """Fit, and return the raw scores of all nodes, or of `rows`. No probabilities are kept."""
-        engine = self._begin(nodes, labels)
-        if rows is None:
-            return engine.collect(self._train(engine, nodes, labels, callback))
-        return self._train_for(engine, nodes, labels, callback, rows)
+        rows: Index = ALL,
+        seconds_spent: float = 0,
+    ) -> Fit:
+        """Learn from the labels. The other arguments are those of a `Request`."""
+        engine = create_engine(self.engine, nodes.place)
+        self._fit_without_labels(nodes)
+        even = np.full(labels.width, 1 / labels.width)
+        self.class_prior_ = even if self.class_weight else labels.frequencies
+        self.calibrate(Fit(scores=None))  # for callbacks, until there is more to go by
+        fit = self._train(engine, nodes, labels, Request(callback, rows, seconds_spent))
+        self.calibrate(fit)
+        return fit
 
-    def fit_rows(
-        self, nodes: Nodes, labels: Labels, callback: Callback | None = None
-    ) -> tuple[Engine, Rows]:
-        """Fit, and leave the raw scores in the engine."""
-        engine = self._begin(nodes, labels)
-        return engine, self._train(engine, nodes, labels, callback)
-
-    def _begin(self, nodes: Nodes, labels: Labels) -> Engine:
-        engine = nodes.engine(self.engine)
-        self._meet(nodes)
-        even = np.full(labels.count, 1 / labels.count)
-        self.class_prior_ = even if self.class_weight else labels.shares
-        return engine
-
-    def _meet(self, nodes: Nodes) -> None:
-        """Fit all that does not depend on the labels."""
+    def _fit_without_labels(self, nodes: NodeData) -> None:
         self.seed_ = _seed(self.random_state)
-        self.n_features_in_: int = nodes.features.shape[1]
-        self.featureless_, self.sharpness_ = nodes.featureless, 1.0
+        self.n_features_in_ = nodes.features.shape[1]
+        self.featureless_ = nodes.featureless
         self.scaler_ = nodes.scaler("none" if nodes.featureless else self.scaling)
 
-    def score_rows(self, nodes: Nodes, labels: Labels) -> tuple[Engine, Rows]:
-        """The raw scores, in the engine, on input that is already checked."""
-        if self.spreads_labels and not labels.size and nodes.graph.adjacency.nnz:
+    def refit_scores(
+        self, nodes: NodeData, labels: Labels, rows: Index, callback: Callback | None = None
+    ) -> NodeArray:
+        """The scores that this fitted model would give if it had only these labels."""
+        return copy(self).fit_nodes(nodes, labels, callback, rows).scores
+
+    def class_weights(self, labels: Labels) -> np.ndarray:
+        """How much a label of each class counts, with a mean of 1 over the labels."""
+        if not self.class_weight:
+            return np.ones(labels.width)
+        return 1 / (labels.frequencies.clip(1e-30) * np.count_nonzero(labels.frequencies))
+
+    def label_weights(self, labels: Labels) -> NodeArray:
+        return labels.by_class(self.class_weights(labels))
+
+    # Predicting
+
+    def predict_nodes(self, nodes: NodeData, labels: Labels) -> Prediction:
+        """Score any graph, whose known `labels` may be none."""
+        if self.spreads_labels and not labels.size and nodes.graph.has_edges:
             raise InputError(
                 "This model spreads known labels along the edges, and was given none. Give it the "
                 "labels that you have (the label column, --labels or y), or train a method that "
                 "needs none, such as gcn."
             )
-        engine = nodes.engine(self.engine)
-        return engine, self._score(engine, nodes, labels)
+        scores = self._score(create_engine(self.engine, nodes.place), nodes, labels)
+        return Prediction(scores, self.conformity_, [])
 
-    def scores(self, nodes: Nodes, labels: Labels) -> np.ndarray:
-        engine, scores = self.score_rows(nodes, labels)
-        return engine.collect(scores)
+    def calibrate(self, fit: Fit) -> None:
+        """Take a fit's calibration as the model's own. Nothing else sets it."""
+        self.inverse_temperature_ = fit.inverse_temperature
+        self.conformity_ = fit.held_out.conformity if fit.held_out else np.empty(0)
 
-    def predict_nodes(self, nodes: Nodes, labels: Labels) -> np.ndarray:
-        """`predict_proba` on input that is already checked."""
-        return self._probabilities(*self.score_rows(nodes, labels))
+    def probabilities(self, scores: np.ndarray, target: Target) -> np.ndarray:
+        """Calibrated, from the raw scores of any nodes."""
+        engine, probabilities = create_engine(DEFAULT_ENGINE), np.empty(scores.shape, np.float32)
+        count = max(_SCORES_AT_A_TIME // target.width, 1)
+        for first in range(0, len(scores), count):
+            some = engine.rows(scores[first : first + count])
+            if math.isnan(engine.squared_norm(some)):
+                raise InputError(
+                    "The scores overflowed. Let `scaling` scale the features, or lower the step."
+                )
+            linked = target.link(engine, some, self.inverse_temperature_)
+            probabilities[first : first + count] = engine.collect(linked)
+        return fall_back_on_prior(probabilities, self.class_prior_)
 
-    def decision_function(
-        self, X: Any, graph: Any = None, y: Any = None, validation_mask: Any = None
-    ) -> np.ndarray:
-        """Raw scores, nodes × classes. For two classes, the second's score less the first's."""
-        scores = self.scores(*self._problem(X, graph, y, validation_mask))
-        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
-    def predict_proba(
-        self, X: Any, graph: Any = None, y: Any = None, validation_mask: Any = None
-    ) -> np.ndarray:
-        """Probabilities, nodes × classes, on any graph. `y` holds that graph's known labels."""
-        return self.predict_nodes(*self._problem(X, graph, y, validation_mask))
-
-    def predict(
-        self, X: Any, graph: Any = None, y: Any = None, validation_mask: Any = None
-    ) -> np.ndarray:
-        """The likeliest class of each node. The arguments are those of `predict_proba`."""
-        probabilities = self.predict_proba(X, graph, y, validation_mask)
-        return self.classes_[probabilities.argmax(1)]
-
-    def _problem(self, X: Any, graph: Any, y: Any, validation_mask: Any) -> tuple[Nodes, Labels]:
-        if (X is None) != self.featureless_:
-            fitted, wanted = ("without", "None") if self.featureless_ else ("with", "given")
-            raise InputError(f"This model was fitted {fitted} features, so X must be {wanted}.")
-        y = None if y is None else label_array(y)
-        nodes = Nodes.of(X, graph, None if y is None else len(y))
-        size, columns = nodes.features.shape
-        if X is None and size >= self.n_features_in_:  # nodes added at the end have no feature
-            identity = sp.eye_array(size, self.n_features_in_, dtype=np.float32, format="csr")
-            nodes = replace(nodes, features=identity)
-        elif X is None:
-            raise InputError(
-                f"A model without features knows nodes by their row, so the graph must start with "
-                f"the {self.n_features_in_:,} nodes it was fitted on; this one has {size:,}."
-            )
-        elif columns != self.n_features_in_:
-            raise InputError(
-                f"X has {columns} features, but {type(self).__name__} is expecting "
-                f"{self.n_features_in_} features as input."
-            )
-        return nodes, Labels.of(
-            np.full(size, -1) if y is None else y, self.classes_, validation_mask
-        )
-
-    def probabilities(self, scores: np.ndarray) -> np.ndarray:
-        """From raw scores that have left their engine."""
-        engine = create_engine("numba")
-        return self._probabilities(engine, engine.rows(scores))
-
-    def class_weights(self, labels: Labels) -> np.ndarray:
-        """How much a label of each class counts, with a mean of 1 over the labels."""
-        if not self.class_weight:
-            return np.ones(labels.count)
-        return 1 / (labels.shares.clip(1e-30) * np.count_nonzero(labels.shares))
-
-    def label_weights(self, labels: Labels) -> np.ndarray:
-        return self.class_weights(labels)[labels.codes]
-
-    def _probabilities(self, engine: Engine, scores: Rows) -> np.ndarray:
-        if math.isnan(engine.squared_norm(scores)):
-            raise InputError(
-                "The scores overflowed. Let `scaling` scale the features, or lower the step."
-            )
-        probabilities = engine.collect(engine.softmax(scores, self.sharpness_))
-        # Equal scores for all classes mean that no evidence reached the node.
-        tied = np.flatnonzero(probabilities[:, 0] == probabilities[:, -1])
-        tied = tied[(probabilities[tied] == probabilities[tied, :1]).all(1)]
-        probabilities[tied] = self.class_prior_
-        return probabilities
+def rows_of(engine: Engine, scores: Rows, rows: Index) -> NodeArray:
+    """Some or all rows of scores that are in the engine."""
+    return engine.node_array(scores if rows is ALL else engine.take(scores, engine.vector(rows)))
 
 
 def check_shapes(weights: list[np.ndarray], shapes: list[Any]) -> None:

@@ -1,31 +1,43 @@
 """Without features, nothing is known of a component that has no label."""
 
 import numpy as np
+import scipy.sparse as sp
 
-from nodelabel.core.nodes import Labels, Nodes
-from nodelabel.models.base import ALL, Some
-
-
-def anchors_of(nodes: Nodes, labels: Labels) -> np.ndarray:
-    """For a graph without features, a mask of the nodes that share a component with a label."""
-    return _connected_to(nodes, labels.nodes) if nodes.featureless else np.empty(0, bool)
+from nodelabel.core.labels import Labels
+from nodelabel.core.node_data import NodeData
+from nodelabel.core.place import ALL, Index, NodeArray
 
 
-def without_strays(
-    scores: np.ndarray, nodes: Nodes, labels: Labels, anchors: np.ndarray, rows: Some = ALL
-) -> np.ndarray:
-    """Zero the scores of components with no label and no anchor, which gives the class shares."""
-    if nodes.featureless:
-        anchored = np.union1d(labels.nodes, np.flatnonzero(nodes.features @ anchors))
-        scores[~_connected_to(nodes, anchored)[rows]] = 0
+def labelled_components(nodes: NodeData, labels: Labels) -> np.ndarray:
+    """Without features, a mask of the nodes that share a component with a label. Else empty.
+
+    It is in the order of the features' columns, by which a later graph knows these nodes.
+    """
+    if not nodes.featureless:
+        return np.empty(0, bool)
+    connected = nodes.graph.connected_to(labels.nodes)
+    return np.asarray(nodes.place.sum(_by_column, nodes.features, connected) > 0)
+
+
+def within_labelled_components(
+    scores: NodeArray, nodes: NodeData, labels: Labels, components: np.ndarray, rows: Index = ALL
+) -> NodeArray:
+    """Zero the scores, which gives the prior, of components that have no label and had none."""
+    if not nodes.featureless:
+        return scores
+    starts = nodes.place.map(_known_rows, nodes.features, components, labels.nodes)
+    return nodes.place.map(zero_outside, scores, nodes.graph.connected_to(starts)[rows])
+
+
+def zero_outside(scores: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """In place."""
+    scores[~mask] = 0
     return scores
 
 
-def _connected_to(nodes: Nodes, rows: np.ndarray) -> np.ndarray:
-    def components() -> np.ndarray:  # N is symmetric, and strong components need no transpose
-        from scipy.sparse.csgraph import connected_components
+def _by_column(identity: sp.csr_array, mask: np.ndarray) -> np.ndarray:
+    return identity.T @ mask
 
-        return connected_components(nodes.graph.normalised, connection="strong")[1]
 
-    found = nodes.shared("components", components)
-    return np.isin(found, found[rows])
+def _known_rows(identity: sp.csr_array, components: np.ndarray, labelled: np.ndarray) -> np.ndarray:
+    return np.union1d(labelled, np.flatnonzero(identity @ components))

@@ -4,19 +4,25 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from itertools import pairwise
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 
-from nodelabel.core.matrices import Matrix
-from nodelabel.core.nodes import Labels, Neighbourhood, Nodes
-from nodelabel.engines.base import Engine, Features, Operator, Rows, Vector, Weights
+from nodelabel.core.labels import Labels
+from nodelabel.core.matrices import FEW_COLUMNS
+from nodelabel.core.node_data import Neighbourhood, NodeData
+from nodelabel.core.place import NodeArray
+from nodelabel.engines.base import Engine, Rows, Weights
 from nodelabel.errors import InputError
-from nodelabel.models.base import Callback, Model, Step, check_shapes
-from nodelabel.support.hashing import NO_DROPOUT, Dropout
+from nodelabel.models.base import Model, check_shapes, rows_of
+from nodelabel.models.fit import Fit, Request, Step
+from nodelabel.models.network import AdamStep, Objective, ReceptiveField, glorot, infer, train_epoch
+from nodelabel.support.hashing import Dropout
 from nodelabel.support.settings import Rule, number, one_of, several, whole
 
-_FEW_COLUMNS = 32
+# How many arrays of a layer's size are held at once: for its nodes, the output, its gradient and a
+# product's result; for its weights, Adam's state, the gradient, and copies.
+_NODE_ARRAYS, _WEIGHT_ARRAYS = 3, 7
 
 
 class GCNModel(Model):
@@ -121,29 +127,27 @@ class GCNModel(Model):
             )
         return list(self.hidden)
 
-    def _sizes(self, nodes: Nodes, features: Matrix, labels: Labels) -> list[int]:
+    def _sizes(self, nodes: NodeData, features: NodeArray, labels: Labels) -> list[int]:
         """The width of every layer from input to output, if such a network fits in memory."""
-        sizes, count = [features.shape[1], *self._widths(), labels.count], features.shape[0]
-        floats = 3 * count * sum(sizes[1:]) + 7 * sum(a * b for a, b in pairwise(sizes))
+        sizes, count = [features.shape[1], *self._widths(), labels.width], nodes.graph.size
+        weights = sum(inputs * outputs for inputs, outputs in pairwise(sizes))
+        floats = _NODE_ARRAYS * count * sum(sizes[1:]) + _WEIGHT_ARRAYS * weights
         job = f"A network of widths {sizes} on {count:,} nodes"
-        nodes.require(4 * floats, job, "Use a smaller `hidden`, or fewer classes or columns")
+        nodes.require_memory(4 * floats, job, "Use a smaller `hidden`, or fewer classes or columns")
         return sizes
 
-    def _train(
-        self, engine: Engine, nodes: Nodes, labels: Labels, callback: Callback | None
-    ) -> Rows:
+    def _train(self, engine: Engine, nodes: NodeData, labels: Labels, request: Request) -> Fit:
         features = nodes.scaled(self.scaler_, constant=True)
         sizes = self._sizes(nodes, features, labels)
-        depth, hops = len(sizes) - 1, (len(sizes) - 1) * self.uses_graph
+        depth = len(sizes) - 1
+        hops = depth if self.uses_graph else 0
         everywhere = cache(lambda: self._everywhere(engine, nodes, features, depth))
+        fitted, validation = _split(labels)
 
-        fitted, validation = labels, None
-        if labels.set_aside is not None:
-            if labels.set_aside.all():
-                raise InputError("validation_mask covers every label, which leaves none to fit.")
-            fitted, validation = labels.subset(~labels.set_aside), labels.subset(labels.set_aside)
-        seen = nodes.around(fitted, features, hops)
-        columns = seen.columns
+        rings = nodes.neighbourhood(fitted, features, hops)
+        columns = rings.columns
+        descent = self._descent(engine, rings, fitted, sizes)
+        del rings  # the engine may hold copies
 
         def fetch(weights: Sequence[Weights]) -> list[np.ndarray]:
             first = np.zeros(sizes[:2], np.float32)
@@ -151,85 +155,83 @@ class GCNModel(Model):
             return [first, *map(engine.collect, weights[1:])]
 
         def snapshot(weights: Sequence[Weights]) -> np.ndarray:
-            return engine.collect(infer(engine, everywhere(), fetch(weights)))
+            return engine.collect(_scores(engine, everywhere(), fetch(weights)))
 
-        random = np.random.default_rng(self.seed_)
-        start = [glorot(random, *shape) for shape in pairwise(sizes)]
-        start[0] = start[0][columns]
-        salts = random.integers(2**32, size=(self.epochs, len(start)))
-        shares = engine.vector(nodes.each(np.take, self._loss_shares(fitted), seen.codes))
-        field, truth = Field.of(engine, seen, depth), engine.vector(seen.codes)
-        descent = self._descend(engine, field, truth, shares, start, salts)
-        del seen, field  # the engine may hold copies
         stopper = None
         if validation:
-            held = Field.of(engine, nodes.around(validation, features, hops, columns), depth)
-            loss = partial(
-                cross_entropy,
-                engine,
-                held,
-                validation.codes,
-                self._loss_shares(validation)[validation.codes],
-            )
+            rings = nodes.neighbourhood(validation, features, hops, columns)
+            loss = self._loss_on(engine, rings, validation, depth)
             stopper = _Stopper(loss, fetch, self.patience)
 
         for self.n_iter_, weights in enumerate(descent, 1):
             stalled = stopper and stopper.stalled(weights)
-            if callback and callback(Step(self.n_iter_, self.epochs, partial(snapshot, weights))):
-                break
-            if stalled:
+            step = Step(self.n_iter_, self.epochs, partial(snapshot, weights))
+            if request.stops_after(step) or stalled:
                 break
         self.weights_ = stopper.best if stopper else fetch(weights)
         self.n_fitted_ = fitted.size
-        return infer(engine, everywhere(), self.weights_)
+        return Fit(rows_of(engine, _scores(engine, everywhere(), self.weights_), request.rows))
 
-    def _descend(
-        self,
-        engine: Engine,
-        field: "Field",
-        truth: Vector,
-        shares: Vector,
-        start: Sequence[np.ndarray],
-        salts: np.ndarray,
+    def _descent(
+        self, engine: Engine, rings: Neighbourhood, labels: Labels, sizes: list[int]
     ) -> Iterator[list[Weights]]:
-        """Run Adam from `start`, with a row of `salts` for each epoch, and yield the weights."""
+        """The weights after each epoch of Adam. The first layer has only the rings' columns."""
+        random, depth = np.random.default_rng(self.seed_), len(sizes) - 1
+        start = [glorot(random, *shape) for shape in pairwise(sizes)]
+        start[0] = start[0][rings.columns]
+        salts = random.integers(2**32, size=(self.epochs, depth)).tolist()
+        field = ReceptiveField.of(engine, rings, depth)
+        objective = Objective(
+            labels.target.loss_gradient,
+            engine.vector(rings.values),
+            engine.vector(self._loss_weights(rings, labels)),
+        )
+        del rings
         states: list[Sequence[Weights]] = [
             [engine.weights(array) for array in (first, 0 * first, 0 * first)] for first in start
         ]
-        usual = self.dropout if self.n_features_in_ > _FEW_COLUMNS else 0
-        rates = [usual if self.input_dropout is None else self.input_dropout]
-        rates += [self.dropout] * (len(start) - 1)
-        for epoch, row in enumerate(salts.tolist(), 1):
-            correction = math.sqrt(1 - 0.999**epoch)
-            states = engine.run(
-                _epoch,
-                field,
-                truth,
-                shares,
-                states,
-                list(map(Dropout.at, rates, row)),
-                self.learning_rate * correction / (1 - 0.9**epoch),
-                1e-8 * correction,
-                self.weight_decay,
-            )
+        rates = [self._input_dropout(), *[self.dropout] * (depth - 1)]
+        for epoch, epoch_salts in enumerate(salts, 1):
+            dropouts = list(map(Dropout.at, rates, epoch_salts))
+            step = AdamStep.at(epoch, self.learning_rate, self.weight_decay)
+            states = engine.run(train_epoch, field, objective, states, dropouts, step)
             yield [state[0] for state in states]
 
-    def _score(self, engine: Engine, nodes: Nodes, labels: Labels) -> Rows:
+    def _input_dropout(self) -> float:
+        if self.input_dropout is not None:
+            return self.input_dropout
+        return self.dropout if self.n_features_in_ > FEW_COLUMNS else 0
+
+    def _loss_weights(self, rings: Neighbourhood, labels: Labels) -> NodeArray:
+        """Each label's share of the loss, in the order of the rings."""
+        by_class = self.class_weights(labels) / labels.size
+        return labels.place.map(labels.target.look_up, by_class, rings.values)
+
+    def _loss_on(
+        self, engine: Engine, rings: Neighbourhood, labels: Labels, depth: int
+    ) -> Callable[[Sequence[Weights]], float]:
+        field, target = ReceptiveField.of(engine, rings, depth), labels.target
+        values, loss_weights = rings.values, self._loss_weights(rings, labels)
+
+        def loss(weights: Sequence[Weights]) -> float:
+            linked = engine.node_array(target.link(engine, engine.run(infer, field, weights)))
+            return float(labels.place.sum(target.loss, linked, values, loss_weights))
+
+        return loss
+
+    def _score(self, engine: Engine, nodes: NodeData, labels: Labels) -> NodeArray:
         features = nodes.scaled(self.scaler_, constant=True)
         check_shapes(self.weights_, list(pairwise(self._sizes(nodes, features, labels))))
         everywhere = self._everywhere(engine, nodes, features, len(self.weights_))
         del features  # an engine need not keep what no one holds
-        return infer(engine, everywhere, self.weights_)
+        return engine.node_array(_scores(engine, everywhere, self.weights_))
 
-    def _loss_shares(self, labels: Labels) -> np.ndarray:
-        """By class, one label's share of the loss."""
-        return self.class_weights(labels) / labels.size
-
-    def _everywhere(self, engine: Engine, nodes: Nodes, features: Matrix, depth: int) -> "Field":
-        operator = engine.operator(nodes.graph.normalised) if self.uses_graph else None
-        return Field(
-            engine.features(features, training=False), [operator] * depth, [], [None] * depth
-        )
+    def _everywhere(
+        self, engine: Engine, nodes: NodeData, features: NodeArray, depth: int
+    ) -> ReceptiveField:
+        graph = engine.operator(nodes.graph.normalised) if self.uses_graph else None
+        matrix = engine.features(features, training=False)
+        return ReceptiveField(matrix, [graph] * depth, transposes=[], keys=[None] * depth)
 
 
 class MLPModel(GCNModel):
@@ -247,99 +249,18 @@ class MLPModel(GCNModel):
     uses_graph = False
 
 
-class Field(NamedTuple):
-    """All that the scores of some nodes depend on. The lists have an item for each layer."""
-
-    features: Features
-    blocks: Sequence[Operator | None]  # None is the identity
-    transposes: Sequence[Operator | None]
-    keys: Sequence[Vector]  # of the nodes that feed the layer
-
-    @classmethod
-    def of(cls, engine: Engine, seen: Neighbourhood, depth: int) -> "Field":
-        blocks, transposes = (
-            list(map(engine.operator, matrices)) or [None] * depth
-            for matrices in (seen.blocks, seen.transposes)
-        )
-        keys = [engine.vector(it) for it in seen.keys[:-1] or [seen.keys[0]] * depth]
-        return cls(engine.features(seen.features), blocks, transposes, keys)
+def _split(labels: Labels) -> tuple[Labels, Labels | None]:
+    """The labels to fit, and those to stop by."""
+    if labels.set_aside is None:
+        return labels, None
+    fitted = labels.subset(~labels.set_aside)
+    if not fitted.size:
+        raise InputError("validation_mask covers every label, which leaves none to fit.")
+    return fitted, labels.subset(labels.set_aside)
 
 
-def glorot(random: np.random.Generator, inputs: int, outputs: int) -> np.ndarray:
-    limit = np.float32(math.sqrt(6 / (inputs + outputs)))
-    return (2 * random.random((inputs, outputs), np.float32) - 1) * limit
-
-
-def forward(
-    engine: Engine, field: Field, weights: Sequence[Weights], dropouts: Sequence[Dropout]
-) -> tuple[Rows, list[Any]]:
-    """The scores, and each layer's input after dropout."""
-    state, inputs = field.features, []
-    for layer, block in enumerate(field.blocks):
-        thin = engine.activate if layer else engine.drop
-        inputs.append(thin(state, field.keys[layer], dropouts[layer]))
-        state = engine.project(inputs[layer], weights[layer])
-        if block is not None:
-            state = engine.propagate(block, state)
-    return state, inputs
-
-
-def backward(
-    engine: Engine,
-    field: Field,
-    weights: Sequence[Weights],
-    dropouts: Sequence[Dropout],
-    inputs: Sequence[Any],
-    slope: Rows,
-) -> list[Weights]:
-    """Each layer's gradient, given the gradient `slope` of the loss by the scores."""
-    gradients = []
-    for layer in reversed(range(len(weights))):
-        if field.transposes[layer] is not None:
-            slope = engine.propagate(field.transposes[layer], slope)
-        gradients.append(engine.inner(inputs[layer], slope))
-        if layer:
-            slope = engine.project(slope, engine.transpose(weights[layer]))
-            slope = engine.gate(slope, inputs[layer], dropouts[layer].scale)
-    return gradients[::-1]
-
-
-def _epoch(
-    engine: Engine,
-    field: Field,
-    truth: Vector,
-    shares: Vector,
-    states: Sequence[Sequence[Weights]],
-    dropouts: Sequence[Dropout],
-    rate: float,
-    epsilon: float,
-    decay: float,
-) -> list[Sequence[Weights]]:
-    """One step of Adam on every layer. Only the first decays."""
-    weights = [state[0] for state in states]
-    scores, inputs = forward(engine, field, weights, dropouts)
-    slope = engine.loss_gradient(scores, truth, shares)
-    gradients = backward(engine, field, weights, dropouts, inputs, slope)
-    return [
-        engine.adam(state, gradient, rate, epsilon, 0 if layer else decay)
-        for layer, (state, gradient) in enumerate(zip(states, gradients, strict=True))
-    ]
-
-
-def _scores(engine: Engine, field: Field, weights: Sequence[Weights]) -> Rows:
-    return forward(engine, field, weights, [NO_DROPOUT] * len(weights))[0]
-
-
-def infer(engine: Engine, field: Field, weights: Sequence[np.ndarray]) -> Rows:
-    return engine.run(_scores, field, list(map(engine.weights, weights)))
-
-
-def cross_entropy(
-    engine: Engine, field: Field, truth: np.ndarray, shares: np.ndarray, weights: Sequence[Weights]
-) -> float:
-    scores = engine.run(_scores, field, weights)
-    right = engine.collect(engine.softmax(scores))[np.arange(len(truth)), truth]
-    return -float((shares * np.log(right)).sum())
+def _scores(engine: Engine, field: ReceptiveField, weights: Sequence[np.ndarray]) -> Rows:
+    return engine.run(infer, field, list(map(engine.weights, weights)))
 
 
 class _Stopper:

@@ -1,38 +1,51 @@
 """Ridge regression on smoothed features, sharpened by self-training."""
 
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from nodelabel.core.calibration import fit_sharpness, modest_sharpness, softmax
-from nodelabel.core.folds import FEWEST_HIDDEN
-from nodelabel.core.nodes import Labels, Nodes
-from nodelabel.engines.base import Engine, Features, Rows
-from nodelabel.models.base import ALL, Callback, Model, Some, Step, check_shapes
-from nodelabel.models.components import anchors_of, without_strays
+from nodelabel.core.calibration import modest_inverse_temperature, softmax
+from nodelabel.core.folds import FEWEST_HELD_OUT
+from nodelabel.core.labels import Labels
+from nodelabel.core.node_data import NodeData
+from nodelabel.core.place import ALL, Index, NodeArray
+from nodelabel.engines import create_engine
+from nodelabel.engines.base import Engine
+from nodelabel.models.base import Model, check_shapes
+from nodelabel.models.components import (
+    labelled_components,
+    within_labelled_components,
+    zero_outside,
+)
+from nodelabel.models.fit import Fit, Request, Step
 from nodelabel.models.reduction import affordable_columns, principal_basis, reduced
-from nodelabel.support import blas, memory
-from nodelabel.support.buffers import allocate
-from nodelabel.support.hashing import lowest
+from nodelabel.models.ridge import Moments
+from nodelabel.models.smoothing import SAMPLE, Smoothed, Smoothing
+from nodelabel.support import blas
 from nodelabel.support.settings import Rule, number, whole
 
-_BLOCK = 64  # columns smoothed at a time
-_PSEUDO_SHARPNESS = 3.0  # on scores in units of their deviation
-_MOST_PSEUDO_LABELS = 500  # what all the guesses together weigh
-_CALIBRATION_LABELS = 512
-_CROWD = 20_000  # nodes whose guesses are used
+_GUESS_INVERSE_TEMPERATURE = 3.0  # on scores in units of their deviation
+_MOST_PSEUDO_LABELS = 500  # what all guesses together weigh; many labels need no such help
+_CALIBRATION_LABELS = 512  # which pin one factor well enough
+_BYTES_A_COLUMN, _BYTES_A_CLASS = 12, 20  # for each node: three and five arrays of floats
 
 
-@dataclass(frozen=True)
-class _View:
-    """The smoothed features H."""
+class _Crowd(NamedTuple):
+    """A sample of all nodes' rows, whose guessed labels self-training adds."""
 
-    matrix: np.ndarray
-    held: Features
-    offset: np.ndarray  # what was subtracted before smoothing
-    stretch: np.ndarray  # what the smoothed rows were multiplied by, unless it is empty
-    reached: np.ndarray  # the nodes whose row is not zero
+    rows: np.ndarray
+    mean: np.ndarray
+    square: np.ndarray
+
+    @classmethod
+    def of(cls, rows: np.ndarray) -> "_Crowd":
+        return cls(rows, rows.mean(0, np.float64), rows.T @ rows / len(rows))
+
+    def moments(self, scores: np.ndarray) -> Moments:
+        """With sharpened `scores` as the targets, and a weight of 1 in all."""
+        guesses = softmax(scores * np.float32(_GUESS_INVERSE_TEMPERATURE / max(scores.std(), 1e-9)))
+        products = self.rows.T @ guesses / len(self.rows)
+        return Moments(1, self.mean, self.square, guesses.mean(0, np.float64), products)
 
 
 class LinearModel(Model):
@@ -69,7 +82,15 @@ class LinearModel(Model):
     array([0, 0, 0, 1, 1, 1])
     """
 
-    saved = (*Model.saved, "basis_", "offset_", "stretch_", "anchors_", "weights_", "intercept_")
+    saved = (
+        *Model.saved,
+        "basis_",
+        "offset_",
+        "stretch_",
+        "labelled_components_",
+        "weights_",
+        "intercept_",
+    )
     rules: ClassVar[dict[str, Rule]] = Model.rules | {
         "hops": whole(0, 1000),
         "restart": number(0, 1),
@@ -104,163 +125,118 @@ class LinearModel(Model):
         self.engine = engine
         self.random_state = random_state
 
-    def smoothed(self, nodes: Nodes) -> np.ndarray:
+    def smoothed(self, nodes: NodeData) -> NodeArray:
         """H, in which nodes that are alike lie close. It needs no labels."""
-        self._meet(nodes)
-        return self._fitted_view(nodes.engine(self.engine), nodes).matrix
+        self._fit_without_labels(nodes)
+        return self._fit_smoothing(create_engine(self.engine, nodes.place), nodes).matrix
 
-    def _fitted_view(self, engine: Engine, nodes: Nodes) -> _View:
+    def _train(self, engine: Engine, nodes: NodeData, labels: Labels, request: Request) -> Fit:
+        size, place = nodes.graph.size, nodes.place
+        job = f"A linear model on {size:,} nodes and {labels.width:,} classes"
+        nodes.require_memory(_BYTES_A_CLASS * size * labels.width, job, "Use fewer classes")
+        smoothed = self._fit_smoothing(engine, nodes)
+        self.labelled_components_ = labelled_components(nodes, labels)
+        self.n_fitted_ = labels.size
+
+        def snapshot() -> np.ndarray:
+            return place.collect(self._scores(engine, smoothed, nodes, labels))
+
+        def crowd() -> _Crowd:
+            return _Crowd.of(place.collect(smoothed.matrix[nodes.sample(SAMPLE)]))
+
+        with blas.one_thread():
+            targets = place.map(labels.target.matrix, labels.values)
+            known = place.sum(
+                Moments.of, smoothed.matrix[labels.nodes], targets, self.label_weights(labels)
+            )
+            self._solve(known)
+            inverse_temperature = self._left_out_calibration(smoothed, nodes, labels, known)
+            rounds = self.self_training + 1
+            for self.n_iter_ in range(1, rounds + 1):
+                stop = request.stops_after(Step(self.n_iter_, rounds, snapshot))
+                if stop or self.n_iter_ == rounds:
+                    break
+                others = nodes.shared(("crowd", id(smoothed)), crowd)
+                guessed = others.moments(others.rows @ self.weights_ + self.intercept_)
+                self._solve(known + min(labels.size, _MOST_PSEUDO_LABELS) * guessed)
+        scores = self._scores(engine, smoothed, nodes, labels, request.rows)
+        return Fit(scores, inverse_temperature)
+
+    def _solve(self, moments: Moments) -> None:
+        weights, intercept = moments.solve(self.ridge)
+        self.weights_ = weights.astype(np.float32)
+        self.intercept_ = (intercept - 1 / len(intercept)).astype(np.float32)  # scores sum to 0
+
+    def _left_out_calibration(
+        self, smoothed: Smoothed, nodes: NodeData, labels: Labels, moments: Moments
+    ) -> float:
+        """The inverse temperature, from leave-one-out scores."""
+        collect, target = nodes.place.collect, labels.target
+        predictable = labels.subset(labels.has_peer)
+        if predictable.size < FEWEST_HELD_OUT:
+            rows = collect(smoothed.matrix[nodes.sample(_CALIBRATION_LABELS)])
+            return modest_inverse_temperature(rows @ self.weights_)
+        sample = predictable.sample(nodes.keys, _CALIBRATION_LABELS)
+        rows, values = collect(smoothed.matrix[sample.nodes]), collect(sample.values)
+        fitted = rows @ self.weights_ + self.intercept_ + 1 / labels.width
+        left_out = moments.left_out(rows, target.matrix(values), fitted, self.ridge)
+        return target.fit_inverse_temperature(left_out, values)
+
+    def _score(self, engine: Engine, nodes: NodeData, labels: Labels) -> NodeArray:
+        smoothed = self._smooth(engine, nodes, self.offset_, self.stretch_)
+        check_shapes([self.weights_], [(self._width(nodes), labels.width)])
+        return self._scores(engine, smoothed, nodes, labels)
+
+    def _scores(
+        self, engine: Engine, smoothed: Smoothed, nodes: NodeData, labels: Labels, rows: Index = ALL
+    ) -> NodeArray:
+        matrix = smoothed.in_engine
+        if rows is not ALL:
+            matrix = engine.features(smoothed.matrix[rows], training=False)
+        scores = engine.node_array(engine.project(matrix, engine.weights(self.weights_)))
+        scores = nodes.place.map(_with_intercept, scores, self.intercept_, smoothed.reached[rows])
+        return within_labelled_components(scores, nodes, labels, self.labelled_components_, rows)
+
+    def _fit_smoothing(self, engine: Engine, nodes: NodeData) -> Smoothed:
+        """It does not depend on the labels, so all fits on these nodes share it."""
         size, columns = nodes.graph.size, affordable_columns(nodes, self.columns)
 
         def basis() -> np.ndarray:
-            needed = 12 * size * min(columns, nodes.features.shape[1])
-            memory.require(needed, f"A linear model on {size:,} nodes", "Use fewer columns")
+            needed = _BYTES_A_COLUMN * size * min(columns, nodes.features.shape[1])
+            nodes.require_memory(needed, f"A linear model on {size:,} nodes", "Use fewer columns")
             if nodes.features.shape[1] <= columns and not nodes.featureless:
                 return np.empty(0, np.float32)
             return principal_basis(engine, nodes, nodes.scaled(self.scaler_), columns, self.seed_)
 
         key = (self.engine, self.scaling, columns, self.seed_)
         self.basis_ = nodes.shared(("basis", *key), basis)
-        return nodes.shared(
-            ("view", *key, self.hops, self.restart, self.emphasis),
-            lambda: self._view(engine, nodes),
+        smoothed = nodes.shared(
+            ("smoothed", *key, self.hops, self.restart, self.emphasis),
+            lambda: self._smooth(engine, nodes),
         )
+        self.offset_, self.stretch_ = smoothed.offset, smoothed.stretch
+        return smoothed
 
-    def _train(
-        self, engine: Engine, nodes: Nodes, labels: Labels, callback: Callback | None
-    ) -> Rows:
-        return engine.rows(self._train_for(engine, nodes, labels, callback, ALL))
-
-    def _train_for(
-        self, engine: Engine, nodes: Nodes, labels: Labels, callback: Callback | None, rows: Some
-    ) -> np.ndarray:
-        job = f"A linear model on {nodes.graph.size:,} nodes and {labels.count:,} classes"
-        memory.require(20 * nodes.graph.size * labels.count, job, "Use fewer classes")
-        view = self._fitted_view(engine, nodes)
-        self.offset_, self.stretch_, self.n_fitted_ = view.offset, view.stretch, len(labels.nodes)
-        known, weights = view.matrix[labels.nodes], self.label_weights(labels).astype(np.float32)
-        self.anchors_ = anchors_of(nodes, labels)
-        targets = np.eye(labels.count, dtype=np.float32)[labels.codes]
-
-        def crowd() -> tuple[np.ndarray, np.ndarray, np.ndarray, _View]:
-            rows = view.matrix[nodes.sample(_CROWD)]
-            return rows, rows.mean(0, np.float64), rows.T @ rows / len(rows), view
-
-        with blas.one_thread():
-            weighted = known.T * weights
-            sums = [
-                weights.sum(),
-                weighted.sum(1),
-                weighted @ known,
-                weights @ targets,
-                weighted @ targets,
-            ]
-            self._solve(*sums)
-            spare = np.flatnonzero(labels.spare)  # no other label can be predicted when left out
-            if len(spare) < FEWEST_HIDDEN:
-                some = nodes.sample(_CALIBRATION_LABELS)
-                self.sharpness_ = modest_sharpness(view.matrix[some] @ self.weights_)
-            else:
-                some = spare[lowest(nodes.keys[labels.nodes[spare]], _CALIBRATION_LABELS)]
-                self.sharpness_ = self._held_out_sharpness(known[some], targets[some], sums)
-            pseudo, total = min(len(known), _MOST_PSEUDO_LABELS), self.self_training + 1
-            for step in range(1, total + 1):
-                self.n_iter_ = step
-                if (
-                    callback
-                    and callback(
-                        Step(step, total, lambda: self._scores(engine, view, nodes, labels))
-                    )
-                ) or step == total:
-                    break
-                crowded, mean, square, _ = nodes.shared(("crowd", id(view)), crowd)
-                scores = crowded @ self.weights_ + self.intercept_
-                guess = softmax(scores * np.float32(_PSEUDO_SHARPNESS / max(scores.std(), 1e-9)))
-                means: list[Any] = [
-                    1,
-                    mean,
-                    square,
-                    guess.mean(0, np.float64),
-                    crowded.T @ guess / len(crowded),
-                ]
-                self._solve(*(a + pseudo * b for a, b in zip(sums, means, strict=True)))
-        return self._scores(engine, view, nodes, labels, rows)
-
-    def _solve(self, count: Any, x: Any, xx: Any, y: Any, xy: Any) -> None:
-        """Fit from weighted sums over the rows x and their targets y."""
-        x, y = x.astype(np.float64), y.astype(np.float64)
-        gram = xx - np.outer(x, x) / count + self.ridge * np.eye(len(x))
-        weights = np.linalg.solve(gram, xy - np.outer(x, y) / count)
-        self.weights_ = weights.astype(np.float32)
-        self.intercept_ = ((y - x @ weights) / count - 1 / len(y)).astype(np.float32)
-
-    def _held_out_sharpness(self, known: np.ndarray, targets: np.ndarray, sums: list[Any]) -> float:
-        """Calibrate on leave-one-out scores, which ridge regression gives in closed form."""
-        count, x, xx = sums[:3]
-        centred, gram = known - x / count, xx - np.outer(x, x) / count + self.ridge * np.eye(len(x))
-        leverage = (np.linalg.solve(gram, centred.T).T * centred).sum(1) + 1 / count
-        errors = known @ self.weights_ + self.intercept_ + 1 / targets.shape[1] - targets
-        return fit_sharpness(
-            targets + errors / (1 - leverage[:, None]).clip(0.05), targets.argmax(1)
-        )
-
-    def _scores(
-        self, engine: Engine, view: _View, nodes: Nodes, labels: Labels, rows: Some = ALL
-    ) -> np.ndarray:
-        held = view.held if rows is ALL else engine.features(view.matrix[rows], training=False)
-        scores = engine.collect(engine.project(held, engine.weights(self.weights_)))
-        scores += self.intercept_
-        scores[~view.reached[rows]] = 0
-        return without_strays(scores, nodes, labels, self.anchors_, rows)
-
-    def _score(self, engine: Engine, nodes: Nodes, labels: Labels) -> Rows:
-        view = self._view(engine, nodes, self.offset_, self.stretch_)
-        check_shapes([self.weights_], [(view.matrix.shape[1], labels.count)])
-        return engine.rows(self._scores(engine, view, nodes, labels))
-
-    def _view(
+    def _smooth(
         self,
         engine: Engine,
-        nodes: Nodes,
+        nodes: NodeData,
         offset: np.ndarray | None = None,
         stretch: np.ndarray | None = None,
-    ) -> _View:
-        """Compute H. Where `offset` and `stretch` are not given, they are fitted."""
-        features = nodes.scaled(self.scaler_)
-        start = reduced(engine, features, self.basis_)
-        if offset is None:
-            offset = start.mean(0, np.float64).astype(np.float32) * (not nodes.featureless)
-        # Rows of length 1 even out the degrees. But a few columns are coordinates, in which
-        # length carries the meaning; a constant beside them keeps it.
-        level = np.float32(start.shape[1] <= 32 and not nodes.featureless)
-        matrix = allocate(start.shape)
-        graph = engine.operator(nodes.graph.normalised) if self.hops else None
-        for first in range(0, start.shape[1], _BLOCK):
-            block = slice(first, first + _BLOCK)
-            state = source = engine.rows(start[:, block] - offset[block])
-            for _ in range(self.hops):
-                state = engine.propagate(graph, state, 1 - self.restart, source, self.restart)
-            matrix[:, block] = engine.collect(state)
-        reached = _to_unit_rows(matrix, level)
-        if stretch is None:
-            stretch = _stretch(matrix[nodes.sample(_CROWD)], 0 if level else self.emphasis)
-        if stretch.size:
-            for block_of_rows in np.array_split(matrix, len(matrix) // _CROWD + 1):
-                block_of_rows[:] = reduced(engine, block_of_rows, stretch)
-            _to_unit_rows(matrix, level)
-        return _View(matrix, engine.features(matrix, training=False), offset, stretch, reached)
+    ) -> Smoothed:
+        return Smoothing(self.hops, self.restart, self.emphasis).of(
+            engine,
+            nodes,
+            reduced(engine, nodes, nodes.scaled(self.scaler_), self.basis_),
+            self._width(nodes),
+            offset,
+            stretch,
+        )
+
+    def _width(self, nodes: NodeData) -> int:
+        return int(self.basis_.shape[-1] or nodes.features.shape[1])
 
 
-def _to_unit_rows(matrix: np.ndarray, level: np.float32) -> np.ndarray:
-    """Scale in place, and return which rows are not zero."""
-    lengths = np.sqrt(np.einsum("ij,ij->i", matrix, matrix) + level)
-    matrix /= np.maximum(lengths, 1e-12)[:, None]
-    return lengths > 0
-
-
-def _stretch(rows: np.ndarray, power: float) -> np.ndarray:
-    if not power:
-        return np.empty(0, np.float32)
-    with blas.one_thread():
-        variances, directions = np.linalg.eigh((rows.T @ rows).astype(np.float64))
-    return (directions * variances.clip(0) ** power).astype(np.float32)
+def _with_intercept(scores: np.ndarray, intercept: np.ndarray, reached: np.ndarray) -> np.ndarray:
+    scores += intercept
+    return zero_outside(scores, reached)

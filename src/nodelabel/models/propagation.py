@@ -1,19 +1,25 @@
 """Label propagation: the known labels spread along the edges, and features play no part."""
 
 import math
+from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 from typing import Any, ClassVar
 
 import numpy as np
 
-from nodelabel.core.nodes import Labels, Nodes
+from nodelabel.core.labels import Labels
+from nodelabel.core.node_data import NodeData
+from nodelabel.core.place import ALL, Index, NodeArray
+from nodelabel.core.targets import Target
 from nodelabel.engines.base import Engine, Rows
-from nodelabel.models.base import Callback, Model, Step
-from nodelabel.support import memory
+from nodelabel.models.base import Model, rows_of
+from nodelabel.models.fit import Fit, Request, Step
 from nodelabel.support.settings import Rule, number, whole
 
-_FLOOR = 0.01
+_FLOOR = 0.01  # added to a class's share, so that its logarithm is finite
 _FEW_CLASSES = 10  # the floors of more would outweigh the labels, unless the scores are sharpened
+_BYTES_A_SCORE = 28  # seven arrays of floats
 
 
 class PropagationModel(Model):
@@ -64,34 +70,48 @@ class PropagationModel(Model):
         self.engine = engine
         self.random_state = random_state
 
-    def _train(
-        self, engine: Engine, nodes: Nodes, labels: Labels, callback: Callback | None
-    ) -> Rows:
-        self.n_fitted_ = len(labels.nodes)
-        self.sharpness_ = 1 + math.log(max(labels.count / _FEW_CLASSES, 1), 1 / _FLOOR)
-        scores, self.n_iter_ = self._spread(engine, nodes, labels, self.steps, callback)
-        return scores
+    def _train(self, engine: Engine, nodes: NodeData, labels: Labels, request: Request) -> Fit:
+        def snapshot(state: Rows) -> np.ndarray:
+            return nodes.place.collect(_scores(engine, nodes, state))
 
-    def _score(self, engine: Engine, nodes: Nodes, labels: Labels) -> Rows:
-        return self._spread(engine, nodes, labels, self.n_iter_, None)[0]
-
-    def _spread(
-        self, engine: Engine, nodes: Nodes, labels: Labels, steps: int, callback: Callback | None
-    ) -> tuple[Rows, int]:
-        shape = nodes.graph.size, labels.count
-        job = f"Label propagation on {shape[0]:,} nodes and {shape[1]:,} classes"
-        memory.require(28 * shape[0] * shape[1], job, "Use fewer classes")
-        start = np.zeros(shape, np.float32)
-        start[labels.nodes, labels.codes] = self.label_weights(labels)
-        graph, source = engine.operator(nodes.graph.normalised), engine.rows(start)
-        state = source
-        for step in range(1, steps + 1):
-            state = engine.propagate(graph, state, 1 - self.restart, source, self.restart)
-            if callback and callback(Step(step, steps, partial(_log_shares, engine, state))):
+        self.n_fitted_ = labels.size
+        states = islice(self._states(engine, nodes, labels), self.steps)
+        for self.n_iter_, state in enumerate(states, 1):
+            if request.stops_after(Step(self.n_iter_, self.steps, partial(snapshot, state))):
                 break
-        return engine.rows(_log_shares(engine, state)), step
+        inverse_temperature = 1 + math.log(max(labels.width / _FEW_CLASSES, 1), 1 / _FLOOR)
+        return Fit(_scores(engine, nodes, state, request.rows), inverse_temperature)
+
+    def _score(self, engine: Engine, nodes: NodeData, labels: Labels) -> NodeArray:
+        states = self._states(engine, nodes, labels)
+        return _scores(engine, nodes, next(islice(states, self.n_iter_ - 1, None)))
+
+    def _states(self, engine: Engine, nodes: NodeData, labels: Labels) -> Iterator[Rows]:
+        """F after each step, without end."""
+        size, width = nodes.graph.size, labels.width
+        job = f"Label propagation on {size:,} nodes and {width:,} classes"
+        nodes.require_memory(_BYTES_A_SCORE * size * width, job, "Use fewer classes")
+        weights = self.label_weights(labels)
+        state = source = engine.rows(
+            nodes.place.map(_start, nodes.keys, labels.nodes, labels.values, weights, labels.target)
+        )
+        graph = engine.operator(nodes.graph.normalised)
+        while True:
+            state = engine.propagate(graph, state, 1 - self.restart, source, self.restart)
+            yield state
 
 
-def _log_shares(engine: Engine, state: Rows) -> np.ndarray:
-    mass = engine.collect(state)
+def _start(
+    keys: np.ndarray, rows: np.ndarray, values: np.ndarray, weights: np.ndarray, target: Target
+) -> np.ndarray:
+    start = np.zeros((len(keys), target.width), np.float32)
+    start[rows] = target.matrix(values) * weights.astype(np.float32)[:, None]
+    return start
+
+
+def _scores(engine: Engine, nodes: NodeData, state: Rows, rows: Index = ALL) -> NodeArray:
+    return nodes.place.map(_log_class_shares, rows_of(engine, state, rows))
+
+
+def _log_class_shares(mass: np.ndarray) -> np.ndarray:
     return np.log(mass / np.maximum(np.einsum("ij->i", mass), 1e-30)[:, None] + _FLOOR)

@@ -1,45 +1,71 @@
-"""The methods that can be chosen by name."""
+"""Every model by its name, for the commands, the automatic choice and saved files."""
 
 from collections.abc import Mapping
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from nodelabel.errors import InputError
 
 if TYPE_CHECKING:
     from nodelabel.models.base import Model
 
-# Title, then module and class in `nodelabel.models`, imported on use so that `--help` stays light.
+
+class Method(NamedTuple):
+    title: str
+    location: str  # of its class, which is imported on use so that `--help` stays light
+    offered: bool = True  # as a `--method`, and not only as a member of the automatic choice
+    on_spark: bool = False  # whether Spark's commands and estimators offer it
+    tries_id_text: bool = False  # whether it is given the words of the ids unasked
+    phrase: str = ""  # its name within a sentence, if that is not its title
+
+    @property
+    def in_words(self) -> str:
+        return self.phrase or self.title
+
+    @property
+    def model_class(self) -> type["Model"]:
+        module, _, name = self.location.rpartition(".")
+        found: type[Model] = getattr(import_module(f"nodelabel.{module}"), name)
+        return found
+
+
 METHODS = {
-    "auto": ("Auto", "auto.model", "AutoModel"),
-    "ogc": ("OGC", "models.ogc.model", "OGCModel"),
-    "gcn": ("GCN", "models.gcn", "GCNModel"),
-    "mlp": ("MLP", "models.gcn", "MLPModel"),
-    "linear": ("Smoothed linear", "models.linear", "LinearModel"),
-    "propagation": ("Label propagation", "models.propagation", "PropagationModel"),
+    "auto": Method(
+        "Auto", "auto.model.AutoModel", tries_id_text=True, phrase="the automatic choice"
+    ),
+    "ogc": Method("OGC", "models.ogc.model.OGCModel", on_spark=True),
+    "gcn": Method("GCN", "models.gcn.GCNModel", on_spark=True),
+    "mlp": Method("MLP", "models.gcn.MLPModel", on_spark=True),
+    "linear": Method("Smoothed linear", "models.linear.LinearModel"),
+    "propagation": Method("Label propagation", "models.propagation.PropagationModel"),
+    "context trees": Method("Trees", "models.aggregates.trees.AggregateTreesModel", offered=False),
+    "context mlp": Method("Perceptron", "models.aggregates.mlp.AggregateMLPModel", offered=False),
 }
-TITLES = {method: title for method, (title, *_) in METHODS.items()}
+OFFERED = [name for name, method in METHODS.items() if method.offered]
 DEFAULT_METHOD = "auto"
 
 
-def chosen_settings(seed: int, balance: bool, settings: Mapping[str, Any] | None) -> dict[str, Any]:
-    """The settings that a command's options stand for."""
-    return {
-        "random_state": seed,
-        "class_weight": "balanced" if balance else None,
-        **(settings or {}),
-    }
+def check_method(name: str, on_spark: bool = False) -> None:
+    """Refuse a name that a user cannot choose."""
+    if on_spark:
+        available = sorted(name for name in OFFERED if METHODS[name].on_spark)
+        if name not in available:
+            raise InputError(
+                f"The method {name!r} does not run on Spark. These do: {', '.join(available)}."
+            )
+    elif name not in OFFERED:
+        raise InputError(f"There is no method {name!r}. Choose from: {', '.join(OFFERED)}.")
 
 
-def create_model(method: str, settings: Mapping[str, Any]) -> "Model":
+def setting_names(name: str) -> list[str]:
+    return list(METHODS[name].model_class().settings)
+
+
+def create_model(name: str, settings: Mapping[str, Any]) -> "Model":
     """An unfitted model, with its settings checked."""
-    if method not in METHODS:
-        raise InputError(f"There is no method {method!r}. Choose from: {', '.join(METHODS)}.")
-    _, module, name = METHODS[method]
-    kind = getattr(import_module(f"nodelabel.{module}"), name)
-    known = kind().settings
+    known = setting_names(name)
     if strange := [setting for setting in settings if setting not in known]:
-        raise InputError(f"{method} has no setting {strange[0]!r}. It has: {', '.join(known)}.")
-    model: Model = kind(**settings)
+        raise InputError(f"{name} has no setting {strange[0]!r}. It has: {', '.join(known)}.")
+    model = METHODS[name].model_class(**settings)
     model.check_settings()
     return model

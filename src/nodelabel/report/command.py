@@ -12,8 +12,10 @@ _OFF = ("header", "estimate", "id_as_text")  # those with a --no- form
 
 
 def as_command(name: str, arguments: Mapping[str, Any]) -> str:
-    words = ["nodelabel", name]
-    for key, value in arguments.items():
+    """`arguments` are those of a call, with its further keywords under "reading"."""
+    words, arguments = ["nodelabel", name], dict(arguments)
+    reading = arguments.pop("reading", {})
+    for key, value in (arguments | reading).items():
         flag = "--" + key.replace("_", "-")
         if value is None or (value is True and key in _OFF[:2]):
             continue

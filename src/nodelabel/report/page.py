@@ -4,7 +4,7 @@ import base64
 import gzip
 import json
 from importlib.resources import files
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,11 +12,11 @@ from jinja2 import Environment, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from nodelabel import __version__
-from nodelabel.core.nodes import Labels
+from nodelabel.core.labels import Labels
 from nodelabel.report.payload import chart_data, node_facts, searchable
 from nodelabel.report.scene import Scene
-from nodelabel.trust.review import Run
-from nodelabel.workflows.summary import Summary
+from nodelabel.trust.review import review_table
+from nodelabel.trust.trained import Trained
 
 _REVIEW_ROWS = 25
 
@@ -30,39 +30,41 @@ class Evidence(NamedTuple):
     curve_source: str
 
 
-def render(
-    answer: list[str],
-    summary: Summary,
-    scene: Scene,
-    run: Run,
-    ids: np.ndarray,
-    review: pd.DataFrame,
-    evidence: Evidence,
-    command: str,
-) -> str:
-    lists = {action: rows[:_REVIEW_ROWS] for action, rows in review.groupby("action")}
-    reviewed = pd.Index(ids).get_indexer([node for rows in lists.values() for node in rows["id"]])
-    rows = searchable(run, ids, np.union1d(scene.rows, reviewed).astype(int))
-    data = chart_data(scene, rows, evidence.labels, evidence.probabilities)
-    data["nodes"] = node_facts(run, ids, rows)
-    # As base64, users' text cannot end the script that holds it.
-    packed = gzip.compress(json.dumps(data, separators=(",", ":")).encode(), 5, mtime=0)
-    parts = {
-        kind: files(__package__).joinpath(f"page.{kind}").read_text("utf-8")
-        for kind in ("html", "css", "js")
-    }
-    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    return environment.from_string(parts["html"]).render(
-        answer=answer,
-        summary=summary,
-        scene=scene,
-        evidence=evidence,
-        command=command,
-        review={action: rows.to_dict("records") for action, rows in lists.items()},
-        searchable=len(rows),
-        version=__version__,
-        css=parts["css"],
-        script=parts["js"],
-        plotly=get_plotlyjs(),
-        data=base64.b64encode(packed).decode(),
-    )
+class Page(NamedTuple):
+    answer: list[str]  # the lines that it leads with
+    summary: Any  # the run's, whose tables and notes the template shows
+    scene: Scene
+    trained: Trained
+    ids: np.ndarray
+    evidence: Evidence
+    command: str  # which repeats the run
+
+    def render(self) -> str:
+        trained, ids, scene, evidence = self.trained, self.ids, self.scene, self.evidence
+        review = review_table(trained, ids, scene.names, thorough=False)
+        review = review.groupby("action").head(_REVIEW_ROWS)
+        reviewed = pd.Index(ids).get_indexer(review["id"])
+        rows = searchable(trained, ids, np.union1d(scene.rows, reviewed).astype(int))
+        data = chart_data(scene, rows, evidence.labels, evidence.probabilities)
+        data["nodes"] = node_facts(trained, ids, rows)
+        # As base64, users' text cannot end the script that holds it.
+        packed = gzip.compress(json.dumps(data, separators=(",", ":")).encode(), 5, mtime=0)
+        environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+        return environment.from_string(_part("html")).render(
+            answer=self.answer,
+            summary=self.summary,
+            scene=scene,
+            evidence=evidence,
+            command=self.command,
+            review={action: some.to_dict("records") for action, some in review.groupby("action")},
+            searchable=len(rows),
+            version=__version__,
+            css=_part("css"),
+            script=_part("js"),
+            plotly=get_plotlyjs(),
+            data=base64.b64encode(packed).decode(),
+        )
+
+
+def _part(suffix: str) -> str:
+    return files(__package__).joinpath(f"page.{suffix}").read_text("utf-8")

@@ -6,39 +6,37 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from nodelabel.core.labels import Labels
 from nodelabel.core.matrices import with_values
-from nodelabel.core.nodes import Labels
+from nodelabel.core.metrics import reliability
 from nodelabel.report.scene import COLOURS, OTHER, Scene
-from nodelabel.trust.metrics import reliability
-from nodelabel.trust.review import Run
+from nodelabel.trust.trained import Trained
 
 # These keep a report on any graph under 10 MB, half of which is the plotting library.
 _MOST_NODES, _MOST_ID_BYTES, _MOST_NUMBERS = 100_000, 2_000_000, 400_000
 _MOST_NEIGHBOURS, _CONFUSION_CLASSES = 8, 20
 
 
-def searchable(run: Run, ids: np.ndarray, needed: np.ndarray) -> np.ndarray:
+def searchable(trained: Trained, ids: np.ndarray, needed: np.ndarray) -> np.ndarray:
     """The nodes that the search knows: all, or else those `needed` and a sample."""
-    rows = run.nodes.sample(_MOST_NODES)
+    rows = trained.nodes.sample(_MOST_NODES)
     size = sum(len(node.encode()) for node in ids[rows])
     if size > _MOST_ID_BYTES:
-        rows = run.nodes.sample(len(rows) * _MOST_ID_BYTES // size)
+        rows = trained.nodes.sample(len(rows) * _MOST_ID_BYTES // size)
     return np.union1d(rows, needed)
 
 
-def node_facts(run: Run, ids: np.ndarray, rows: np.ndarray) -> dict[str, Any]:
-    model, nodes, labels, _ = run
-    given = np.full(nodes.graph.size, -1)
-    given[labels.nodes] = labels.codes
-    probabilities = model.label_distributions_[rows]
+def node_facts(trained: Trained, ids: np.ndarray, rows: np.ndarray) -> dict[str, Any]:
+    nodes, labels, given = trained.nodes, trained.labels, trained.given
+    probabilities = trained.probabilities[rows]
     best = np.argsort(-probabilities, axis=1, kind="stable")[
         :, : np.clip(_MOST_NUMBERS // len(rows), 3, 10)
     ]
     around = nodes.graph.undirected[rows]
     around = with_values(around, np.ones(around.nnz, np.int32))
     one_hot = sp.csr_array(
-        (np.ones(len(labels.nodes), np.int32), (labels.nodes, labels.codes)),
-        (len(given), labels.count),
+        (np.ones(len(labels.nodes), np.int32), (labels.nodes, labels.values)),
+        (len(given), labels.width),
     )
     counts, named = around @ one_hot, np.flatnonzero(given[rows] >= 0)
     listed = around[:, rows[named]]
@@ -96,12 +94,12 @@ def chart_data(
     if scored is None:
         return data
     predicted, shown = probabilities.argmax(1), scene.order[:_CONFUSION_CLASSES]
-    place = np.full(scored.count, len(shown))
+    place = np.full(scored.width, len(shown))
     place[shown] = np.arange(len(shown))
     confusion = np.zeros((place.max() + 1,) * 2, int)
-    np.add.at(confusion, (place[scored.codes], place[predicted]), 1)
-    names = [scene.names[code] for code in shown] + ["all others"] * (len(shown) < scored.count)
+    np.add.at(confusion, (place[scored.values], place[predicted]), 1)
+    names = [scene.names[code] for code in shown] + ["all others"] * (len(shown) < scored.width)
     return data | {
         "confusion": {"names": names, "counts": confusion.tolist()},
-        "calibration": reliability(probabilities.max(1), predicted == scored.codes),
+        "calibration": reliability(probabilities.max(1), predicted == scored.values),
     }

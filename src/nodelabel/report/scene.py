@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nodelabel.core.nodes import Labels, Nodes
 from nodelabel.report.maps import place
 from nodelabel.report.snapshots import Track, stratified
+from nodelabel.trust.trained import Trained
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#222222", "#E3D42B")
@@ -41,17 +41,16 @@ class Scene:
     def of(
         cls,
         tracks: list[Track],
-        nodes: Nodes,
-        labels: Labels,
+        trained: Trained,
         pool: np.ndarray,
         classes: np.ndarray,
         meaning: str,
         names: list[str],
-        seed: int,
     ) -> "Scene":
         """`classes` colours every node, and `meaning` says what those are."""
+        nodes, labels = trained.nodes, trained.labels
         shown = stratified(nodes, pool, classes)
-        place(tracks, shown, seed)
+        place(tracks, shown, trained.model.seed_)
         rows, size = pool[shown], nodes.graph.size
         note = (
             f"t-SNE of each node's scores, coloured by {meaning}. Larger marks had their "

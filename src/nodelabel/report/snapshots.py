@@ -5,9 +5,10 @@ from functools import cache
 
 import numpy as np
 
-from nodelabel.auto.model import AutoModel
-from nodelabel.core.nodes import Labels, Nodes
-from nodelabel.models.base import Callback, Model, Step
+from nodelabel.core.labels import Labels
+from nodelabel.core.nodes import Nodes
+from nodelabel.models.base import Model
+from nodelabel.models.fit import Callback, Fit, Step
 
 MAP_NODES = 3500
 _POOL, _CURVE_POINTS, _LEAST_OF_A_CLASS = 10_000, 20, 10
@@ -32,9 +33,9 @@ class Track:
 
 def pool_of(nodes: Nodes, labels: Labels) -> np.ndarray:
     """The nodes whose scores are recorded: a fixed sample, with some of every class."""
-    labels = labels.sample(nodes, len(labels.nodes))
+    labels = labels.sample(nodes.keys, labels.size)
     return np.union1d(
-        nodes.sample(_POOL), labels.nodes[_rank_in_class(labels.codes) < _LEAST_OF_A_CLASS]
+        nodes.sample(_POOL), labels.nodes[_rank_in_class(labels.values) < _LEAST_OF_A_CLASS]
     )
 
 
@@ -65,7 +66,7 @@ class Recorder:
 
     def __init__(self, name: str, model: Model, pool: np.ndarray, frames: int) -> None:
         self.name, self.model, self.pool, self.frames = name, model, pool, frames
-        self.shots: dict[int, tuple[str, np.ndarray]] = {}
+        self.shots: dict[int, tuple[str, np.ndarray]] = {}  # by step: a title and the scores
         self.curve: dict[int, float] = {}
         self.unit = model.step_name
 
@@ -73,37 +74,39 @@ class Recorder:
         """A callback that keeps frames, the accuracy on `scored`, or both."""
 
         def callback(step: Step) -> bool | None:
-            number, shoot, score = step.iteration, frames, scored is not None
-            if isinstance(self.model, AutoModel):  # its frames are the stages of the blend
-                number, shoot = len(self.shots) + 1, shoot and bool(step.stage)
-                score &= bool(step.stage)
-            elif self.unit == "epoch":  # their number is known, and a snapshot is dear
-                due = number in _spaced(step.total, self.frames)
-                shoot, score = (
-                    shoot and due,
-                    score and (due or number in _spaced(step.total, _CURVE_POINTS)),
-                )
-            if shoot or score:
-                scores = step.scores()
-                if shoot:
-                    self.shots[number] = step.stage or f"{self.unit} {number:,}", scores[self.pool]
-                if scored and score:
-                    predicted = self.model.probabilities(scores[scored.nodes]).argmax(1)
-                    self.curve[number] = float((predicted == scored.codes).mean())
+            if not step.provisional:
+                self._record(step, frames, scored)
             return then(step) if then else None
 
         return callback
 
-    def track(self) -> Track:
+    def _record(self, step: Step, frame: bool, scored: Labels | None) -> None:
+        number = len(self.shots) + 1 if step.stage else step.iteration
+        if self.unit == "epoch" and number not in _spaced(step.total, self.frames):
+            frame = False  # the number of epochs is known, and a snapshot is dear
+            if number not in _spaced(step.total, _CURVE_POINTS):
+                scored = None
+        if not (frame or scored):
+            return
+        scores = step.scores()
+        if frame:
+            self.shots[number] = step.stage or f"{self.unit} {number:,}", scores[self.pool]
+        if scored:
+            probabilities = self.model.probabilities(scores[scored.nodes], scored.target)
+            self.curve[number] = float(scored.target.is_right(probabilities, scored.values).mean())
+
+    def track(self, fit: Fit) -> Track:
+        """The frames to show of a finished fit."""
         taken = sorted(self.shots)
-        steps = [taken[place - 1] for place in _spaced(len(taken), self.frames)]
-        if isinstance(self.model, AutoModel):  # its first member is the stage to start from
-            steps = [
-                taken[place]
-                for place in np.unique(
-                    np.linspace(0, len(taken) - 1, self.frames).round().astype(int)
-                )
-            ]
-            self.curve = self.curve or dict(enumerate(self.model.curve_, 1))
+        if fit.stages:  # the first is the one to start from
+            chosen = np.unique(np.linspace(0, len(taken) - 1, self.frames).round().astype(int))
+            steps = [taken[position] for position in chosen]
+        else:
+            steps = [taken[number - 1] for number in _spaced(len(taken), self.frames)]
+        curve = self.curve or {
+            number: stage.accuracy
+            for number, stage in enumerate(fit.stages, 1)
+            if stage.accuracy is not None
+        }
         titles, scores = zip(*(self.shots[step] for step in steps), strict=True)
-        return Track(self.name, self.unit, steps, list(titles), list(scores), self.curve)
+        return Track(self.name, self.unit, steps, list(titles), list(scores), curve)

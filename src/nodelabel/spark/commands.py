@@ -5,18 +5,22 @@ from dataclasses import fields, replace
 from typing import Any
 from urllib.parse import urlsplit
 
-from nodelabel.core.coverage import coverage_notes, plausible_from
+from nodelabel.core.targets import Columns
+from nodelabel.engines import SPARK
 from nodelabel.engines.spark.sessions import session, working_on
 from nodelabel.errors import InputError
-from nodelabel.models.registry import chosen_settings
-from nodelabel.spark import jobs
+from nodelabel.models.registry import check_method
+from nodelabel.spark.jobs import Job
 from nodelabel.spark.output import Extras, check_destination, is_folder, write
 from nodelabel.spark.parts import is_url
 from nodelabel.support.files import check_outputs, input_paths
+from nodelabel.support.stopwatch import Stopwatch
 from nodelabel.tables.options import ReadOptions
 from nodelabel.workflows.labeller import Labeller
 from nodelabel.workflows.progress import progress
-from nodelabel.workflows.summary import Stopwatch, Summary
+from nodelabel.workflows.result import output_columns
+from nodelabel.workflows.stages import Recipe
+from nodelabel.workflows.summary import Summary
 
 DEFAULT_METHOD = "gcn"
 
@@ -52,25 +56,14 @@ def predict(
     """`estimate` is there for ``--no-estimate``, which changes nothing."""
     clock, inputs = Stopwatch(), [nodes, edges, labels]
     _check(reading, out, save, inputs)
-    options, settings = ReadOptions(**reading), chosen_settings(seed, balance, settings)
-    jobs.spark_model(method, settings)
+    options, recipe = ReadOptions(**reading), Recipe.of(method, settings, SPARK, seed, balance)
     spark = session(master)
     with working_on(spark) as cluster, progress(method) as bar:
         check_destination(spark, out, inputs)
         clock.lap("start")
-        outcome = jobs.train(
-            spark,
-            cluster,
-            inputs,
-            options,
-            method,
-            settings,
-            Extras(probabilities),
-            clock,
-            partitions,
-            distributed,
-            bar,
-        )
+        extras = Extras(Columns(probabilities))
+        job = Job(spark, cluster, inputs, options, extras, clock, partitions)
+        outcome = job.train(recipe, distributed, bar)
         if save:
             outcome.labeller.save(save)
         write(spark, outcome.tables, out)
@@ -93,15 +86,15 @@ def apply(
 ) -> Summary:
     clock, inputs = Stopwatch(), [nodes, edges, labels]
     _check(reading, out, None, [labeller.path, *inputs])
-    jobs.check_method(labeller.method)
-    threshold = None if coverage is None else plausible_from(labeller.conformity, coverage)
+    check_method(labeller.method, on_spark=True)
+    notes: list[str] = []
+    extras = Extras(output_columns(probabilities, coverage, labeller.model.conformity_, notes))
     options, spark = replace(labeller.options, **reading), session(master)
     with working_on(spark) as cluster:
         check_destination(spark, out, inputs)
         clock.lap("start")
-        extras = Extras(probabilities, threshold)
-        outcome = jobs.apply(spark, cluster, inputs, options, labeller, extras, clock, partitions)
-        outcome.summary["notes"] += coverage_notes(labeller.conformity, coverage)
+        outcome = Job(spark, cluster, inputs, options, extras, clock, partitions).apply(labeller)
+        outcome.summary["notes"] += notes
         write(spark, outcome.tables, out)
     clock.lap("write")
     return outcome.summary

@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse as sp
 
-from nodelabel.core.graph import merged_edges
+from nodelabel.core.adjacency import merged_edges
 from nodelabel.core.matrices import with_values
-from nodelabel.engines.spark.operators import Parcels, Part
+from nodelabel.engines.spark.operators import Parcels, Part, for_others
 from nodelabel.spark.frames import by_home, home_of, opened
 from nodelabel.support.hashing import scramble
 from nodelabel.tables.edge_columns import EdgeColumns
@@ -155,8 +155,7 @@ def _scales(part: Part) -> np.ndarray:
 
 
 def scales_for_others(part: Part, wanted: Parcels) -> Parcels:
-    scales = _scales(part)
-    return {block: scales[rows] for block, rows in wanted.items()}
+    return for_others(_scales(part), wanted)
 
 
 def normalised(part: Part, theirs: Parcels) -> Part:

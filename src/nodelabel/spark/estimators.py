@@ -1,22 +1,28 @@
 """Estimators in the style of Spark ML, over a node DataFrame and an edge DataFrame."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, ClassVar
 
 from pyspark.sql import DataFrame
 from pyspark.sql.types import IntegralType
 
+from nodelabel.core.targets import Columns
+from nodelabel.engines import SPARK
 from nodelabel.engines.spark.sessions import working_on
 from nodelabel.errors import InputError
-from nodelabel.models.base import Callback
-from nodelabel.spark import jobs
+from nodelabel.models.fit import Callback
+from nodelabel.models.registry import check_method
+from nodelabel.spark.jobs import Job, Outcome
 from nodelabel.spark.output import Extras, as_data_frame
 from nodelabel.support.files import check_outputs
+from nodelabel.support.stopwatch import Stopwatch
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.table import Table, shortlist
-from nodelabel.workflows import labeller
-from nodelabel.workflows.summary import Stopwatch, Summary
+from nodelabel.workflows.labeller import Labeller
+from nodelabel.workflows.stages import Recipe
+from nodelabel.workflows.summary import Summary
 
 
 class _Estimator:
@@ -59,8 +65,7 @@ class _Estimator:
         self.options = ReadOptions(labelCol, idCol, source=srcCol, target=dstCol, weight=weightCol)
         self.featuresCol = [featuresCol] if isinstance(featuresCol, str) else featuresCol
         self.numPartitions, self.distributed = numPartitions, distributed
-        self.settings = {"random_state": seed, **settings}
-        jobs.spark_model(self.method, self.settings)
+        self.recipe = Recipe.of(self.method, settings, SPARK, seed)
 
     def fit(
         self,
@@ -84,20 +89,9 @@ class _Estimator:
             used = {table.require(name, "featuresCol") for name in self.featuresCol}
             others = [name for index, name in enumerate(nodes.columns) if index not in used]
             options = replace(options, ignore=others)
-        with working_on(nodes.sparkSession) as cluster:
-            outcome = jobs.train(
-                nodes.sparkSession,
-                cluster,
-                [nodes, edges, None],
-                options,
-                self.method,
-                self.settings,
-                Extras(probabilities, None, scores),
-                Stopwatch(),
-                self.numPartitions,
-                self.distributed,
-                callback,
-            )
+        extras = Extras(Columns(probabilities), scores)
+        with _job(nodes, edges, options, extras, self.numPartitions) as job:
+            outcome = job.train(self.recipe, self.distributed, callback)
             predictions = _predictions(outcome, nodes, edges)
         return FittedModel(outcome.labeller, self.numPartitions, outcome.summary, predictions)
 
@@ -127,12 +121,12 @@ class FittedModel:
 
     def __init__(
         self,
-        trained: labeller.Labeller,
+        trained: Labeller,
         numPartitions: int | None = None,
         summary: Summary | None = None,
         predictions: DataFrame | None = None,
     ) -> None:
-        jobs.check_method(trained.method)
+        check_method(trained.method, on_spark=True)
         self.labeller, self.classes, self.numPartitions = trained, trained.classes, numPartitions
         self.summary, self.predictions = summary, predictions
 
@@ -141,17 +135,9 @@ class FittedModel:
     ) -> DataFrame:
         """Label a graph without training. The work is done at once, and no cache is left behind."""
         nodes, edges = _frames(nodes, edges)
-        with working_on(nodes.sparkSession) as cluster:
-            outcome = jobs.apply(
-                nodes.sparkSession,
-                cluster,
-                [nodes, edges, None],
-                self.labeller.options,
-                self.labeller,
-                Extras(probabilities, None, scores),
-                Stopwatch(),
-                self.numPartitions,
-            )
+        extras = Extras(Columns(probabilities), scores)
+        with _job(nodes, edges, self.labeller.options, extras, self.numPartitions) as job:
+            outcome = job.apply(self.labeller)
             self.summary = outcome.summary
             return _predictions(outcome, nodes, edges)
 
@@ -163,7 +149,20 @@ class FittedModel:
 
 def load(path: Any, numPartitions: int | None = None) -> FittedModel:
     """Open an OGC, GCN or MLP that was saved on any engine."""
-    return FittedModel(labeller.load(path), numPartitions)
+    return FittedModel(Labeller.load(path), numPartitions)
+
+
+@contextmanager
+def _job(
+    nodes: DataFrame,
+    edges: DataFrame | None,
+    options: ReadOptions,
+    extras: Extras,
+    partitions: int | None,
+) -> Iterator[Job]:
+    spark = nodes.sparkSession
+    with working_on(spark) as cluster:
+        yield Job(spark, cluster, [nodes, edges, None], options, extras, Stopwatch(), partitions)
 
 
 def _frames(nodes: Any, edges: Any) -> tuple[DataFrame, DataFrame | None]:
@@ -180,7 +179,7 @@ def _frames(nodes: Any, edges: Any) -> tuple[DataFrame, DataFrame | None]:
     return nodes, edges
 
 
-def _predictions(outcome: jobs.Outcome, nodes: DataFrame, edges: DataFrame | None) -> DataFrame:
+def _predictions(outcome: Outcome, nodes: DataFrame, edges: DataFrame | None) -> DataFrame:
     """With whole-number ids as they came, so that it joins to the nodes."""
     table, read = as_data_frame(nodes.sparkSession, outcome.tables), outcome.summary["read"]
     named = [(nodes, read["nodes"]["id"])]

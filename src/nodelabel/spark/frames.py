@@ -14,6 +14,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.types import UserDefinedType
 
+from nodelabel.engines.spark import internals
 from nodelabel.engines.spark.blocks import Cluster, Spread
 from nodelabel.engines.spark.program import addressed
 from nodelabel.errors import InputError
@@ -186,10 +187,7 @@ def route(
                 for record in addressed(serial, sender, parcels):
                     yield pa.record_batch([[pickle.dumps([record])]], ["data"])
 
-        # `DataFrame.rdd` would have the JVM pickle these pickles again, which takes far longer.
-        context, packed = cluster.context, rows.mapInArrow(pack, "data binary")._jdf
-        binary = context._jvm.org.apache.spark.sql.Encoders.BINARY()  # type: ignore[union-attr]
-        return RDD(getattr(packed, "as")(binary).javaRDD(), context, context.serializer)
+        return internals.rdd_of_pickles(cluster.context, rows.mapInArrow(pack, "data binary"))
 
     return cluster.receive(make, blocks)
 

@@ -11,7 +11,7 @@ from pyspark import TaskContext
 
 from nodelabel.core.graph import Graph
 from nodelabel.core.matrices import Matrix, checked_csr
-from nodelabel.core.nodes import MOST_CLASSES
+from nodelabel.core.targets import MOST_CLASSES
 from nodelabel.engines.spark.operators import Parcels
 from nodelabel.errors import InputError
 from nodelabel.features.encoder import Encoder

@@ -12,19 +12,17 @@ from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema
 
-from nodelabel.engines.numba.arrays import Dense
+from nodelabel.core.targets import Columns, Given, Target
 from nodelabel.engines.spark.blocks import Spread
 from nodelabel.engines.spark.sessions import cancel_jobs
 from nodelabel.errors import InputError
+from nodelabel.models.base import Model
 from nodelabel.spark.node_blocks import Roll
 from nodelabel.spark.parts import hadoop_path, is_url
 from nodelabel.support.files import check_outputs, input_paths
-from nodelabel.tables.labels import KnownLabels
 from nodelabel.tables.table import path_literal
 from nodelabel.tables.workspace import workspace
 from nodelabel.tables.writer import check_format, write_query
-from nodelabel.workflows.labeller import Labeller
-from nodelabel.workflows.result import label_table
 
 _BATCH_ROWS = 20_000
 _SORT_MEMORY = "256MB"
@@ -33,41 +31,37 @@ _SORT_MEMORY = "256MB"
 class Extras(NamedTuple):
     """Which optional columns the table has."""
 
-    probabilities: bool = False
-    threshold: float | None = None  # for the plausible labels
+    columns: Columns
     scores: bool = False
 
 
 def block_table(
-    labeller: Labeller,
-    names: list[str],
+    model: Model,
+    target: Target,
     extras: Extras,
+    names: list[str],
     roll: Roll,
     rows: np.ndarray,
-    codes: np.ndarray,
-    scores: Dense,
+    values: np.ndarray,
+    scores: np.ndarray,
 ) -> tuple[pa.Table, np.ndarray]:
-    """The table, with each node's position last; and how often each class was predicted."""
-    shares, known = labeller.model.probabilities(scores.values), KnownLabels(rows, codes, names, [])
-    ids = np.zeros(len(shares), bool)  # the real ones stay in Arrow
-    frame = label_table(
-        ids, known, shares, labeller.classes, extras.threshold, extras.probabilities
-    )
+    """The table, with each node's position last; and how often each class was predicted.
+
+    `rows` were given the labels `values`, among the classes `names`.
+    """
+    probabilities = model.probabilities(scores, target)
+    columns = target.output_columns(probabilities, Given(rows, values, names), extras.columns)
     table = pa.table(
-        {
-            name: pa.array(column).cast(pa.string())
-            if column.dtype.kind == "O"
-            else pa.array(column)
-            for name, column in frame.items()
+        {"id": roll.ids}
+        | {
+            name: pa.array(column, pa.string() if column.dtype.kind == "O" else None)
+            for name, column in columns.items()
         }
-        | {"id": roll.ids}
     )
     if extras.scores:
-        bounds = np.arange(len(shares) + 1) * shares.shape[1]
-        table = table.append_column(
-            "scores", pa.ListArray.from_arrays(bounds, scores.values.ravel())
-        )
-    predicted = np.bincount(np.delete(shares.argmax(1), rows), minlength=len(names))
+        bounds = np.arange(len(scores) + 1) * scores.shape[1]
+        table = table.append_column("scores", pa.ListArray.from_arrays(bounds, scores.ravel()))
+    predicted = np.bincount(np.delete(probabilities.argmax(1), rows), minlength=len(names))
     return table.append_column("position", pa.array(roll.positions)), predicted
 
 

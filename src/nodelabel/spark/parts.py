@@ -17,10 +17,12 @@ from py4j.protocol import Py4JJavaError
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import StringType
 
+from nodelabel.core.column_names import plain
+from nodelabel.engines.spark import internals
 from nodelabel.errors import InputError
 from nodelabel.support.files import real_path
 from nodelabel.tables.options import ReadOptions
-from nodelabel.tables.table import plain, shortlist
+from nodelabel.tables.table import shortlist
 
 _OPENED_AT_ONCE = 16  # a remote store is slow to answer for each file
 _USUAL_NAMES = ("id", "label", "source", "target", "src", "dst", "from", "to", "weight")
@@ -32,9 +34,8 @@ def is_url(path: Any) -> bool:
 
 def hadoop_path(spark: SparkSession, path: Any) -> tuple[Any, Any]:
     """Its file system and itself. A plain path is one of this machine."""
-    name = path if is_url(path) else f"file:{real_path(path)}"
-    found = spark.sparkContext._jvm.org.apache.hadoop.fs.Path(name)  # type: ignore[union-attr]
-    return found.getFileSystem(spark.sparkContext._jsc.hadoopConfiguration()), found
+    url = path if is_url(path) else f"file:{real_path(path)}"
+    return internals.hadoop_path(spark.sparkContext, url)
 
 
 class Part(NamedTuple):
@@ -48,8 +49,8 @@ class Parts:
 
     def __init__(self, spark: SparkSession, source: Any) -> None:
         self.spark, self.name = spark, str(source)
-        self._java: Any = spark.sparkContext._jvm
-        self._configuration = spark.sparkContext._jsc.hadoopConfiguration()
+        self._java = internals.java(spark.sparkContext)
+        self._configuration = internals.hadoop_configuration(spark.sparkContext)
         self._system, root = hadoop_path(spark, source)
         if not self._system.exists(root):
             raise InputError(f"The file {source} does not exist.")

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
+from nodelabel.engines.spark.blocks import PARTITIONS
 from nodelabel.engines.spark.nodes import SAMPLE_BYTES, SAMPLE_ROWS
 from nodelabel.errors import InputError
 from nodelabel.features.encoder import Encoder
@@ -15,7 +16,6 @@ from nodelabel.features.fitting import fit_features
 from nodelabel.spark.frames import Frame, open_frame, portable
 from nodelabel.spark.node_blocks import Layout, read_nodes
 from nodelabel.spark.sampling import SparkSampler
-from nodelabel.support.settings import one_of, whole
 from nodelabel.tables.adjacency import Matrix, find_layout
 from nodelabel.tables.edge_columns import EdgeColumns, find_edge_columns
 from nodelabel.tables.false_nodes import MOST_COMPARED, refuse_lost_zeros
@@ -29,7 +29,6 @@ from nodelabel.tables.table import Table
 from nodelabel.tables.unknown import Gaps
 from nodelabel.tables.workspace import Counted, workspace
 
-PARTITIONS = whole(1, 65_535) | one_of(None)
 _BLOCK_BYTES, _EDGE_BYTES = 400 << 20, 48
 _FEWEST_ROWS = 30  # of a block on average, so that hashing leaves none empty
 _DRAWS = 1 << 40

@@ -10,9 +10,11 @@ import numpy as np
 import pyarrow.compute as pc
 from pyspark.sql import functions as F
 
-from nodelabel.engines.spark.blocks import Cluster, Spread
-from nodelabel.engines.spark.engine import BlockFeatures
-from nodelabel.engines.spark.nodes import BlockGraph, SpreadLabels, SpreadNodes
+from nodelabel.core.labels import Labels
+from nodelabel.core.targets import Multiclass
+from nodelabel.engines.spark.blocks import Cluster, Spread, SpreadMatrix
+from nodelabel.engines.spark.graph import BlockGraph
+from nodelabel.engines.spark.nodes import SpreadNodes, labels_from_pairs
 from nodelabel.engines.spark.operators import BlockMatrix, Part
 from nodelabel.engines.spark.program import Given
 from nodelabel.errors import InputError
@@ -38,7 +40,7 @@ from nodelabel.tables.workspace import summed, workspace
 class Reading:
     nodes: SpreadNodes
     rolls: Spread
-    given: SpreadLabels  # with any classes that a saved model does not know
+    given: Labels  # with any classes that a saved model does not know
     names: list[str]
     options: ReadOptions  # with what was found filled in
     edges: int
@@ -132,7 +134,7 @@ def read(
     rolls = both[1]
     census = cluster.sum(_Census.of, rolls)
     shape = census.nodes, census.widths[0]
-    features = BlockFeatures(cluster.part(both, getitem, 0), shape, census.entries)
+    features = SpreadMatrix(cluster.part(both, getitem, 0), shape, census.entries)
     by_block, weights, entries = zip(*cluster.gather(_totals, wires), strict=True)
     counts = edge_blocks.EdgeCounts._make(np.sum(by_block, 0).tolist())
     edge_facts = facts_of(files, counts.rows) if files else None
@@ -145,7 +147,7 @@ def read(
     notes = plan.notes + summed(census.notes)
     gaps = Gaps(empty=census.blanks, absent=census.nodes - census.labelled - census.blanks)
     names, codes, unknown = classes_among(census.spellings, gaps, options, classes, notes)
-    given = SpreadLabels.of_pairs(cluster.map(_labels, rolls, codes), len(names))
+    given = labels_from_pairs(cluster.map(_labels, rolls, codes), Multiclass(names))
     source = plan.labels[1] if plan.labels else layout
     id_name = layout.table.columns[layout.id]
     label_name = None if source.label is None else source.table.columns[source.label]

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from nodelabel.core.column_names import plain, usual_ends
 from nodelabel.errors import InputError
 from nodelabel.tables import all_pairs, names, numbers
 from nodelabel.tables.formats.network import Network
@@ -17,7 +18,7 @@ from nodelabel.tables.nodes import NodeRows, add_unlisted
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.samples import Sample, Sampler, is_whole
 from nodelabel.tables.sources import from_frame
-from nodelabel.tables.table import Table, plain, shortlist
+from nodelabel.tables.table import Table, shortlist
 from nodelabel.tables.workspace import Workspace, literal
 
 _WIDE = 8  # columns: more than a list of edges without a header is likely to have
@@ -87,7 +88,7 @@ def _is_adjacency(square: np.ndarray) -> bool:
 def find_layout(sampler: Sampler, table: Table, options: ReadOptions) -> Matrix | TwoRows | None:
     """None for a table that has a row for each edge, or for each node's neighbours."""
     width = len(table.columns)
-    if width < 3 or names.usual_ends(table.columns):
+    if width < 3 or usual_ends(table.columns):
         return None
     told = [name for name in (options.source, options.target) if name]
     if told and all(table.find(name) is not None or not table.has_header for name in told):
@@ -110,7 +111,7 @@ def _two_rows(sampler: Sampler, rows: list[list[str]], has_header: bool = False)
     if has_header or (counted and len(rows) > 2):  # pandas numbered the columns
         with_row_names = not names.are_positions(rows[0])
         rows = [row[with_row_names:] for row in rows[1:]]
-    elif names.usual_ends([row[0] for row in rows]):
+    elif usual_ends([row[0] for row in rows]):
         rows = [row[1:] for row in rows]
     if len(rows) not in (2, 3) or len(rows[0]) < (4 if len(rows) == 2 else _WIDE):
         return None

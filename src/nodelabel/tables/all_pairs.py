@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from nodelabel.core.column_names import plain
 from nodelabel.errors import InputError
 from nodelabel.tables.samples import Sample
-from nodelabel.tables.table import Table, plain, shortlist
+from nodelabel.tables.table import Table, shortlist
 from nodelabel.tables.workspace import literal
 
 YES = ("1", "true", "t", "yes", "y", "x")

@@ -10,7 +10,7 @@ import duckdb
 import numpy as np
 import scipy.sparse as sp
 
-from nodelabel.core.matrices import Matrix
+from nodelabel.core.matrices import FEW_COLUMNS, Matrix
 from nodelabel.core.nodes import MOST_VALUE
 from nodelabel.errors import InputError
 from nodelabel.support import memory
@@ -154,7 +154,7 @@ def _columns_of(space: Workspace, query: str, width: int) -> np.ndarray:
 
 def compact(values: np.ndarray, width: int) -> Matrix:
     """Sparse if it is a mostly empty part of a wide table."""
-    if width > 32 and np.count_nonzero(values) < values.size / 4:
+    if width > FEW_COLUMNS and np.count_nonzero(values) < values.size / 4:
         if values.shape[1] > 1:
             return sp.csc_array(values)
         rows = np.flatnonzero(values)  # SciPy's conversion is slow to start, for each of thousands

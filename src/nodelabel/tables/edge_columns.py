@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from nodelabel.core.column_names import plain, usual_ends
 from nodelabel.errors import InputError
 from nodelabel.tables import all_pairs, names
 from nodelabel.tables.ends import (
@@ -21,7 +22,7 @@ from nodelabel.tables.id_lists import items_of, separator_in
 from nodelabel.tables.numbers import looks_plain
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.samples import Sample, Sampler, is_whole, shaped_like
-from nodelabel.tables.table import Table, plain, shortlist
+from nodelabel.tables.table import Table, shortlist
 
 _FEW_ROWS = 30  # too few for their values to tell a weight from an id
 _EXPECTED_LOOPS = 2  # if chance would give this many and there is none, it is not chance
@@ -118,11 +119,7 @@ class _Finder:
                 f"{self.table.name} has no header: its first row was read as an edge."
             )
         table = self.table
-        if (
-            table.sample
-            and names.usual_ends(table.sample[0])
-            and not names.usual_ends(table.columns)
-        ):
+        if table.sample and usual_ends(table.sample[0]) and not usual_ends(table.columns):
             raise InputError(
                 f"{table.name} has a row above its header: {shortlist(table.columns)}. Remove it."
             )
@@ -171,7 +168,7 @@ class _Finder:
         matches = self.sampler.listed(first)
         if sum(cell in matches for cell in first) >= 2:
             return True
-        if names.usual_ends(first) or "" in first[:2] or plain(self.id_name) in map(plain, first):
+        if usual_ends(first) or "" in first[:2] or plain(self.id_name) in map(plain, first):
             return False
         if matches or all(map(looks_plain, first[:2])):
             return True
@@ -204,7 +201,7 @@ class _Finder:
             target = table.require(options.target, "the edges' targets")
         if source is not None and target is not None:
             return source, target
-        usual = names.usual_ends(table.columns)
+        usual = usual_ends(table.columns)
         rivals = self._rivals(usual, weight) if usual and not table.from_graph else []
         if usual and not rivals and (source is not None or target is not None):
             return usual[0] if source is None else source, usual[1] if target is None else target

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from nodelabel.core.adjacency import from_edges
 from nodelabel.core.graph import Graph
 from nodelabel.errors import InputError
 from nodelabel.tables.all_pairs import refuse_all_pairs
@@ -42,7 +43,7 @@ def build_graph(edges: EdgeList) -> tuple[Graph, list[str]]:
     if not directed:
         sources, targets = np.concatenate([sources, targets]), np.concatenate([targets, sources])
         weights = None if weights is None else np.tile(weights, 2)
-    graph = Graph.from_edges(sources, targets, weights, size=size)
+    graph = Graph(from_edges(sources, targets, weights, size=size))
     merged = repeats_note(weighted=weights is not None)
     counts[merged] = (len(sources) - graph.adjacency.nnz) // (1 if directed else 2)
     return graph, [

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from nodelabel.core.column_names import plain
 from nodelabel.core.matrices import Matrix
-from nodelabel.datasets import linqs
 from nodelabel.errors import InputError
 from nodelabel.support.tensors import is_geometric
 from nodelabel.tables.delimited import read_text
-from nodelabel.tables.formats import json_records, matrix_files, neighbour_lists, node_link
+from nodelabel.tables.formats import json_records, linqs, matrix_files, neighbour_lists, node_link
 from nodelabel.tables.formats.gml import read_gml
 from nodelabel.tables.formats.network import Network, as_ids
 from nodelabel.tables.formats.node_ids import Ids, KnownIds, choose_ids
@@ -26,7 +26,7 @@ from nodelabel.tables.ids import ROW_NUMBERS, find_id_column, id_of_two, starts_
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.samples import Sampler
 from nodelabel.tables.sources import from_frame, is_path, open_file, read_table
-from nodelabel.tables.table import Table, plain
+from nodelabel.tables.table import Table
 from nodelabel.tables.workspace import Workspace
 
 

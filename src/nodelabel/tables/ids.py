@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from nodelabel.core.column_names import plain
 from nodelabel.errors import InputError
 from nodelabel.tables import names
 from nodelabel.tables.options import ReadOptions
@@ -18,7 +19,7 @@ from nodelabel.tables.samples import (
     is_whole,
     shaped_like,
 )
-from nodelabel.tables.table import Table, plain
+from nodelabel.tables.table import Table
 from nodelabel.tables.workspace import Workspace
 
 ROW_NUMBERS = "(row)"  # the name of the id column that a table without one is given

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from nodelabel.core.column_names import plain
 from nodelabel.errors import InputError
 from nodelabel.tables.ids import id_of_two, starts_with_a_node, usual_id_column
 from nodelabel.tables.nodes import NodeRows, add_unlisted, load_nodes
@@ -12,7 +13,7 @@ from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.row_counters import label_ids_beside
 from nodelabel.tables.samples import Sampler
 from nodelabel.tables.several import stacked
-from nodelabel.tables.table import Table, plain, shortlist
+from nodelabel.tables.table import Table, shortlist
 from nodelabel.tables.workspace import Counted, Workspace
 
 

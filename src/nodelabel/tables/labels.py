@@ -9,7 +9,8 @@ from unicodedata import normalize
 
 import numpy as np
 
-from nodelabel.core.nodes import MOST_CLASSES, Labels
+from nodelabel.core.labels import Labels
+from nodelabel.core.targets import MOST_CLASSES, Multiclass
 from nodelabel.errors import InputError
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.table import shortlist
@@ -36,10 +37,10 @@ class KnownLabels:
     names: list[str]
     unknown: list[str]  # the words that stand for no label
 
-    def among(self, count: int) -> Labels:
-        """Those that are one of the first `count` classes."""
-        inside = self.codes < count
-        return Labels(self.rows[inside], self.codes[inside], count)
+    def among(self, classes: list[str]) -> Labels:
+        """Those that are of these classes, with which `names` starts."""
+        inside = self.codes < len(classes)
+        return Labels(self.rows[inside], self.codes[inside], Multiclass(classes))
 
 
 def read_labels(

@@ -4,15 +4,13 @@ import re
 from collections.abc import Sequence
 from itertools import permutations
 
-from nodelabel.tables.table import plain
+from nodelabel.core.column_names import USUAL_ENDS, plain
 
 ID_NAMES = ("id", "node_id", "node", "vertex_id", "vertex")
 
-_USUAL_ENDS = (("source", "target"), ("from", "to"), ("src", "dst"), ("source", "destination"))
-_USUAL_SUFFIXES = ("", "id", "node", "nodeid")
 # Words that tell the two ends apart in names that are otherwise alike, the source's first.
 _END_WORDS = (
-    *_USUAL_ENDS,
+    *USUAL_ENDS,
     ("start", "end"),
     ("src", "dest"),
     ("src", "tgt"),
@@ -135,16 +133,6 @@ def names_prose(name: str) -> bool:
 def are_positions(header: Sequence[str], first: int = 0) -> bool:
     """Whether these are the names that pandas gives to the columns of an array."""
     return all(name == str(place) for place, name in enumerate(header, first))
-
-
-def usual_ends(header: Sequence[str]) -> tuple[int, int] | None:
-    """The columns called source and target, or the like."""
-    names = [plain(name) for name in header]
-    for suffix in _USUAL_SUFFIXES:
-        for source, target in _USUAL_ENDS:
-            if source + suffix in names and target + suffix in names:
-                return names.index(source + suffix), names.index(target + suffix)
-    return None
 
 
 def are_opposites(source: str, target: str) -> bool:

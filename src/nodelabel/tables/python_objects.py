@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from nodelabel.core.column_names import usual_ends
 from nodelabel.tables import names
 from nodelabel.tables.formats.network import id_text
 
@@ -25,7 +26,7 @@ def _has_neighbours(source: Mapping[Any, Any]) -> bool:
     lists = list(source.values())
     if not lists or not all(isinstance(it, list | tuple | Set | np.ndarray) for it in lists):
         return False
-    if names.usual_ends(list(map(str, source))):
+    if usual_ends(list(map(str, source))):
         return False
     is_ragged = len(set(map(len, lists))) > 1
     if is_ragged and len(lists) > _FEW_KEYS:

@@ -8,6 +8,7 @@ from typing import Any
 import duckdb
 import numpy as np
 
+from nodelabel.core.column_names import plain
 from nodelabel.core.graph import Graph
 from nodelabel.errors import InputError
 from nodelabel.tables import adjacency
@@ -37,7 +38,7 @@ from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.python_objects import has_ids_in_index
 from nodelabel.tables.samples import Sampler
 from nodelabel.tables.several import each_source, joint_name
-from nodelabel.tables.table import Table, plain, shortlist
+from nodelabel.tables.table import Table, shortlist
 from nodelabel.tables.unknown import Gaps
 from nodelabel.tables.workspace import Workspace, literal
 

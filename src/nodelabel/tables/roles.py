@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from nodelabel.core.column_names import plain
 from nodelabel.tables import dates, numbers, units, vectors
 from nodelabel.tables.cells import batches, unpivoted
 from nodelabel.tables.names import names_an_id
-from nodelabel.tables.table import plain
 from nodelabel.tables.workspace import Workspace, literal
 
 BOOLEANS = {

@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import pairwise
 from math import sqrt
 
+from nodelabel.core.column_names import usual_ends
 from nodelabel.errors import InputError
 from nodelabel.tables import names
 from nodelabel.tables.samples import MOST_COLUMNS, Sample, Sampler, is_fraction, is_whole
@@ -106,7 +107,7 @@ def _rivals(
 
 def _referring(table: Table, start: Sample) -> list[int]:
     """The columns of a table of edges or labels that may hold ids."""
-    if ends := names.usual_ends(table.columns):
+    if ends := usual_ends(table.columns):
         return [index for index in ends if index in start.columns]
     rest = [at for at in start.columns if not _counts_rows(table.columns[at], start.filled(at))]
     return rest if len(rest) >= 2 else list(start.columns)

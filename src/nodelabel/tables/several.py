@@ -6,9 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from nodelabel.core.column_names import plain
 from nodelabel.errors import InputError
 from nodelabel.tables.numbers import marks_in
-from nodelabel.tables.table import Table, plain, shortlist
+from nodelabel.tables.table import Table, shortlist
 from nodelabel.tables.workspace import Workspace
 
 _WITH_COMMA = r"-?(\d+|\d{1,3}(\.\d{3})+)(,\d+([eE][-+]?\d+)?)?"  # as in 1.234,5

@@ -1,20 +1,14 @@
 """A table that has been opened but not yet read."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
 import duckdb
 
+from nodelabel.core.column_names import plain
 from nodelabel.errors import InputError
 from nodelabel.tables.workspace import Workspace, literal
-
-
-def plain(name: object) -> str:
-    """A column name without regard to case, spaces and punctuation."""
-    text = unicodedata.normalize("NFC", str(name)).casefold()
-    return re.sub(r"[\s_\-.:#'\"]+", "", text) or text
 
 
 def shortlist(names: Iterable[object], most: int = 20) -> str:

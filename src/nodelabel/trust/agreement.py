@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from nodelabel.core.graph import Graph
-from nodelabel.core.nodes import Labels
+from nodelabel.core.labels import Labels
+from nodelabel.core.metrics import effective_size
 from nodelabel.support.proportions import g_statistic
-from nodelabel.trust.shift import effective_size
 
 
 class Agreement(NamedTuple):
@@ -32,14 +32,14 @@ class Agreement(NamedTuple):
     ) -> "Agreement":
         """For these rows' `classes`. Each row that has a labelled neighbour counts once."""
         starts, theirs = _labelled_neighbours(graph, labels, rows)
-        return cls._of_pairs(starts, classes[starts], theirs, labels.count, weights)
+        return cls._of_pairs(starts, classes[starts], theirs, labels.width, weights)
 
     @classmethod
     def within(cls, graph: Graph, labels: Labels, rows: np.ndarray) -> "Agreement":
         """Between one labelled neighbour of each row and the next."""
         starts, theirs = _labelled_neighbours(graph, labels, rows)
         pairs = np.flatnonzero(starts[1:] == starts[:-1])
-        return cls._of_pairs(starts[pairs], theirs[pairs], theirs[pairs + 1], labels.count)
+        return cls._of_pairs(starts[pairs], theirs[pairs], theirs[pairs + 1], labels.width)
 
     @classmethod
     def _of_pairs(
@@ -79,7 +79,7 @@ class Agreement(NamedTuple):
 def classes_around(graph: Graph, labels: Labels, rows: np.ndarray) -> np.ndarray:
     """Each class's share among the labelled neighbours of these rows."""
     _, classes = _labelled_neighbours(graph, labels, rows)
-    return np.bincount(classes, minlength=labels.count) / max(len(classes), 1)
+    return np.bincount(classes, minlength=labels.width) / max(len(classes), 1)
 
 
 def _labelled_neighbours(
@@ -87,7 +87,7 @@ def _labelled_neighbours(
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each edge from these rows to a label: the position of its row, and the label's class."""
     given = np.full(graph.size, -1)
-    given[labels.nodes] = labels.codes
+    given[labels.nodes] = labels.values
     edges = graph.normalised[rows].tocoo()
     labelled = (given[edges.col] >= 0) & (edges.col != rows[edges.row])
     return edges.row[labelled], given[edges.col[labelled]]

@@ -6,13 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nodelabel.core.calibration import fit_sharpness, sharpness_for_confidence, softmax
-from nodelabel.core.folds import FEWEST_HIDDEN, Folds
-from nodelabel.core.nodes import Labels, Nodes
+from nodelabel.core.calibration import (
+    fit_inverse_temperature,
+    inverse_temperature_for_confidence,
+    softmax,
+)
+from nodelabel.core.folds import FEWEST_HELD_OUT, Folds
+from nodelabel.core.held_out import HeldOut
+from nodelabel.core.labels import Labels
+from nodelabel.core.nodes import Nodes
 from nodelabel.core.scaling import Scaler
 from nodelabel.support import blas
 from nodelabel.trust.agreement import Agreement
-from nodelabel.trust.held_out import HeldOut
 from nodelabel.trust.likeness import unlabelled_sample
 from nodelabel.trust.priors import is_quota, prior_ratios, shares_differ
 from nodelabel.trust.shift import Match, Trait, gap, match
@@ -29,9 +34,9 @@ _OUT_OF_TOUCH = (
 
 
 class Judgement(NamedTuple):
-    """Calibrated probabilities are ``softmax(sharpness * (scores + offset))``."""
+    """Calibrated probabilities are ``softmax(inverse_temperature * (scores + offset))``."""
 
-    sharpness: float
+    inverse_temperature: float
     offset: np.ndarray
     held_out: HeldOut
 
@@ -59,40 +64,44 @@ class Judge:
 
     @cached_property
     def _held(self) -> Labels:
-        return self.labels.subset(self.folds.hidden)
+        return self.labels.subset(self.folds.held_out)
 
     @cached_property
     def _unseen(self) -> np.ndarray:
-        return ~self.folds.class_is_seen(self.labels)[self.folds.hidden]
+        return ~self.folds.stratum_is_seen(self.labels)[self.folds.held_out]
 
     @blas.one_thread()
     def judge(
-        self, held: np.ndarray, predicted: np.ndarray, sharpness: float, may_shift: bool
+        self, held: np.ndarray, predicted: np.ndarray, inverse_temperature: float, may_shift: bool
     ) -> Judgement:
         """From the raw scores of the held-out labels and of `sample`.
 
-        `sharpness` stands if the labels are too few to fit one. If the model `may_shift`, its
-        scores are moved to the class shares of the predicted nodes.
+        `inverse_temperature` stands if the labels are too few to fit one. If the model `may_shift`,
+        its scores are moved to the class shares of the predicted nodes.
         """
         count = self.nodes.graph.size - self.labels.size
-        weights, offset = np.ones(len(held)), np.zeros(self.labels.count)
+        weights, offset = np.ones(len(held)), np.zeros(self.labels.width)
         found, drift = Match(weights, []), 0.0
-        sharpness = self._sharpness(held, weights) or sharpness
+        inverse_temperature = self._inverse_temperature(held, weights) or inverse_temperature
         if count:
-            ours, theirs = (self._probabilities(it, sharpness) for it in (held, predicted))
+            ours, theirs = (
+                self._probabilities(it, inverse_temperature) for it in (held, predicted)
+            )
             causes = []
             if self._unseen.any() and self._labels_cover_the_classes(ours, theirs):
                 weights = weights * ~self._unseen
                 causes.append("classes with one label")
-            ratios, truth = prior_ratios(theirs, self.prior, self.labels.size), self._held.codes
-            by_class = weights * (ratios * self.prior)[truth] / self.labels.shares[truth]
+            ratios, truth = prior_ratios(theirs, self.prior, self.labels.size), self._held.values
+            by_class = weights * (ratios * self.prior)[truth] / self.labels.frequencies[truth]
             if self._picked_by_class(ours[weights > 0], theirs, by_class):
                 weights = by_class
                 causes.append("class shares")
                 if may_shift:
-                    offset = np.log(ratios) / sharpness
+                    offset = np.log(ratios) / inverse_temperature
                     held, predicted = (_moved(it, offset) for it in (held, predicted))
-                    ours, theirs = (self._probabilities(it, sharpness) for it in (held, predicted))
+                    ours, theirs = (
+                        self._probabilities(it, inverse_temperature) for it in (held, predicted)
+                    )
             # Rounding makes ties of the confidences that differ by arithmetic alone.
             sureness = (it.max(1).round(3) for it in (ours, theirs))
             confidence = Trait(
@@ -102,44 +111,45 @@ class Judge:
             found = found._replace(corrected_for=causes + found.corrected_for)
             if not found.mismatch and self._lose_touch(ours, theirs, found):
                 found = found._replace(mismatch=_OUT_OF_TOUCH)
-        sharpness = self._allowing_for_unseen(held, found.weights) or sharpness
-        ours, theirs = (self._probabilities(it, sharpness) for it in (held, predicted))
+        inverse_temperature = self._allowing_for_unseen(held, found.weights) or inverse_temperature
+        ours, theirs = (self._probabilities(it, inverse_temperature) for it in (held, predicted))
         if count:
             drift = float(theirs.max(1).mean() - np.average(ours.max(1), weights=found.weights))
         shifted = bool(offset.any())
         held_out = HeldOut(self.folds, self._held, ours, self._unseen, found, count, drift, shifted)
-        return Judgement(sharpness, offset, held_out)
+        return Judgement(inverse_temperature, offset, held_out)
 
-    def _probabilities(self, scores: np.ndarray, sharpness: float) -> np.ndarray:
-        probabilities = softmax(sharpness * scores.astype(np.float64))
+    def _probabilities(self, scores: np.ndarray, inverse_temperature: float) -> np.ndarray:
+        probabilities = softmax(inverse_temperature * scores.astype(np.float64))
         probabilities[_no_evidence(scores)] = self.prior
         return probabilities
 
     def _importance(self, weights: np.ndarray) -> np.ndarray:
-        truth = self._held.codes
+        truth = self._held.values
         return (
             weights / np.bincount(truth, weights)[truth].clip(1e-30) if self.balanced else weights
         )
 
-    def _sharpness(self, scores: np.ndarray, weights: np.ndarray) -> float | None:
+    def _inverse_temperature(self, scores: np.ndarray, weights: np.ndarray) -> float | None:
         """On the labels that could be predicted at all; the others would only teach distrust."""
-        seen, truth = ~self._unseen, self._held.codes
-        if seen.sum() < FEWEST_HIDDEN:
+        seen, truth = ~self._unseen, self._held.values
+        if seen.sum() < FEWEST_HELD_OUT:
             return None
-        return fit_sharpness(scores[seen], truth[seen], self._importance(weights)[seen])
+        return fit_inverse_temperature(scores[seen], truth[seen], self._importance(weights)[seen])
 
     def _allowing_for_unseen(self, scores: np.ndarray, weights: np.ndarray) -> float | None:
-        """A sharpness that allows for the nodes whose class has no label, which are always wrong.
+        """An inverse temperature that allows for nodes whose class has no label.
 
-        Their share is that of the labels that are alone in their class (Good 1953).
+        They are always wrong. Their share is that of the labels that are alone in their class
+        (Good 1953).
         """
-        sharpness = self._sharpness(scores, weights)
-        if sharpness is None or not weights[self._unseen].any():
-            return sharpness
+        inverse_temperature = self._inverse_temperature(scores, weights)
+        if inverse_temperature is None or not weights[self._unseen].any():
+            return inverse_temperature
         weights = self._importance(weights)
-        expected = self._probabilities(scores, sharpness).max(1) * ~self._unseen
-        return sharpness_for_confidence(
-            scores, weights, np.average(expected, weights=weights), sharpness
+        expected = self._probabilities(scores, inverse_temperature).max(1) * ~self._unseen
+        return inverse_temperature_for_confidence(
+            scores, weights, np.average(expected, weights=weights), inverse_temperature
         )
 
     def _labels_cover_the_classes(self, held: np.ndarray, predicted: np.ndarray) -> bool:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import scipy.sparse as sp
 
-from nodelabel.core.nodes import Labels, Nodes
+from nodelabel.core.labels import Labels
+from nodelabel.core.nodes import Nodes
 from nodelabel.core.scaling import Scaler
 from nodelabel.support import blas
 from nodelabel.support.hashing import lowest

@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nodelabel.core.held_out import Match
+from nodelabel.core.metrics import effective_size
 from nodelabel.support.proportions import g_statistic
 
 # G statistics. Over all traits and their values, chance gives the first in about one run in fifty,
@@ -34,18 +36,6 @@ class Trait(NamedTuple):
     higher: str
     held: np.ndarray
     predicted: np.ndarray
-
-
-class Match(NamedTuple):
-    weights: np.ndarray  # of the held-out labels
-    corrected_for: list[str]  # the names of what differed
-    mismatch: str | None = None  # why no weights will do
-    by_traits: bool = False  # whether the weights balance traits, and not only classes
-
-
-def effective_size(weights: np.ndarray) -> float:
-    """How many equal weights would give a mean as precise (Kish)."""
-    return float(weights.sum() ** 2 / (weights**2).sum())
 
 
 def gap(trait: Trait, weights: np.ndarray, least: float = _EVIDENCE) -> float:

@@ -3,7 +3,8 @@
 import numpy as np
 
 from nodelabel.core.folds import Folds
-from nodelabel.core.nodes import Labels, Nodes
+from nodelabel.core.labels import Labels
+from nodelabel.core.nodes import Nodes
 from nodelabel.core.scaling import Scaler
 from nodelabel.engines import create_engine
 from nodelabel.support.hashing import lowest
@@ -22,14 +23,14 @@ def traits_of(
     A held-out node does not see the labels of its own fold, so each predicted node is dealt to a
     fold too. Without a `scaler`, the features are left out.
     """
-    rows = np.r_[labels.nodes[folds.hidden], predicted]
-    row_folds = np.r_[folds.numbers[folds.hidden], np.arange(len(predicted)) % folds.used]
+    rows = np.r_[labels.nodes[folds.held_out], predicted]
+    row_folds = np.r_[folds.numbers[folds.held_out], np.arange(len(predicted)) % folds.used]
     traits = []
 
     def add(name: str, lower: str, higher: str, values: np.ndarray) -> None:
         traits.append(Trait(name, lower, higher, *np.split(values, [len(rows) - len(predicted)])))
 
-    if nodes.graph.adjacency.nnz:
+    if nodes.graph.has_edges:
         degrees = np.diff(nodes.graph.normalised.indptr)[rows]
         add("number of edges", "have fewer edges", "have more edges", degrees)
         add(

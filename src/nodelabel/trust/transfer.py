@@ -1,39 +1,51 @@
 """Checks a saved model's confidence on a graph that may be unlike the one it was trained on."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from nodelabel.core.calibration import fit_sharpness
-from nodelabel.core.folds import FEWEST_HIDDEN, Folds
-from nodelabel.core.nodes import Labels, Nodes
+from nodelabel.core.folds import FEWEST_HELD_OUT, Folds
+from nodelabel.core.labels import Labels
+from nodelabel.core.nodes import Nodes
 from nodelabel.models.base import Model
+from nodelabel.models.fit import Prediction
 from nodelabel.support.proportions import g_statistic
 
 _FOLDS = 4  # one is held out, and the rest are labels enough for a model that spreads them
 _SLACK, _EVIDENCE = 0.1, 9  # confidence may pass accuracy by so much, or up to this G statistic
 
 
-class Overconfidence(NamedTuple):
-    factor: float  # on the raw scores, which calibrates them on this graph
-    note: str
+def recalibrated(
+    prediction: Prediction, model: Model, nodes: Nodes, labels: Labels, lost_edges: bool
+) -> Prediction:
+    """With less confidence and no promise of coverage, if those of training do not hold here.
+
+    That may be so without the edges that training had; and without features, as the same ids may
+    well be those of another graph.
+    """
+    scores, _, notes = prediction
+    if (lost_edges or nodes.featureless) and (found := _overconfidence(model, nodes, labels)):
+        factor, note = found
+        return Prediction(scores * np.float32(factor), np.empty(0), [note, *notes])
+    if lost_edges:
+        note = "The confidence was calibrated with edges, and is too high without any."
+        return Prediction(scores, np.empty(0), [note, *notes])
+    return prediction
 
 
-def overconfidence(model: Model, nodes: Nodes, labels: Labels) -> Overconfidence | None:
-    """Hold out some of the graph's own labels, and see if they bear the model's confidence out."""
-    if labels.size < _FOLDS * FEWEST_HIDDEN:
+def _overconfidence(model: Model, nodes: Nodes, labels: Labels) -> tuple[float, str] | None:
+    """Hold out some of the graph's own labels. If they call for one, a factor and a note."""
+    if labels.size < _FOLDS * FEWEST_HELD_OUT:
         return None
-    inside = Folds.of(nodes, labels, _FOLDS, model.seed_).numbers == 0
-    held = labels.subset(inside)
+    inside = Folds.of(nodes.keys, labels, _FOLDS, model.seed_).numbers == 0
+    held, target = labels.subset(inside), labels.target
     if not held.size:
         return None
-    scores = model.scores(nodes, labels.subset(~inside))[held.nodes]
-    probabilities = model.probabilities(scores)
-    claimed, found = probabilities.max(1).mean(), np.mean(probabilities.argmax(1) == held.codes)
+    scores = model.predict_nodes(nodes, labels.subset(~inside)).scores[held.nodes]
+    probabilities = model.probabilities(scores, target)
+    claimed, found = probabilities.max(1).mean(), target.is_right(probabilities, held.values).mean()
     if claimed - found < _SLACK or g_statistic(found, held.size, claimed, 1e9) < _EVIDENCE:
         return None
-    return Overconfidence(
-        fit_sharpness(scores, held.codes) / model.sharpness_,
+    return (
+        target.fit_inverse_temperature(scores, held.values) / model.inverse_temperature_,
         f"The model fits this graph badly: of {held.size:,} labels hidden from it, {found:.0%} "
         f"came out right where it claimed {claimed:.0%}. Its confidence was lowered to match. "
         f"Train on this graph with predict.",

@@ -1,48 +1,54 @@
-"""Fits any one method together with an estimate of its accuracy."""
+"""Adds held-out labels, and with them calibration and an estimate, to a fit that has none."""
 
-from collections.abc import Callable
-from copy import copy
+from dataclasses import replace
 
-from nodelabel.auto.model import AutoModel
+import numpy as np
+
 from nodelabel.core.folds import Folds
-from nodelabel.core.nodes import Labels, Nodes
-from nodelabel.models.base import Callback, Model
-from nodelabel.trust.held_out import HeldOut
+from nodelabel.core.labels import Labels
+from nodelabel.core.nodes import Nodes
+from nodelabel.core.scaling import Scaler
+from nodelabel.models.base import Model
+from nodelabel.models.fit import Callback, Fit
+from nodelabel.trust.estimate import notes_on
 from nodelabel.trust.judge import Judge
 from nodelabel.trust.likeness import twin_groups
 
 _FOLDS = 5
 _MOST_SCORES = 12_000_000  # nodes × classes, over all the folds that are run
+_NARROWEST = 8  # fewer classes cost as much as so many
 
 
-def fit_with_estimate(
+def deal_folds(model: Model, nodes: Nodes, labels: Labels) -> Folds:
+    """For a fitted model. A large job runs only some of them."""
+    most = max(_MOST_SCORES // (nodes.graph.size * max(labels.width, _NARROWEST)), 1)
+    groups = twin_groups(nodes, labels, _scaler_of(model))
+    return Folds.of(nodes.keys, labels, _FOLDS, model.seed_, most, groups)
+
+
+def cross_validate(
     model: Model,
+    fit: Fit,
     nodes: Nodes,
     labels: Labels,
-    bar: Callback | None = None,
-    watch: Callable[[Labels | None], Callback] | None = None,
-) -> HeldOut | None:
-    """Fit on all labels, and calibrate the probabilities on folds of hidden ones.
+    folds: Folds,
+    callbacks: list[Callback | None],
+) -> Fit:
+    """Refit on each fold that is used, with a callback for each, and judge the fit by them."""
+    waiting = iter(callbacks)
 
-    `bar` is the callback of every fit, unless `watch` gives another: it is asked for the main fit
-    with None, and for the first fold with that fold's hidden labels.
-    """
-    callback = watch(None) if watch else bar
-    if isinstance(model, AutoModel):
-        return model.fit_nodes(nodes, labels, callback).held_out_
-    scores = model.fit_scores(nodes, labels, callback)
-    most = max(_MOST_SCORES // (nodes.graph.size * max(labels.count, 8)), 1)
-    scaler = model.scaler_ if model.uses_features else None
-    groups = twin_groups(nodes, labels, scaler)
-    folds, double = Folds.of(nodes, labels, _FOLDS, model.seed_, most, groups), copy(model)
-    callbacks = iter([watch(labels.subset(folds.numbers == 0))] if watch else [])
-    held = folds.scores(
-        lambda rest, rows: double.fit_scores(nodes, rest, next(callbacks, bar), rows), labels
-    )
-    held_out = None
-    if len(held):
-        judge = Judge(nodes, labels, folds, model.class_prior_, bool(model.class_weight), scaler)
-        found = judge.judge(held, scores[judge.sample], model.sharpness_, may_shift=False)
-        model.sharpness_, held_out = found.sharpness, found.held_out
-    model.label_distributions_ = model.probabilities(scores)
-    return held_out
+    def refit(rest: Labels, rows: np.ndarray) -> np.ndarray:
+        return model.refit_scores(nodes, rest, rows, next(waiting))
+
+    scores = folds.scores(refit, labels)
+    if len(scores):
+        balanced = bool(model.class_weight)
+        judge = Judge(nodes, labels, folds, model.class_prior_, balanced, _scaler_of(model))
+        predicted = fit.scores[judge.sample]
+        found = judge.judge(scores, predicted, fit.inverse_temperature, may_shift=False)
+        fit = replace(fit, inverse_temperature=found.inverse_temperature, held_out=found.held_out)
+    return replace(fit, cross_validated=True, notes=fit.notes + notes_on(fit.held_out))
+
+
+def _scaler_of(model: Model) -> Scaler | None:
+    return model.scaler_ if model.uses_features else None

@@ -3,31 +3,28 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from nodelabel.auto.model import AutoModel
 from nodelabel.core.coverage import check_coverage
 from nodelabel.engines import create_engine
-from nodelabel.features.fitting import Encoded, fit_features
-from nodelabel.models.registry import DEFAULT_METHOD, TITLES, chosen_settings, create_model
+from nodelabel.models.registry import DEFAULT_METHOD, METHODS
 from nodelabel.report import require_plotting
 from nodelabel.report.command import as_command
 from nodelabel.report.snapshots import Recorder, pool_of
 from nodelabel.support.files import check_outputs
+from nodelabel.support.stopwatch import Stopwatch
 from nodelabel.tables.options import ReadOptions
-from nodelabel.tables.reader import ID_TEXT, Input, given_sources, read_input
-from nodelabel.tables.workspace import workspace
+from nodelabel.tables.reader import given_sources
 from nodelabel.tables.writer import write_table
-from nodelabel.trust.review import Run
-from nodelabel.trust.validation import fit_with_estimate
-from nodelabel.workflows.labeller import Labeller, remembered
+from nodelabel.trust.trained import Trained
+from nodelabel.workflows.labeller import Labeller
 from nodelabel.workflows.progress import progress
-from nodelabel.workflows.result import Result, check_table_paths
-from nodelabel.workflows.summary import Stopwatch, summarise
+from nodelabel.workflows.result import Result, check_table_paths, output_columns
+from nodelabel.workflows.stages import Prepared, Recipe, prepare, train
+from nodelabel.workflows.summary import summarise
 
-_FRAMES = 5
+_FRAMES = 5  # of the report's map
+_NOT_IN_THE_COMMAND = ("estimate", "save", "review", "show_progress")  # they change no report
 
 
 def classify(
@@ -52,7 +49,7 @@ def classify(
     report: Any = None,
     show_progress: bool = True,
     **reading: Any,
-) -> Result:
+) -> Result[Labeller]:
     """Label every node of a graph that is given as files or data frames.
 
     Parameters
@@ -82,8 +79,9 @@ def classify(
         Where to write the table, model, review list and HTML report. All are checked before
         training.
     **reading
-        How to read the input: `id`, `ignore`, `roles`, `id_as_text`, `unknown`, `source`,
-        `target`, `weight`, `header`, `encoding`, `delimiter`, `decimal`, `date_format`, `sheet`.
+        How to read the input: `id`, `ignore`, `roles`, `id_as_text`, `unknown`,
+        `exact_labels`, `source`, `target`,
+        `weight`, `header`, `encoding`, `delimiter`, `decimal`, `date_format`, `sheet`.
 
     Examples
     --------
@@ -92,104 +90,104 @@ def classify(
     >>> classify(nodes, edges, label="team").table["label"].tolist()
     ['red', 'red', 'blue', 'blue']
     """
+    arguments = dict(locals())
     clock, options = Stopwatch(), ReadOptions(label=label, **reading)
-    inputs = given_sources(nodes, edges, graph, labels)
-    chosen: dict[str, Any] = {"engine": engine}
-    chosen |= {} if time_limit is None else {"time_limit": time_limit}
-    chosen |= chosen_settings(seed, balance, settings)
-    model = create_model(method, chosen)
+    inputs, outputs = (
+        given_sources(nodes, edges, graph, labels),
+        _Outputs(out, save, review, report),
+    )
+    recipe = Recipe.of(method, settings, engine, seed, balance, time_limit)
     check_coverage(coverage)
-    check_outputs([out, save, review, report], inputs)
-    if report:
-        require_plotting()
-    check_table_paths([out, review])
-    create_engine(model.engine)  # a missing one is reported before the files are read
+    outputs.check(inputs)
+    create_engine(recipe.settings["engine"])  # a missing one is reported before the files are read
     clock.lap("start")
 
-    data, encoded, notes = prepare(inputs, options, isinstance(model, AutoModel), clock)
-    encoder, problem, doubt = encoded
-    check_table_paths([out], data.graph.size)
-    known = data.labels.among(len(data.labels.names))
-    if encoder.terms and "scaling" not in chosen:  # the encoder has balanced its columns
-        model.scaling = "none"
-    if isinstance(model, AutoModel) and (limit := model.time_limit):  # reading counts against it
-        model.time_limit = max(limit - sum(clock.seconds.values()), 0)
-    recorder = Recorder(TITLES[method], model, pool_of(problem, known), _FRAMES) if report else None
-    with progress(method, show_progress) as bar:
-        if estimate or coverage or review or report or isinstance(model, AutoModel):
-            watch = (lambda held: recorder.watch(bar, held is None, held)) if recorder else None
-            held = fit_with_estimate(model, problem, known, bar, watch)
-        else:
-            held = None
-            model.fit_nodes(problem, known, bar)
-    if isinstance(model, AutoModel):
-        model.time_limit = chosen.get("time_limit")
-    if held and doubt:
-        held = held.doubted(doubt)
-    clock.lap("fit")
+    prepared = prepare(inputs, options, clock, METHODS[method].tries_id_text)
+    check_table_paths([out], prepared.nodes.graph.size)
 
-    names = data.facts["nodes"]
-    options = replace(
-        options,
-        id=names["id"],
-        label=names["label"],
-        unknown=data.labels.unknown,
-        id_as_text=ID_TEXT in encoder.roles,
+    validate = bool(estimate or coverage or review or report)
+    trained, recorder = _fit(recipe, prepared, validate, bool(report), show_progress, clock)
+
+    data, encoder, notes = prepared.data, prepared.encoder, prepared.notes
+    summary = summarise(
+        method, trained.model, encoder.describe(), data, trained.probabilities, notes, clock
     )
-    conformity = held.conformity if held else np.empty(0)
-    needs_edges = model.uses_graph and data.graph.adjacency.nnz > 0
-    labeller = Labeller(
-        method, model, encoder, data.labels.names, remembered(options), conformity, needs_edges
-    )
-    scores = model.label_distributions_
-    summary = summarise(method, model, encoder.describe(), data, scores, notes, clock)
-    summary.add_trust(model, held, data.labels.names, asked=estimate)
-    run = Run(model, problem, known, held)
-    result = Result(
-        labeller, data, scores, summary, probabilities, coverage, conformity, inputs, run
-    )
-    if out:
-        result.write(out)
-    if save:
-        result.save(save)
-    if review:
-        write_table(result.review, Path(review))
-    if out or save or review:
-        clock.lap("write")
+    summary.add_trust(trained.fit, data.labels.names)
+    columns = output_columns(probabilities, coverage, trained.model.conformity_, summary["notes"])
+    labeller = _labeller(method, trained, prepared, options)
+    result = Result(labeller, data, trained.probabilities, summary, columns, inputs, trained)
+
+    outputs.write(result, clock)
     if recorder:
-        from nodelabel.workflows.reporting import write_report
+        from nodelabel.workflows.reporting import write_report  # which needs the plot extra
 
-        given = {
-            "nodes": nodes,
-            "graph": graph,
-            "edges": edges,
-            "labels": labels,
-            "label": label,
-            **reading,
-            "method": method,
-            "settings": settings,
-            "engine": engine,
-            "seed": seed,
-            "balance": balance,
-            "time_limit": time_limit,
-            "probabilities": probabilities,
-            "coverage": coverage,
-            "out": out or "labels.csv",
-            "report": report,
-        }
-        write_report(Path(report), run, recorder, data, summary, as_command("predict", given))
+        write_report(Path(report), trained, recorder, data, summary, _command(arguments))
         clock.lap("report")
     return result
 
 
-def prepare(
-    inputs: list[Any], options: ReadOptions, guess_id_text: bool, clock: Stopwatch
-) -> tuple[Input, Encoded, list[str]]:
-    """Read and encode the nodes, edges and labels. The last result is the notes for the summary."""
-    with workspace() as space:
-        data = read_input(space, inputs[0], inputs[1], inputs[2], options)
-        clock.lap("read")
-        encoded = fit_features(space, data, options, guess_id_text)
-        clock.lap("encode")
-    # The columns are encoded, and need not be held through the fit.
-    return replace(data, columns=[]), encoded, space.notes
+class _Outputs(NamedTuple):
+    """Paths, or None."""
+
+    table: Any
+    model: Any
+    review: Any
+    report: Any
+
+    def check(self, inputs: list[Any]) -> None:
+        check_outputs(list(self), inputs)
+        if self.report:
+            require_plotting()
+        check_table_paths([self.table, self.review])
+
+    def write(self, result: Result[Labeller], clock: Stopwatch) -> None:
+        """All but the report."""
+        if self.table:
+            result.write(self.table)
+        if self.model:
+            result.save(self.model)
+        if self.review:
+            write_table(result.review, Path(self.review))
+        if self.table or self.model or self.review:
+            clock.lap("write")
+
+
+def _fit(
+    recipe: Recipe,
+    prepared: Prepared,
+    validate: bool,
+    record: bool,
+    show_progress: bool,
+    clock: Stopwatch,
+) -> tuple[Trained, Recorder | None]:
+    model, nodes, labels = recipe.model(prepared.encoder), prepared.nodes, prepared.labels
+    recorder = None
+    if record:
+        recorder = Recorder(METHODS[recipe.method].title, model, pool_of(nodes, labels), _FRAMES)
+    with progress(recipe.method, show_progress) as bar:
+        trained = train(
+            model,
+            nodes,
+            labels,
+            validate=validate,
+            doubt=prepared.doubt,
+            bar=bar,
+            recorder=recorder,
+            seconds_spent=clock.total,
+        )
+    clock.lap("fit")
+    return trained, recorder
+
+
+def _labeller(method: str, trained: Trained, prepared: Prepared, options: ReadOptions) -> Labeller:
+    data, found = prepared.data, prepared.data.facts["nodes"]
+    options = replace(options, id=found["id"], label=found["label"], unknown=data.labels.unknown)
+    return Labeller.of(
+        method, trained.model, prepared.encoder, data.labels.names, options, data.graph.has_edges
+    )
+
+
+def _command(arguments: dict[str, Any]) -> str:
+    """The command line that repeats a call."""
+    given = {name: value for name, value in arguments.items() if name not in _NOT_IN_THE_COMMAND}
+    return as_command("predict", given | {"out": given["out"] or "labels.csv"})

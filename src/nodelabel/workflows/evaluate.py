@@ -6,11 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from nodelabel.core.labels import Labels
+from nodelabel.core.nodes import Nodes
+from nodelabel.core.targets import Multiclass
 from nodelabel.datasets import Dataset
 from nodelabel.engines import create_engine
 from nodelabel.errors import InputError
-from nodelabel.models.base import Step
-from nodelabel.models.registry import TITLES, create_model
+from nodelabel.models.fit import Step
+from nodelabel.models.registry import METHODS, check_method, create_model
 from nodelabel.workflows.progress import progress
 
 
@@ -33,6 +36,7 @@ def evaluate(
     With `curve`, each run also holds its accuracy after each iteration, which slows it.
     """
     split = split or dataset.default_split
+    check_method(method)
     engine = create_model(method, settings or {}).engine
     device = create_engine(engine).device
 
@@ -43,23 +47,24 @@ def evaluate(
             raise InputError(f"The split {split!r} of {dataset.name} leaves no node to score.")
         given = train if validation == "none" else train | held
         y, mask = np.where(given, dataset.labels, -1), held if validation == "aside" else None
-        classes, accuracies = np.unique(y[given]), []
+        target, accuracies = Multiclass.of(y[given]), []
 
         def accuracy(predicted: np.ndarray) -> float:
             return 100 * float((predicted == dataset.labels)[test].mean())
 
         def watch(step: Step) -> None:
             if curve:
-                accuracies.append(accuracy(classes[step.scores().argmax(1)]))
+                accuracies.append(accuracy(target.decode(step.scores())))
             if bar:
                 bar(step)
 
         start = time.perf_counter()
         with progress(f"{method}, seed {seed}", show_progress) as bar:
-            model.fit(dataset.features, y, dataset.adjacency, mask, watch)
+            nodes = Nodes.of(dataset.features, dataset.adjacency, len(y))
+            fit = model.fit_nodes(nodes, Labels.of(y, target, mask), watch)
         return {
             "seed": seed,
-            "accuracy": accuracy(model.transduction_),
+            "accuracy": accuracy(target.decode(model.probabilities(fit.scores, target))),
             "labels_fitted": model.n_fitted_,
             "labels_for_stopping": int(given.sum()) - model.n_fitted_,
             "nodes_scored": int(test.sum()),
@@ -95,7 +100,7 @@ def describe(result: Mapping[str, Any]) -> str:
     spread = "" if result["spread"] is None else f" ± {result['spread']:.1f} over {len(runs)} seeds"
     stopping = result["labels_for_stopping"]
     lines += [
-        f"{TITLES[result['method']]} on {result['dataset']}, split {result['split']}",
+        f"{METHODS[result['method']].title} on {result['dataset']}, split {result['split']}",
         f"  accuracy  {result['accuracy']:.1f}%{spread}, on {result['nodes_scored']:,} nodes",
         f"  labels    {result['labels_fitted']:,} fitted"
         + (f", and {stopping:,} used only to stop early" if stopping else ""),

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from nodelabel.models.base import Callback, Step
+from nodelabel.models.fit import Callback, Step
 
 
 @contextmanager

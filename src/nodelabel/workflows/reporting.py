@@ -4,50 +4,40 @@ from pathlib import Path
 
 import numpy as np
 
-from nodelabel.auto.model import AutoModel
-from nodelabel.report.page import Evidence, render
+from nodelabel.report.page import Evidence, Page
 from nodelabel.report.scene import Scene
 from nodelabel.report.snapshots import Recorder
 from nodelabel.support.files import write_bytes
 from nodelabel.tables.reader import Input
-from nodelabel.trust.review import Run, review_table
+from nodelabel.trust.trained import Trained
 from nodelabel.workflows.summary import Summary
 
 
 def write_report(
-    path: Path,
-    run: Run,
-    recorder: Recorder,
-    data: Input,
-    summary: Summary,
-    command: str,
+    path: Path, trained: Trained, recorder: Recorder, data: Input, summary: Summary, command: str
 ) -> None:
-    model, nodes, labels, held = run
-    classes, meaning = model.label_distributions_.argmax(1), "given or predicted label"
-    classes[labels.nodes] = labels.codes
     scene = Scene.of(
-        [recorder.track()],
-        nodes,
-        labels,
-        recorder.pool,
-        classes,
-        meaning,
-        data.labels.names,
-        model.seed_,
+        tracks=[recorder.track(trained.fit)],
+        trained=trained,
+        pool=recorder.pool,
+        classes=trained.given_or_predicted,
+        meaning="given or predicted label",
+        names=data.labels.names,
     )
-    evidence = Evidence(None, np.empty(0), "", "")
-    if held:
-        source = f"On {len(held.labels.nodes):,} labels, each hidden in turn."
-        hidden = int((held.folds.numbers == 0).sum())
+    page = Page(summary.answer(), summary, scene, trained, data.ids, _evidence(trained), command)
+    write_bytes(path, page.render().encode())
+
+
+def _evidence(trained: Trained) -> Evidence:
+    if not (held := trained.fit.held_out):
+        return Evidence(None, np.empty(0), "", "")
+    source = f"On {held.labels.size:,} labels, each hidden in turn."
+    if trained.fit.stages:
+        curve = f"Accuracy as models join the blend, the weightiest first. {source}"
+    else:
+        first_fold = int((held.folds.numbers == 0).sum())
         curve = (
-            f"Accuracy on {hidden:,} hidden labels, with the other "
-            f"{len(labels.nodes) - hidden:,} fitted."
+            f"Accuracy on {first_fold:,} hidden labels, with the other "
+            f"{trained.labels.size - first_fold:,} fitted."
         )
-        if isinstance(model, AutoModel):
-            curve = f"Accuracy as models join the blend, the weightiest first. {source}"
-        evidence = Evidence(held.labels, held.probabilities, source, curve)
-    review = review_table(run, data.ids, data.labels.names, thorough=False)
-    write_bytes(
-        path,
-        render(summary.answer(), summary, scene, run, data.ids, review, evidence, command).encode(),
-    )
+    return Evidence(held.labels, held.probabilities, source, curve)

@@ -3,24 +3,33 @@
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from nodelabel.core.coverage import coverage_notes, plausible, plausible_from
+from nodelabel.core.coverage import coverage_notes, plausible_from
+from nodelabel.core.targets import Columns, Given
 from nodelabel.errors import InputError
 from nodelabel.support.files import check_outputs
-from nodelabel.tables.labels import KnownLabels
 from nodelabel.tables.reader import Input
 from nodelabel.tables.writer import check_format, write_table
-from nodelabel.trust.review import Run, review_table
+from nodelabel.trust.review import review_table
+from nodelabel.trust.trained import Trained
+from nodelabel.workflows.saved_model import SavedModel
 from nodelabel.workflows.summary import Summary
 
-if TYPE_CHECKING:
-    from nodelabel.workflows.labeller import Labeller
+Saved = TypeVar("Saved", bound=SavedModel)
 
-_DECIMALS = 4
+
+def output_columns(
+    probabilities: bool, coverage: float | None, conformity: np.ndarray, notes: list[str]
+) -> Columns:
+    """The optional columns that these options ask for. Adds a note if no coverage is promised."""
+    notes += coverage_notes(conformity, coverage)
+    return Columns(
+        probabilities, None if coverage is None else plausible_from(conformity, coverage)
+    )
 
 
 def check_table_paths(paths: Iterable[Any], rows: int = 0) -> None:
@@ -28,7 +37,7 @@ def check_table_paths(paths: Iterable[Any], rows: int = 0) -> None:
         check_format(Path(path), rows)
 
 
-class Result:
+class Result(Generic[Saved]):
     """
     Attributes
     ----------
@@ -44,41 +53,33 @@ class Result:
 
     def __init__(
         self,
-        labeller: "Labeller",
+        labeller: Saved,
         data: Input,
-        scores: np.ndarray,
+        probabilities: np.ndarray,
         summary: Summary,
-        probabilities: bool,
-        coverage: float | None,
-        conformity: np.ndarray,
+        columns: Columns,
         inputs: list[Any],
-        run: Run | None = None,
+        trained: Trained | None = None,
     ) -> None:
         self.labeller, self.summary = labeller, summary
-        self._ids, self._known, self._scores = data.ids, data.labels, scores
-        self._probabilities, self._inputs, self._run = probabilities, inputs, run
-        self._threshold = None if coverage is None else plausible_from(conformity, coverage)
-        summary["notes"] += coverage_notes(conformity, coverage)
+        self._ids, self._probabilities, self._columns = data.ids, probabilities, columns
+        self._given = Given(data.labels.rows, data.labels.codes, data.labels.names)
+        self._inputs, self._trained = inputs, trained
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        return label_table(
-            self._ids,
-            self._known,
-            self._scores,
-            self.labeller.classes,
-            self._threshold,
-            self._probabilities,
-        )
+        target = self.labeller.target
+        columns = target.output_columns(self._probabilities, self._given, self._columns)
+        return pd.DataFrame({"id": self._ids, **columns})
 
     @cached_property
     def review(self) -> pd.DataFrame:
         """The known labels most likely to be wrong, and the nodes most worth labelling next."""
-        if self._run is None:
+        if self._trained is None:
             raise InputError(
                 "A review needs hidden labels, so it comes from classify and not apply."
             )
-        return review_table(self._run, self._ids, self.labeller.classes)
+        return review_table(self._trained, self._ids, self.labeller.classes)
 
     def write(self, path: Any) -> None:
         """Write `table` as CSV, TSV, Parquet or xlsx, by the extension."""
@@ -92,41 +93,3 @@ class Result:
 
     def __repr__(self) -> str:
         return str(self.summary)
-
-
-def label_table(
-    ids: np.ndarray,
-    known: KnownLabels,
-    scores: np.ndarray,
-    classes: list[str],
-    threshold: float | None,
-    probabilities: bool,
-) -> pd.DataFrame:
-    codes, given = scores.argmax(1), np.zeros(len(scores), bool)
-    confidence = scores[np.arange(len(scores)), codes].astype(np.float64).round(_DECIMALS)
-    codes[known.rows], confidence[known.rows], given[known.rows] = known.codes, 1, True
-    columns = {
-        "id": ids,
-        "label": np.array(known.names, object)[codes],
-        "confidence": confidence,
-        "known": given,
-    }
-    if threshold is not None:
-        columns["plausible"] = np.where(
-            given, columns["label"], _plausible(scores, classes, threshold)
-        )
-    if probabilities:
-        for name, code in sorted((name, code) for code, name in enumerate(classes)):
-            exact = np.where(given, codes == code, scores[:, code])
-            columns[f"p_{name}"] = exact.astype(np.float64).round(6)
-    return pd.DataFrame(columns)
-
-
-def _plausible(scores: np.ndarray, classes: list[str], threshold: float) -> np.ndarray:
-    """Each node's plausible labels as text, the likeliest first."""
-    rows, codes = np.nonzero(plausible(scores, threshold))
-    codes = codes[np.lexsort((-scores[rows, codes], rows))]
-    names = np.array(classes, object)
-    firsts = np.diff(rows, prepend=-1) > 0
-    pieces = np.where(firsts, names[codes], (" | " + names)[codes])
-    return np.asarray(np.add.reduceat(pieces, np.flatnonzero(firsts)))

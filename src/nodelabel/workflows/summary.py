@@ -1,31 +1,27 @@
 """What a run read, assumed and did: as data, and in plain words."""
 
-import time
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from nodelabel.engines import create_engine
 from nodelabel.models.base import Model
-from nodelabel.models.registry import TITLES
+from nodelabel.models.fit import Fit
+from nodelabel.models.registry import METHODS
+from nodelabel.support.stopwatch import Stopwatch
 from nodelabel.tables.reader import Input
 from nodelabel.tables.table import shortlist
-from nodelabel.trust.held_out import HeldOut
-from nodelabel.trust.metrics import assess, estimate
+from nodelabel.trust.estimate import assess, estimate
 
 _MOST_CLASSES_SHOWN = 20
 
 
-class Stopwatch:
-    def __init__(self) -> None:
-        self.seconds: dict[str, float] = {}
-        self._last = time.perf_counter()
-
-    def lap(self, stage: str) -> None:
-        now = time.perf_counter()
-        self.seconds[stage], self._last = round(now - self._last, 3), now
+class Counts(NamedTuple):
+    names: list[str]  # of the classes
+    known: np.ndarray  # each class's nodes
+    predicted: np.ndarray
+    edges: int
 
 
 def summarise(
@@ -33,17 +29,20 @@ def summarise(
     model: Model,
     columns: list[dict[str, Any]],
     data: Input,
-    scores: np.ndarray,
+    probabilities: np.ndarray,
     notes: list[str],
     clock: Stopwatch,
 ) -> "Summary":
-    known = data.labels
-    predicted = np.delete(scores.argmax(1), known.rows)
-    counts = [np.bincount(codes, minlength=len(known.names)) for codes in (known.codes, predicted)]
-    edges = int(data.graph.adjacency.nnz)
-    summary = Summary.of(
-        method, model, columns, known.names, counts, edges, data.facts, notes, clock
+    """Of a run on one machine."""
+    known, names = data.labels, data.labels.names
+    predicted = np.delete(probabilities.argmax(1), known.rows)
+    counts = Counts(
+        names=names,
+        known=np.bincount(known.codes, minlength=len(names)),
+        predicted=np.bincount(predicted, minlength=len(names)),
+        edges=int(data.graph.adjacency.nnz),
     )
+    summary = Summary.of(method, model, columns, counts, data.facts, notes, clock)
     summary.update(engine=model.engine, device=create_engine(model.engine).device)
     return summary
 
@@ -88,24 +87,21 @@ class Summary(dict[str, Any]):
         method: str,
         model: Model,
         columns: list[dict[str, Any]],
-        names: list[str],
-        counts: Sequence[np.ndarray],
-        edges: int,
+        counts: Counts,
         facts: dict[str, Any],
         notes: list[str],
         clock: Stopwatch,
     ) -> "Summary":
-        """`counts` has each class's known nodes, and then its predicted ones."""
-        known, predicted = (it.tolist() for it in counts)
+        known, predicted = counts.known.tolist(), counts.predicted.tolist()
         classes: list[dict[str, Any]] = [
             {"label": name, "known": given, "predicted": guessed}
-            for name, given, guessed in zip(names, known, predicted, strict=True)
+            for name, given, guessed in zip(counts.names, known, predicted, strict=True)
         ]
         if not sum(predicted):
-            notes.append(_nothing_to_predict(names, known))
+            notes.append(_nothing_to_predict(counts.names, known))
         return cls(
             nodes=sum(known) + sum(predicted),
-            edges=edges,
+            edges=counts.edges,
             known=sum(known),
             predicted=sum(predicted),
             method=method,
@@ -119,40 +115,31 @@ class Summary(dict[str, Any]):
             seconds=clock.seconds,
         )
 
-    def add_trust(self, model: Model, held: HeldOut | None, names: list[str], asked: bool) -> None:
-        """Add what hidden labels told of the model."""
+    def add_trust(self, fit: Fit, names: list[str]) -> None:
+        """Add what held-out labels told of the model."""
+        held = fit.held_out
         as_found, expected = held and assess(held), held and estimate(held)
         self.update(
             estimate=expected,
             estimate_withheld=held and held.match.mismatch,
             held_out=as_found,
-            candidates=getattr(model, "candidates_", None),
-            graph_effect=getattr(model, "graph_effect_", None),
+            candidates=fit.candidates,
+            graph_effect=fit.graph_effect,
         )
+        self["notes"] += fit.notes
         if as_found:
             figures = as_found.pop("classes")
-            by_name = dict(
-                zip(names, expected.pop("classes") if expected else figures, strict=True)
-            )
+            figures = expected.pop("classes") if expected else figures
+            by_name = dict(zip(names, figures, strict=True))
             for row in self["classes"]:
                 row.update(by_name[row["label"]])
-        elif asked:
-            self["notes"].append(
-                "With one label a class none can be hidden, so accuracy cannot be estimated and "
-                "the confidence is not calibrated."
-            )
-        if held and held.shifted:
-            self["notes"].append(
-                "The labels do not show how common each class is, so the classes' shares were "
-                "estimated from the unlabelled nodes."
-            )
 
     def __str__(self) -> str:
         parts = self.answer, self._input, self._candidates, self._classes, self._notes, self._time
         return "\n\n".join("\n".join(lines) for part in parts if (lines := part()))
 
     def answer(self) -> list[str]:
-        method = "the automatic choice" if self["method"] == "auto" else TITLES[self["method"]]
+        method = METHODS[self["method"]].in_words
         lines = [
             f"Labelled {self['predicted']:,} of {self['nodes']:,} nodes with {method}, "
             f"fitted on {self['labels_fitted']:,} labels."

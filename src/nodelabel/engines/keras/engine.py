@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from itertools import count
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ def _run(step: Callable[..., Any], *arguments: Any) -> Any:
     draws: list[int] = []
 
     def outline(value: Any) -> tuple[Any, ...]:
-        if value is None or isinstance(value, int | np.integer):
+        if value is None or isinstance(value, int | np.integer | FunctionType):
             return "fixed", value
         if isinstance(value, float | np.floating):
             numbers.append(float(value))
@@ -74,9 +75,9 @@ def _padded(items: Sequence[Any]) -> list[Any]:
     return [*items, *[items[0]] * (-len(items) % _ROUND if len(items) > 1 else 0)]
 
 
-def _padded_shares(shares: np.ndarray) -> np.ndarray:
-    wider = np.zeros([len(_padded(range(size))) for size in shares.shape], np.float32)
-    wider[: len(shares), : shares.shape[1]] = shares
+def _padded_coefficients(coefficients: np.ndarray) -> np.ndarray:
+    wider = np.zeros([len(_padded(range(size))) for size in coefficients.shape], np.float32)
+    wider[: len(coefficients), : coefficients.shape[1]] = coefficients
     return wider
 
 
@@ -111,9 +112,11 @@ class KerasEngine(Operations):
     def agreement(self, classes: Any, others: Any) -> float:
         return int(_run(Operations.agreement, classes, others)) / classes.shape[0]
 
-    def mix(self, history: Sequence[Any], factors: Any, shares: np.ndarray) -> list[Any]:
-        terms = _run(Operations.mix, _padded(history), factors, _padded_shares(shares))
-        return list(terms[: shares.shape[1]])
+    def mix(self, history: Sequence[Any], factors: Any, coefficients: np.ndarray) -> list[Any]:
+        terms = _run(Operations.mix, _padded(history), factors, _padded_coefficients(coefficients))
+        return list(terms[: coefficients.shape[1]])
 
-    def unmix(self, history: Sequence[Any], others: Sequence[Any], shares: np.ndarray) -> Any:
-        return _run(Operations.unmix, _padded(history), _padded(others), _padded_shares(shares))
+    def unmix(self, history: Sequence[Any], others: Sequence[Any], coefficients: np.ndarray) -> Any:
+        return _run(
+            Operations.unmix, _padded(history), _padded(others), _padded_coefficients(coefficients)
+        )

@@ -95,12 +95,12 @@ class Operations(Engine):
     def transpose(self, weights: Any) -> Any:
         return ops.transpose(weights)
 
-    def mix(self, history: Sequence[Any], factors: Any, shares: Any) -> list[Any]:
-        terms = ops.tensordot(shares, ops.stack(history) @ factors, [[0], [0]])
+    def mix(self, history: Sequence[Any], factors: Any, coefficients: Any) -> list[Any]:
+        terms = ops.tensordot(coefficients, ops.stack(history) @ factors, [[0], [0]])
         return list(ops.unstack(terms))
 
-    def unmix(self, history: Sequence[Any], others: Sequence[Any], shares: Any) -> Any:
-        mixed = ops.tensordot(shares, ops.stack(others), 1)
+    def unmix(self, history: Sequence[Any], others: Sequence[Any], coefficients: Any) -> Any:
+        mixed = ops.tensordot(coefficients, ops.stack(others), 1)
         return ops.swapaxes(ops.stack(history), 1, 2) @ mixed
 
     def combine(self, a: float, x: Any, b: float, y: Any) -> Any:
@@ -126,8 +126,8 @@ class Operations(Engine):
     def agreement(self, classes: Any, others: Any) -> Any:
         return ops.sum(ops.cast(classes == others, "int32"))  # counted here, divided on the host
 
-    def softmax(self, scores: Any, sharpness: float = 1) -> Any:
-        return ops.softmax(scores * sharpness)
+    def softmax(self, scores: Any, inverse_temperature: float = 1) -> Any:
+        return ops.softmax(scores * inverse_temperature)
 
     def drop(self, features: Any, keys: Any, dropout: Any) -> Any:
         if not isinstance(dropout, Draw):

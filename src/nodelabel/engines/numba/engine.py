@@ -139,17 +139,19 @@ class CpuEngine(Engine):
     def transpose(self, weights: Dense) -> Dense:
         return self.rows(weights.values.T)
 
-    def mix(self, history: Sequence[Dense], factors: np.ndarray, shares: np.ndarray) -> list[Dense]:
+    def mix(
+        self, history: Sequence[Dense], factors: np.ndarray, coefficients: np.ndarray
+    ) -> list[Dense]:
         shelf = history[0].shelf
-        outs = [Dense(shelf) for _ in range(shares.shape[1])]
+        outs = [Dense(shelf) for _ in range(coefficients.shape[1])]
         wide = np.zeros((len(history), shelf.width, shelf.shape[1]), np.float32)
         wide[:, :, : shelf.width] = factors
         run(
             dense.mix,
-            _mixing_parts(history, shares),
+            _mixing_parts(history, coefficients),
             _addresses(history),
             wide,
-            _floats(shares),
+            _floats(coefficients),
             _addresses(outs),
             shelf.shape[0],
             shelf.lanes,
@@ -157,16 +159,16 @@ class CpuEngine(Engine):
         return outs
 
     def unmix(
-        self, history: Sequence[Dense], others: Sequence[Dense], shares: np.ndarray
+        self, history: Sequence[Dense], others: Sequence[Dense], coefficients: np.ndarray
     ) -> np.ndarray:
-        shelf, parts = history[0].shelf, _mixing_parts(history, shares)
+        shelf, parts = history[0].shelf, _mixing_parts(history, coefficients)
         sums = np.zeros((parts, len(history), shelf.width, shelf.shape[1]), np.float32)
         run(
             dense.unmix,
             parts,
             _addresses(history),
             _addresses(others),
-            _floats(shares),
+            _floats(coefficients),
             sums,
             shelf.shape[0],
             shelf.lanes,
@@ -205,14 +207,14 @@ class CpuEngine(Engine):
     def agreement(self, classes: np.ndarray, others: np.ndarray) -> float:
         return int(np.count_nonzero(classes == others)) / len(classes)
 
-    def softmax(self, scores: Dense, sharpness: float = 1) -> Dense:
-        return self._softmax(scores, float(sharpness), NO_INDEX, _NO_WEIGHTS)
+    def softmax(self, scores: Dense, inverse_temperature: float = 1) -> Dense:
+        return self._softmax(scores, float(inverse_temperature), NO_INDEX, _NO_WEIGHTS)
 
     def loss_gradient(self, scores: Dense, truth: np.ndarray, weights: np.ndarray) -> Dense:
         return self._softmax(scores, 1.0, truth, weights)
 
     def _softmax(
-        self, scores: Dense, sharpness: float, truth: np.ndarray, weights: np.ndarray
+        self, scores: Dense, inverse_temperature: float, truth: np.ndarray, weights: np.ndarray
     ) -> Dense:
         out, shelf = Dense(scores.shelf), scores.shelf
         run(
@@ -220,7 +222,7 @@ class CpuEngine(Engine):
             _row_parts(scores, 20),
             scores.data,
             shelf.width,
-            sharpness,
+            inverse_temperature,
             truth,
             weights,
             out.data,
@@ -287,9 +289,9 @@ def _row_parts(matrix: Dense, cost: int = 1) -> int:
     return parts_for(len(matrix.data) * matrix.shelf.vectors * cost)
 
 
-def _mixing_parts(history: Sequence[Dense], shares: np.ndarray) -> int:
+def _mixing_parts(history: Sequence[Dense], coefficients: np.ndarray) -> int:
     shelf = history[0].shelf
-    work = shelf.shape[0] * shelf.vectors * len(history) * (shelf.width + shares.shape[1])
+    work = shelf.shape[0] * shelf.vectors * len(history) * (shelf.width + coefficients.shape[1])
     return parts_for(work // 3, max(2, min(shelf.shape[0] // 192, 16)))
 
 

@@ -15,9 +15,12 @@ from typing import Any
 import numpy as np
 from pyspark import RDD, SparkContext
 
+from nodelabel.engines.spark import internals
 from nodelabel.engines.spark.checkpoints import LEVEL, Checkpoints
 from nodelabel.engines.spark.program import Call, Name, Program, Record, records
+from nodelabel.support.settings import one_of, whole
 
+PARTITIONS = whole(1, 65_535) | one_of(None)  # a block's number travels in 16 bits
 MOST_DEPTH = 24  # RDDs in a row, before a checkpoint cuts their lineage
 _MOST_PENDING = 50_000  # calls in one task
 _SHUFFLES_A_SWEEP = 8
@@ -75,14 +78,23 @@ class Spread:
     def __bool__(self) -> bool:
         return True
 
-    def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
-        return np.concatenate(self.cluster.gather(np.asarray, self))
-
     __iter__ = None
 
 
+class SpreadMatrix(Spread):
+    """With the `shape` and the stored `size` of the whole."""
+
+    __slots__ = ("shape", "size")
+
+    def __init__(self, blocks: Spread, shape: tuple[int, int], size: int) -> None:
+        super().__init__(blocks.cluster, blocks.node)
+        self.whole, self.shape, self.size = blocks, shape, size
+
+
 class Cluster:
-    """Plans the work on one Spark context. `close` releases all that it has stored."""
+    """The `Place` that plans work on one Spark context. `close` releases all it has stored."""
+
+    in_memory = False
 
     def __init__(self, context: SparkContext) -> None:
         self.context, self.checkpoints = context, Checkpoints(context)
@@ -140,6 +152,9 @@ class Cluster:
         """Each block's result, on the driver."""
         return list(self._act(RDD.collect, function, arguments))
 
+    def collect(self, array: Spread) -> np.ndarray:
+        return np.concatenate(self.gather(np.asarray, array))
+
     def sum(self, function: Callable[..., Any], *arguments: Any) -> Any:
         def total(rdd: RDD) -> Any:
             if rdd.getNumPartitions() > _FEW_BLOCKS:  # their terms could crowd the driver
@@ -158,7 +173,7 @@ class Cluster:
         def shuffled(rdd: RDD) -> RDD:
             keyed = rdd.mapPartitionsWithIndex(lambda at, it: ((at, x) for x in next(iter(it))))
             parked = keyed.partitionBy(rdd.getNumPartitions(), _own_number)
-            parked._jrdd.count()
+            internals.compute(parked)
             return parked.values()
 
         return self._act(shuffled, function, arguments)
@@ -211,8 +226,7 @@ class Cluster:
 
     def _shuffled(self, sent: "RDD[Record]", blocks: int, sources: Iterable[_Stored]) -> _Stored:
         rdd = sent.partitionBy(blocks, _own_number)
-        # The two serialisers read alike. Unless told so, a union would pickle everything again.
-        rdd._jrdd_deserializer = self.context.serializer
+        internals.mark_as_plain(rdd)
         self._shuffles += 1
         return self._register(rdd, sources)
 
@@ -233,7 +247,7 @@ class Cluster:
             self._stored.pop(gone).unpersist()
         if self._shuffles >= _SHUFFLES_A_SWEEP:  # Spark deletes a shuffle's files only after a GC
             self._shuffles = 0
-            self.context._jvm.System.gc()  # type: ignore[union-attr]
+            internals.java(self.context).System.gc()
 
 
 def _trace(targets: list[_Node]) -> tuple[list[_Node], list[_Stored]]:

@@ -7,6 +7,8 @@ from typing import Any
 
 from pyspark import RDD, SparkContext, StorageLevel
 
+from nodelabel.engines.spark import internals
+
 # Only Python reads a block. The system's page cache serves it as fast as the JVM's heap would, and
 # cannot be exhausted.
 LEVEL = StorageLevel.DISK_ONLY
@@ -32,7 +34,7 @@ class Checkpoints:
         copies = [self.context.union([rdd]).persist(LEVEL) for rdd in rdds]
         for copy in copies:
             copy.checkpoint()
-        self.context.union(copies)._jrdd.count()
+        internals.compute(self.context.union(copies))
         self._delete([path for path, owner in self._files.items() if not owner()])
         for copy, owner in zip(copies, owners, strict=True):
             self._files[str(copy.getCheckpointFile())] = weakref.ref(owner)
@@ -46,6 +48,6 @@ class Checkpoints:
 
     def _delete(self, paths: list[str]) -> None:
         for name in paths:
-            path = self.context._jvm.org.apache.hadoop.fs.Path(name)  # type: ignore[union-attr]
-            path.getFileSystem(self.context._jsc.hadoopConfiguration()).delete(path, True)
+            system, path = internals.hadoop_path(self.context, name)
+            system.delete(path, True)
             del self._files[name]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 from operator import getitem
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,14 +14,6 @@ from nodelabel.engines.spark.operators import BlockMatrix
 from nodelabel.engines.spark.program import Given
 
 T = TypeVar("T")
-
-
-class BlockFeatures(NamedTuple):
-    """A matrix in blocks, with the `shape` and stored `size` of the whole."""
-
-    blocks: Spread
-    shape: tuple[int, int]
-    size: int
 
 
 def _forwarded(name: str, keep: bool = True) -> Any:
@@ -61,6 +53,7 @@ class SparkEngine(Engine):
 
     vector = _forwarded("vector", keep=False)
     rows = _forwarded("rows", keep=False)
+    node_array = _forwarded("collect")
     zeros = _forwarded("zeros")
     drop = _forwarded("drop", keep=False)
     densify = _forwarded("densify", keep=False)
@@ -75,13 +68,13 @@ class SparkEngine(Engine):
     gate = _forwarded("gate")
     loss_gradient = _forwarded("loss_gradient")
 
-    def features(self, matrix: Any, training: bool = True) -> Spread:
-        return self.cluster.view(CpuEngine.features, Given.ENGINE, matrix.blocks)
+    def features(self, matrix: Any, training: bool = True) -> Any:
+        return self._call(CpuEngine.features, matrix, training, keep=False)
 
     def operator(self, matrix: Any) -> Any:
         if isinstance(matrix, BlockMatrix):
             return matrix
-        return self.cluster.view(CpuEngine.operator, Given.ENGINE, matrix)
+        return self._call(CpuEngine.operator, matrix, keep=False)
 
     def collect(self, matrix: Any) -> np.ndarray:
         if not isinstance(matrix, Spread):
@@ -100,15 +93,15 @@ class SparkEngine(Engine):
             return self._call(CpuEngine.inner, matrix, rows)
         return self.driver.rows(self._over_blocks(_inner, matrix, rows))
 
-    def mix(self, history: Sequence[Any], factors: Any, shares: np.ndarray) -> list[Any]:
-        terms = self._call(CpuEngine.mix, self._listed(history), factors, shares)
+    def mix(self, history: Sequence[Any], factors: Any, coefficients: np.ndarray) -> list[Any]:
+        terms = self._call(CpuEngine.mix, self._listed(history), factors, coefficients)
         if isinstance(terms, Spread):  # each term holds the list, which is thus computed once
-            return [self.cluster.part(terms, getitem, at) for at in range(shares.shape[1])]
+            return [self.cluster.part(terms, getitem, at) for at in range(coefficients.shape[1])]
         return list(terms)
 
-    def unmix(self, history: Sequence[Any], others: Sequence[Any], shares: np.ndarray) -> Any:
+    def unmix(self, history: Sequence[Any], others: Sequence[Any], coefficients: np.ndarray) -> Any:
         call = self._call if _one_place(history[0]) else self._over_blocks
-        return call(CpuEngine.unmix, self._listed(history), self._listed(others), shares)
+        return call(CpuEngine.unmix, self._listed(history), self._listed(others), coefficients)
 
     def squared_norm(self, matrix: Any) -> float:
         return float(self._over_blocks(CpuEngine.squared_norm, matrix))
@@ -124,6 +117,10 @@ class SparkEngine(Engine):
         state = [it if isinstance(it, Spread) else deepcopy(it) for it in state]
         new = self._call(CpuEngine.adam, self._listed(state), gradient, rate, epsilon, decay)
         return [new[index] for index in range(3)]
+
+
+def create(cluster: Cluster) -> SparkEngine:
+    return SparkEngine(cluster)
 
 
 def _one_place(matrix: Any) -> bool:

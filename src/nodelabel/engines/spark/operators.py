@@ -3,6 +3,7 @@
 A block's columns are all its own nodes, and then those nodes of each other block that it needs.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -40,6 +41,10 @@ class BlockMatrix:
         cluster = self.parts.cluster
         return replace(self, parts=cluster.map(_flipped, self.parts), transposed=True)
 
+    def changed(self, change: Callable[[sp.csr_array], sp.csr_array]) -> "BlockMatrix":
+        """With other values, which depend on their own row alone."""
+        return replace(self, parts=self.parts.cluster.map(_changed, self.parts, change))
+
     def times(self, rows: Spread, scale: float, plus: Spread | None, times: float) -> Spread:
         cluster, engine = rows.cluster, Given.ENGINE
         if not self.transposed:
@@ -68,8 +73,17 @@ def _flipped(part: Part) -> Part:
     return Part(part.matrix.T.tocsr(), part.bounds)
 
 
+def _changed(part: Part, change: Callable[[sp.csr_array], sp.csr_array]) -> Part:
+    return Part(change(part.matrix), part.bounds)
+
+
+def for_others(array: np.ndarray, wanted: Parcels) -> Parcels:
+    """The rows that each other block needs."""
+    return {block: array.take(index, 0) for block, index in wanted.items()}
+
+
 def _rows_for_others(rows: Dense, wanted: Parcels) -> Parcels:
-    return {block: rows.values.take(index, 0) for block, index in wanted.items()}
+    return for_others(rows.values, wanted)
 
 
 def _multiply(

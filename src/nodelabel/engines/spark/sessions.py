@@ -16,6 +16,7 @@ from py4j.protocol import Py4JJavaError
 from pyspark.errors import AnalysisException, PySparkException
 from pyspark.sql import SparkSession
 
+from nodelabel.engines.spark import internals
 from nodelabel.engines.spark.blocks import Cluster
 from nodelabel.errors import InputError
 from nodelabel.support import cgroups, memory
@@ -117,11 +118,10 @@ def working_on(spark: Any) -> Iterator[Cluster]:
 def cancel_jobs(spark: SparkSession) -> None:
     """Also wait for their tasks, which would write to folders that are about to be removed."""
     spark.sparkContext.cancelAllJobs()
-    tracker = spark.sparkContext._jsc.sc().statusTracker()
     deadline = time.monotonic() + _CANCELLING_SECONDS
     while time.monotonic() < deadline:
-        time.sleep(0.2)  # the tracker lags behind the scheduler
-        if not any(executor.numRunningTasks() for executor in tracker.getExecutorInfos()):
+        time.sleep(0.2)  # the count lags behind the scheduler
+        if not internals.running_tasks(spark.sparkContext):
             break
 
 

@@ -1,33 +1,38 @@
-"""Extremely randomised trees on what surrounds a node."""
+"""Extremely randomised trees on neighbourhood aggregates."""
 
 import numpy as np
 
-from nodelabel.core.nodes import Labels, Nodes
+from nodelabel.core.labels import Labels
+from nodelabel.core.node_data import NodeData
+from nodelabel.core.place import ALL, NodeArray
 from nodelabel.core.trees import Trees
-from nodelabel.engines.base import Engine, Rows
-from nodelabel.models.aggregates.base import ContextModel
-from nodelabel.models.base import ALL, Callback, Some
+from nodelabel.engines.base import Engine
+from nodelabel.models.aggregates.base import AggregateModel
+from nodelabel.models.fit import Fit, Request
 
-_TREES, _MOST_LABELS, _FLOOR = 64, 20_000, 0.01
+_TREES, _MOST_LABELS = 64, 20_000  # which grow in a second or two
+_FLOOR = 0.01  # added to a class's share of the votes, so that its logarithm is finite
 
 
-class ContextTreesModel(ContextModel):
-    saved = (*ContextModel.saved, "trees_")
+class AggregateTreesModel(AggregateModel):
+    saved = (*AggregateModel.saved, "trees_")
 
-    def _train_for(
-        self, engine: Engine, nodes: Nodes, labels: Labels, callback: Callback | None, rows: Some
-    ) -> np.ndarray:
+    def _train(self, engine: Engine, nodes: NodeData, labels: Labels, request: Request) -> Fit:
         self._choose_columns(engine, nodes, labels)
-        columns, sample = self._columns(engine, nodes, labels), labels.sample(nodes, _MOST_LABELS)
-        weights = self.label_weights(sample) if self.class_weight else None
-        self.trees_ = vars(
-            Trees.grow(columns(sample.nodes), sample.codes, weights, _TREES, self.seed_)
-        )
-        self.n_iter_, self.n_fitted_ = 1, len(sample.nodes)
-        return self._vote(columns(rows), labels)
+        aggregates, collect = self._aggregates(engine, nodes, labels), nodes.place.collect
+        sample = labels.sample(nodes.keys, _MOST_LABELS)
+        columns, values = collect(aggregates.of(sample.nodes)), collect(sample.values)
+        weights = collect(self.label_weights(sample)) if self.class_weight else None
+        self.trees_ = vars(Trees.grow(columns, values, weights, _TREES, self.seed_))
+        self.n_iter_, self.n_fitted_ = 1, len(values)
+        return Fit(self._vote(nodes, aggregates.of(request.rows), labels.width))
 
-    def _score(self, engine: Engine, nodes: Nodes, labels: Labels) -> Rows:
-        return engine.rows(self._vote(self._columns(engine, nodes, labels)(ALL), labels))
+    def _score(self, engine: Engine, nodes: NodeData, labels: Labels) -> NodeArray:
+        return self._vote(nodes, self._aggregates(engine, nodes, labels).of(ALL), labels.width)
 
-    def _vote(self, matrix: np.ndarray, labels: Labels) -> np.ndarray:
-        return np.log(Trees(**self.trees_).predict(matrix, labels.count) + _FLOOR)
+    def _vote(self, nodes: NodeData, columns: NodeArray, width: int) -> NodeArray:
+        return nodes.place.map(_log_votes, Trees(**self.trees_), columns, width)
+
+
+def _log_votes(trees: Trees, columns: np.ndarray, width: int) -> np.ndarray:
+    return np.log(trees.predict(columns, width) + _FLOOR)

@@ -13,6 +13,21 @@ import numpy as np
 from nodelabel.engines.base import Engine, Features, Operator, Rows, Vector, Weights
 
 _TRUNCATION = 2e-6  # the error allowed in a power of P
+_MOST_TERMS, _MOST_SUM = 48, 8  # of a short polynomial's coefficients, which cancel in float32
+_NARROWEST = 8  # a narrower row costs as much as one vector of so many floats
+_USUAL_ITERATIONS = 32  # most runs have settled by then
+_ROW_COST = 4  # of a row of a sparse product, in entries
+_DENSE_GAIN = 4  # how many floats a dense product handles in the time of a sparse one's one
+
+
+class Sizes(NamedTuple):
+    nodes: int
+    graph_entries: int
+    columns: int
+    feature_entries: int
+    classes: int
+    corrected: int  # nodes
+    iterations: int  # at most
 
 
 class Setting(NamedTuple):
@@ -38,7 +53,7 @@ class Embedding(ABC):
 
     @staticmethod
     @abstractmethod
-    def floats(nodes: int, columns: int, classes: int, corrected: int, iterations: int) -> int:
+    def floats(sizes: Sizes) -> int:
         """About how many numbers a whole run holds at most."""
 
     @abstractmethod
@@ -66,8 +81,9 @@ class Direct(Embedding):
         self.labelled = engine.take(self.state, setting.known)
 
     @staticmethod
-    def floats(nodes: int, columns: int, classes: int, corrected: int, iterations: int) -> int:
-        return nodes * (3 * columns + 6 * classes) + iterations * columns * classes
+    def floats(sizes: Sizes) -> int:
+        path = sizes.iterations * sizes.columns * sizes.classes
+        return sizes.nodes * (3 * sizes.columns + 6 * sizes.classes) + path
 
     def pull(self, residual: Rows) -> Weights:
         return self.engine.inner(self.labelled, residual)
@@ -103,37 +119,39 @@ class Factored(Embedding):
         self.scores = self.change = engine.zeros(setting.features, setting.classes)
 
     @staticmethod
-    def floats(nodes: int, columns: int, classes: int, corrected: int, iterations: int) -> int:
-        return classes * (10 * nodes + (iterations + 30) * corrected + 2 * iterations * columns)
+    def floats(sizes: Sizes) -> int:
+        corrections = (sizes.iterations + 30) * sizes.corrected  # and a term for each power of N
+        path = 2 * sizes.iterations * sizes.columns
+        return sizes.classes * (10 * sizes.nodes + corrections + path)
 
-    def _shares(self) -> tuple[list[float], np.ndarray]:
+    def _coefficients(self) -> tuple[list[float], np.ndarray]:
         """The coefficients of N's powers: those for X, and a row of them for each correction."""
         table = lazy_powers(self.setting.beta, len(self.weights))
         return table[-1].tolist(), table[-2::-1]
 
     def pull(self, residual: Rows) -> Weights:
-        engine, setting, (own, shares) = self.engine, self.setting, self._shares()
+        engine, setting, (own, coefficients) = self.engine, self.setting, self._coefficients()
         power, total, first = engine.run(_start_out, setting, residual, own[0])
         met = [first]  # each power of N times the residual, on the corrected nodes
-        for share in own[1:]:
+        for coefficient in own[1:]:
             power, total, part = engine.run(
-                _hop_out, setting.graph, setting.corrected, power, total, share
+                _hop_out, setting.graph, setting.corrected, power, total, coefficient
             )
             met.append(part)
         through_features = engine.inner(setting.features, total)
         if not self.weights:
             return through_features
-        factors = engine.unmix(self.corrections, met, shares)
-        (through_corrections,) = engine.mix(self.weights, factors, np.ones((len(shares), 1)))
+        factors = engine.unmix(self.corrections, met, coefficients)
+        (through_corrections,) = engine.mix(self.weights, factors, np.ones((len(coefficients), 1)))
         return engine.combine(1, through_features, 1, through_corrections)
 
     def push(self, direction: Weights) -> Rows:
         engine, setting = self.engine, self.setting
         self.change = base = engine.project(setting.features, direction)
         if self.weights:
-            own, shares = self._shares()
-            factors = engine.unmix(self.weights, [direction], np.ones((len(shares), 1)))
-            terms, self.change = engine.mix(self.corrections, factors, shares), None
+            own, coefficients = self._coefficients()
+            factors = engine.unmix(self.weights, [direction], np.ones((len(coefficients), 1)))
+            terms, self.change = engine.mix(self.corrections, factors, coefficients), None
             while terms:
                 self.change = engine.run(
                     _hop_in,
@@ -156,17 +174,21 @@ class Factored(Embedding):
 
 
 def _start_out(
-    engine: Engine, setting: Setting, residual: Rows, share: float
+    engine: Engine, setting: Setting, residual: Rows, coefficient: float
 ) -> tuple[Rows, Rows, Rows]:
     power = engine.add_at(engine.zeros(setting.features, setting.classes), setting.known, residual)
-    return power, engine.combine(share, power, 0, power), engine.take(power, setting.corrected)
+    return (
+        power,
+        engine.combine(coefficient, power, 0, power),
+        engine.take(power, setting.corrected),
+    )
 
 
 def _hop_out(
-    engine: Engine, graph: Operator, corrected: Vector, power: Rows, total: Rows, share: float
+    engine: Engine, graph: Operator, corrected: Vector, power: Rows, total: Rows, coefficient: float
 ) -> tuple[Rows, Rows, Rows]:
     power = engine.propagate(graph, power)
-    return power, engine.combine(1, total, share, power), engine.take(power, corrected)
+    return power, engine.combine(1, total, coefficient, power), engine.take(power, corrected)
 
 
 def _hop_in(
@@ -175,12 +197,12 @@ def _hop_in(
     corrected: Vector,
     total: Rows | None,
     base: Rows,
-    share: float,
+    coefficient: float,
     term: Rows,
 ) -> Rows:
     if total is None:
-        return engine.add_at(engine.combine(share, base, 0, base), corrected, term)
-    return engine.add_at(engine.propagate(graph, total, 1, base, share), corrected, term)
+        return engine.add_at(engine.combine(coefficient, base, 0, base), corrected, term)
+    return engine.add_at(engine.propagate(graph, total, 1, base, coefficient), corrected, term)
 
 
 def _advance_scores(
@@ -215,32 +237,23 @@ def lazy_powers(beta: float, last: int) -> np.ndarray:
         series[k, :-1] += half[1:]
         series[k, 1] += half[0]
     terms = int((series[:, ::-1].cumsum(1).max(0) > _TRUNCATION).sum())
-    if terms <= 48:
+    if terms <= _MOST_TERMS:
         for m in range(1, terms):  # row m of `basis` is T_m in powers of x
             basis[m, 1:] = min(m, 2) * basis[m - 1, :-1]
             basis[m] -= basis[m - 2] if m > 1 else 0
         short = series[:, :terms] @ basis[:terms, :terms]
-        if np.abs(short).sum(1).max() < 8:
+        if np.abs(short).sum(1).max() < _MOST_SUM:
             return short
     return exact[:, : last + 1]
 
 
-def cheaper_representation(
-    nodes: int,
-    entries: int,
-    columns: int,
-    feature_entries: int,
-    classes: int,
-    corrected: int,
-    beta: float,
-    iterations: int,
-    latency: float = 0,
-) -> type[Embedding]:
-    """Compare the floats that a middling iteration touches. Narrow rows count as 8 wide."""
-    middle = min(iterations, 32) // 2
-    degree, narrow = lazy_powers(beta, middle).shape[1], max(classes, 8)
-    direct = (entries + 4 * nodes) * max(columns, 8) + nodes * columns * narrow / 4
-    sweeps = degree * (entries + 4 * nodes) + feature_entries
-    history = middle * (corrected * (classes + degree) + columns * classes) / 4
-    factored = 2 * ((sweeps + history) * narrow + degree * latency)
+def cheaper_representation(sizes: Sizes, beta: float, latency: float) -> type[Embedding]:
+    """Compare the floats that a middling iteration touches."""
+    nodes, graph_entries, columns, feature_entries, classes, corrected, iterations = sizes
+    middle = min(iterations, _USUAL_ITERATIONS) // 2
+    degree, narrow = lazy_powers(beta, middle).shape[1], max(classes, _NARROWEST)
+    sweep = graph_entries + _ROW_COST * nodes
+    direct = sweep * max(columns, _NARROWEST) + nodes * columns * narrow / _DENSE_GAIN
+    history = middle * (corrected * (classes + degree) + columns * classes) / _DENSE_GAIN
+    factored = 2 * ((degree * sweep + feature_entries + history) * narrow + degree * latency)
     return Direct if direct < factored else Factored

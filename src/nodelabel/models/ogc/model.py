@@ -1,29 +1,35 @@
 """Optimized simple graph convolution."""
 
-import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 
-from nodelabel.core.calibration import fit_sharpness
-from nodelabel.core.nodes import Labels, Nodes
-from nodelabel.engines.base import Engine, Rows, Vector, Weights
-from nodelabel.models.base import Callback, Model, Step, check_shapes
+from nodelabel.core.labels import Labels
+from nodelabel.core.node_data import NodeData
+from nodelabel.core.place import NodeArray
+from nodelabel.core.targets import Target
+from nodelabel.engines.base import Engine, Vector
+from nodelabel.models.base import Model, check_shapes, rows_of
+from nodelabel.models.fit import Fit, Request, Step
 from nodelabel.models.ogc.embedding import (
     Direct,
     Embedding,
     Factored,
     Setting,
+    Sizes,
     cheaper_representation,
 )
+from nodelabel.models.ogc.iteration import Iteration, curvature_along, first_curvature
 from nodelabel.support.hashing import uniform
 from nodelabel.support.settings import Rule, number, one_of, whole
 
 _CORRECTED_SHARE = 0.25  # the paper corrects 140 of Cora's 640 labels
-_CALIBRATION_LABELS = 512
+_CALIBRATION_LABELS = 512  # which pin one factor well enough
+_SAFE_STEP = 0.9  # times 1 / curvature, under which a step on W always lowers the loss
+_SAFE_CORRECTION = 0.5  # times 1 / ‖WᵀW‖, under which a correction cannot overshoot
+_FEATURELESS_HOPS = 2  # over which labels must spread first, as nothing else reaches a node
 
 
 class OGCModel(Model):
@@ -126,201 +132,144 @@ class OGCModel(Model):
         self.engine = engine
         self.random_state = random_state
 
-    def _train(
-        self, engine: Engine, nodes: Nodes, labels: Labels, callback: Callback | None
-    ) -> Rows:
+    def _train(self, engine: Engine, nodes: NodeData, labels: Labels, request: Request) -> Fit:
         # Least squares estimates each class's probability times the height of its target.
-        self.heights_ = self.class_prior_ / labels.shares.clip(1e-9)
+        self.heights_ = self.class_prior_ / labels.frequencies.clip(1e-9)
         self.intercept_ = self.class_prior_ * (self.scaler_.kind == "standard")
-        run, corrected = self._start(engine, nodes, labels)
-        guessing = labels.shares.max()
-        for _ in self._iterate(run, engine.vector(labels.codes), guessing):
-            snapshot = partial(engine.collect, run.scores)
-            if callback and callback(Step(self.n_iter_, self.max_iter, snapshot)):
+        self.n_fitted_ = labels.size
+        corrected = self._corrected(nodes, labels)
+        state = self._start(engine, nodes, labels, corrected)
+        for _ in self._iterate(state, engine.vector(labels.values), labels.frequencies.max()):
+            snapshot = partial(engine.collect, state.scores)
+            if request.stops_after(Step(self.n_iter_, self.max_iter, snapshot)):
                 break
         # Corrected nodes have been pulled towards their labels, so the others are the fairer test.
         fair = labels.subset(~corrected)
-        fair = (fair if fair.size else labels).sample(nodes, _CALIBRATION_LABELS)
-        sample = engine.collect(engine.take(run.scores, engine.vector(fair.nodes)))
-        self.sharpness_, self.n_fitted_ = fit_sharpness(sample, np.asarray(fair.codes)), labels.size
-        return run.scores
+        fair = (fair if fair.size else labels).sample(nodes.keys, _CALIBRATION_LABELS)
+        inverse_temperature = labels.target.fit_inverse_temperature(
+            engine.collect(engine.take(state.scores, engine.vector(fair.nodes))),
+            nodes.place.collect(fair.values),
+        )
+        return Fit(rows_of(engine, state.scores, request.rows), inverse_temperature)
 
-    def _iterate(self, run: "Run", truth: Vector, guessing: float) -> Iterator[None]:
+    def _iterate(self, state: Iteration, truth: Vector, guessing: float) -> Iterator[None]:
         """Train until the predictions settle. `guessing` is the commonest class's share."""
-        engine, embedding = run.engine, run.embedding
+        engine, embedding = state.engine, state.embedding
         self.gradients_: list[np.ndarray] = []
         self.steps_: list[tuple[float, float]] = []
-        curvature, previous, calm = first_curvature(engine, embedding, run.residual), None, 0
-        hops = 2 * self.featureless_  # without features, nothing else reaches a node
+        curvature, previous, calm = first_curvature(engine, embedding, state.residual), None, 0
+        hops = _FEATURELESS_HOPS if self.featureless_ else 0
         for iteration in range(1, self.max_iter + 1):
             self.n_iter_ = iteration
-            gradient = embedding.pull(run.residual)
+            gradient = embedding.pull(state.residual)
             response = embedding.push(gradient)
-            # A step under 1 / (curvature along the gradient) always lowers the loss.
-            curvature = max(curvature, _ratio(engine, response, gradient))
-            step = min(self.eta_w, 0.9 / curvature) if curvature else 0
-            run.move(-2 * step, gradient, response)
+            curvature = max(curvature, curvature_along(engine, response, gradient))
+            step = min(self.eta_w, _SAFE_STEP / curvature) if curvature else 0
+            state.move(-2 * step, gradient, response)
 
             # The greatest row sum bounds the eigenvalues of WᵀW, by which a correction acts.
-            reach = float(np.abs(engine.collect(run.gram)).sum(1).max())
+            reach = float(np.abs(engine.collect(state.gram)).sum(1).max())
             eta = self.eta_sup * self.decline ** (self.n_iter_ - 1)
-            eta = min(eta, 0.5 / reach) if reach else eta
-            run.correct(eta)
+            eta = min(eta, _SAFE_CORRECTION / reach) if reach else eta
+            state.correct(eta)
             self.gradients_.append(engine.collect(gradient))
             self.steps_.append((float(step), float(eta)))
             yield
 
-            predicted = engine.argmax(run.scores)
+            predicted = engine.argmax(state.scores)
             if (
                 previous is not None
                 and self.n_iter_ * self.beta >= hops
                 and engine.agreement(predicted, previous) > 1 - self.tolerance
             ):
-                fit = engine.agreement(engine.argmax(engine.take(run.scores, run.known)), truth)
-                calm += fit >= (1 + guessing) / 2
+                on_labelled = engine.argmax(engine.take(state.scores, state.known))
+                calm += engine.agreement(on_labelled, truth) >= (1 + guessing) / 2
             if calm == self.patience:
                 return
             previous = predicted
 
-    def _score(self, engine: Engine, nodes: Nodes, labels: Labels) -> Rows:
-        run, _ = self._start(engine, nodes, labels)
-        shape = engine.collect(run.weights).shape
-        check_shapes(self.gradients_, [shape] * len(self.steps_))
+    def _score(self, engine: Engine, nodes: NodeData, labels: Labels) -> NodeArray:
+        state = self._start(engine, nodes, labels, self._corrected(nodes, labels))
+        check_shapes(self.gradients_, [engine.collect(state.weights).shape] * len(self.steps_))
         for stored, (step, eta) in zip(self.gradients_, self.steps_, strict=True):
             gradient = engine.weights(stored)
-            run.move(-2 * step, gradient, run.embedding.push(gradient))
-            run.correct(eta)
-        return run.scores
+            state.move(-2 * step, gradient, state.embedding.push(gradient))
+            state.correct(eta)
+        return engine.node_array(state.scores)
 
-    def _start(self, engine: Engine, nodes: Nodes, labels: Labels) -> tuple["Run", np.ndarray]:
-        """The state before the first iteration, and which labels are corrected."""
-        if labels.set_aside is None:
-            corrected = nodes.each(_picked, nodes.keys[labels.nodes], self.seed_, _CORRECTED_SHARE)
-        else:
-            corrected = ~labels.set_aside
-        features, graph = nodes.scaled(self.scaler_), nodes.graph.normalised
-        (size, columns), chosen = features.shape, labels.subset(corrected)
-        kind = {"direct": Direct, "factored": Factored}.get(self.representation)
-        kind = kind or cheaper_representation(
-            size,
-            graph.nnz,
-            columns,
-            features.size,
-            labels.count,
-            chosen.size,
-            self.beta,
-            self.max_iter,
-            engine.latency,
-        )
-        floats = kind.floats(size, columns, labels.count, chosen.size, self.max_iter)
-        job = f"OGC on {size:,} nodes, {columns:,} columns and {labels.count:,} classes"
-        nodes.require(4 * floats, job, "Use fewer classes or columns, or a lower max_iter")
+    def _corrected(self, nodes: NodeData, labels: Labels) -> NodeArray:
+        """A mask of the labels that S selects."""
+        if labels.set_aside is not None:
+            return ~labels.set_aside
+        return nodes.place.map(_picked, nodes.keys[labels.nodes], self.seed_)
+
+    def _start(
+        self, engine: Engine, nodes: NodeData, labels: Labels, corrected: NodeArray
+    ) -> Iteration:
+        """The state before the first iteration."""
+        place, features, chosen = nodes.place, nodes.scaled(self.scaler_), labels.subset(corrected)
+        representation = self._representation(engine, nodes, features, chosen)
         known = engine.vector(labels.nodes)
         setting = Setting(
-            engine.features(features),
-            engine.operator(graph),
-            self.beta,
-            1 - self.beta,
-            labels.count,
-            known,
-            engine.vector(chosen.nodes),
+            features=engine.features(features),
+            graph=engine.operator(nodes.graph.normalised),
+            beta=self.beta,
+            keep=1 - self.beta,
+            classes=labels.width,
+            known=known,
+            corrected=engine.vector(chosen.nodes),
         )
-        targets = nodes.each(_targets, labels.codes, self.heights_, self.intercept_)
+        targets = place.map(_targets, labels.target, labels.values, self.heights_, self.intercept_)
         offset = None
         if self.intercept_.any():
-            offset = engine.rows(nodes.each(_repeated, self.intercept_, nodes.keys))
-        places = nodes.each(np.flatnonzero, corrected)
-        run = Run(
-            engine,
-            kind(engine, setting),
-            known,
-            engine.vector(places),
-            engine.rows(targets),
-            offset,
-            engine.weights(np.zeros((columns, labels.count))),
+            offset = engine.rows(place.map(_repeated, self.intercept_, nodes.keys))
+        return Iteration(
+            engine=engine,
+            embedding=representation(engine, setting),
+            known=known,
+            corrected=engine.vector(place.map(np.flatnonzero, corrected)),
+            targets=engine.rows(targets),
+            offset=offset,
+            weights=engine.weights(np.zeros((features.shape[1], labels.width))),
         )
-        return run, corrected
+
+    def _representation(
+        self, engine: Engine, nodes: NodeData, features: NodeArray, corrected: Labels
+    ) -> type[Embedding]:
+        """The one to hold U in, if it fits in memory."""
+        sizes = Sizes(
+            nodes=nodes.graph.size,
+            graph_entries=nodes.graph.normalised.nnz,
+            columns=features.shape[1],
+            feature_entries=features.size,
+            classes=corrected.width,
+            corrected=corrected.size,
+            iterations=self.max_iter,
+        )
+        if self.representation == "auto":
+            representation = cheaper_representation(sizes, self.beta, engine.latency)
+        else:
+            representation = Direct if self.representation == "direct" else Factored
+        nodes.require_memory(
+            4 * representation.floats(sizes),
+            f"OGC on {sizes.nodes:,} nodes, {sizes.columns:,} columns and {sizes.classes:,} "
+            f"classes",
+            "Use fewer classes or columns, or a lower max_iter",
+        )
+        return representation
 
 
-def _picked(keys: np.ndarray, seed: int, share: float) -> np.ndarray:
-    return uniform(keys, seed) < share
+def _picked(keys: np.ndarray, seed: int) -> np.ndarray:
+    return uniform(keys, seed) < _CORRECTED_SHARE
 
 
-def _targets(codes: np.ndarray, heights: np.ndarray, intercept: np.ndarray) -> np.ndarray:
-    targets = np.tile(-intercept.astype(np.float32), (len(codes), 1))
-    targets[np.arange(len(codes)), codes] += heights[codes]
-    return targets
+def _targets(
+    target: Target, values: np.ndarray, heights: np.ndarray, intercept: np.ndarray
+) -> np.ndarray:
+    """Y: one-hot rows of these heights, less the intercept."""
+    base = -intercept.astype(np.float32)
+    return np.where(target.matrix(values), (base + heights).astype(np.float32), base)
 
 
 def _repeated(row: np.ndarray, keys: np.ndarray) -> np.ndarray:
     return np.broadcast_to(row.astype(np.float32), (len(keys), len(row)))
-
-
-@dataclass
-class Run:
-    """The iteration's state, and its two updates. Training and replay differ only in the steps."""
-
-    engine: Engine
-    embedding: Embedding
-    known: Vector
-    corrected: Vector  # positions among the known nodes
-    targets: Rows  # Y, on the known nodes
-    offset: Rows | None  # the intercept, on every node
-    weights: Weights
-
-    def __post_init__(self) -> None:
-        self.residual = self.engine.combine(-1, self.targets, 0, self.targets)
-
-    def move(self, step: float, direction: Weights, response: Rows) -> None:
-        """``W ← W + step * direction``, where `response` is ``U[known] @ direction``."""
-        self.step = step
-        self.weights, self.residual, self.gram = self.engine.run(
-            _move, self.weights, self.residual, step, direction, response
-        )
-
-    def correct(self, eta: float) -> None:
-        """``U ← P U − 2 eta S (U W − Y) Wᵀ``."""
-        engine = self.engine
-        correction = engine.run(_scaled_part, self.residual, self.corrected, -2 * eta)
-        scores = self.embedding.advance(self.step, self.weights, self.gram, correction)
-        self.residual, self.scores = engine.run(
-            _judge, scores, self.known, self.targets, self.offset
-        )
-
-
-def _move(
-    engine: Engine,
-    weights: Weights,
-    residual: Rows,
-    step: float,
-    direction: Weights,
-    response: Rows,
-) -> tuple[Weights, Rows, Weights]:
-    weights = engine.combine(1, weights, step, direction)
-    return weights, engine.combine(1, residual, step, response), engine.inner(weights, weights)
-
-
-def _scaled_part(engine: Engine, rows: Rows, index: Vector, factor: float) -> Rows:
-    part = engine.take(rows, index)
-    return engine.combine(factor, part, 0, part)
-
-
-def _judge(
-    engine: Engine, scores: Rows, known: Vector, targets: Rows, offset: Rows | None
-) -> tuple[Rows, Rows]:
-    residual = engine.combine(1, engine.take(scores, known), -1, targets)
-    return residual, scores if offset is None else engine.combine(1, scores, 1, offset)
-
-
-def first_curvature(engine: Engine, embedding: Embedding, start: Rows) -> float:
-    """The largest eigenvalue of ``Xᵀ M X``, from below, by two rounds of power iteration."""
-    for _ in range(2):
-        direction = embedding.pull(start)
-        size = math.sqrt(engine.squared_norm(direction)) or 1
-        start = embedding.push(engine.combine(1 / size, direction, 0, direction))
-    return engine.squared_norm(start)
-
-
-def _ratio(engine: Engine, response: Rows, direction: Weights) -> float:
-    size = engine.squared_norm(direction)
-    return engine.squared_norm(response) / size if size else 0

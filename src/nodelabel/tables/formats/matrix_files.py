@@ -11,10 +11,11 @@ from zipfile import ZipFile
 import numpy as np
 import scipy.sparse as sp
 
-from nodelabel.datasets import npz
+from nodelabel.core.column_names import plain
 from nodelabel.errors import InputError
+from nodelabel.tables.formats import npz
 from nodelabel.tables.formats.network import Network
-from nodelabel.tables.table import plain, shortlist, unreadable
+from nodelabel.tables.table import shortlist, unreadable
 
 # What the variables of a MATLAB file are usually called, the likeliest first.
 _ADJACENCY = ("network", "a", "adj", "adjacency", "net", "graph", "w", "g", "homo")
@@ -47,8 +48,8 @@ def read_npz(path: Path, name: str) -> Network:
             raise unreadable(name, error) from error
         network = Network.of_matrix(matrix, name)
     else:
-        data = npz.read(path)
-        assert data.class_names is not None
+        with npz.opened(path) as arrays:
+            data = npz.graph_in(arrays)
         network = Network.of_matrix(data.adjacency, name)
         network.set_features(data.features, name)
         network.set_labels(np.append(data.class_names.astype(str), "")[data.labels])

@@ -3,12 +3,13 @@
 import re
 from pathlib import Path
 
+from nodelabel.core.column_names import plain
 from nodelabel.errors import InputError
 from nodelabel.tables.formats.files import opened_text
 from nodelabel.tables.formats.network import Network, NetworkBuilder
 from nodelabel.tables.formats.text_records import looks_like_comment
 from nodelabel.tables.options import ReadOptions
-from nodelabel.tables.table import plain, shortlist
+from nodelabel.tables.table import shortlist
 
 _SIF_HEADERS = (("source", "target"), ("node1", "node2"), ("participanta", "participantb"))
 

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from nodelabel.core.column_names import plain
 from nodelabel.core.matrices import Matrix, checked_csr, checked_dense
 from nodelabel.errors import InputError
 from nodelabel.support import memory
-from nodelabel.tables.table import plain, shortlist
+from nodelabel.tables.table import shortlist
 
 Attributes = dict[str, Any]
 

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nodelabel.core.column_names import plain
 from nodelabel.errors import InputError
 from nodelabel.tables.formats.network import Network, as_ids, id_text
-from nodelabel.tables.table import plain, shortlist
+from nodelabel.tables.table import shortlist
 
 # The attributes in which igraph, Cytoscape, Gephi and NetworkX keep a node's name.
 _NAME_ATTRIBUTES = ("name", "sharedname", "label", "id")

@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 import scipy.sparse as sp
 
+from nodelabel.core.column_names import plain
 from nodelabel.core.matrices import checked_csr
 from nodelabel.errors import InputError
 from nodelabel.tables.options import ReadOptions
-from nodelabel.tables.table import Table, plain
+from nodelabel.tables.table import Table
 from nodelabel.tables.workspace import Workspace
 
 _FIELDS = ["type", "size", "indices", "values"]  # type 0 is sparse, and 1 is dense

@@ -5,9 +5,9 @@ from collections import Counter
 from itertools import pairwise
 from typing import NamedTuple
 
+from nodelabel.core.column_names import plain
 from nodelabel.tables.formats.text_records import Dialect, Record, long_cells, records
 from nodelabel.tables.options import ReadOptions
-from nodelabel.tables.table import plain
 
 _MOST_TITLE_LINES = 10
 _GOOD_FIT = 0.7

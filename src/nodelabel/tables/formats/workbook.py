@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from zipfile import ZipFile
 
+from nodelabel.core.column_names import plain
 from nodelabel.errors import InputError
 from nodelabel.tables.delimited import HEAD_ROWS, read_rows
 from nodelabel.tables.formats.text_layout import count_titles, is_surely_header, names_given
 from nodelabel.tables.options import ReadOptions
-from nodelabel.tables.table import Table, plain, shortlist, unreadable
+from nodelabel.tables.table import Table, shortlist, unreadable
 from nodelabel.tables.workspace import Workspace
 
 _SHEET_NAMES = {"nodes": ("nodes", "vertices"), "edges": ("edges", "links"), "labels": ("labels",)}

@@ -1,32 +1,48 @@
 """Trains several methods on the same labels, and shows what each learns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from nodelabel.core.nodes import Labels, Nodes
+from nodelabel.core.labels import Labels
+from nodelabel.core.node_data import NodeData
+from nodelabel.core.nodes import Nodes
 from nodelabel.datasets import Dataset, load_dataset
+from nodelabel.engines import DEFAULT_ENGINE, SPARK, create_engine
 from nodelabel.errors import InputError
-from nodelabel.models.base import Model
-from nodelabel.models.registry import TITLES, create_model
+from nodelabel.models.registry import METHODS, check_method, setting_names
 from nodelabel.report import require_plotting
 from nodelabel.report.command import as_command
 from nodelabel.report.scene import Scene
-from nodelabel.report.snapshots import Recorder, pool_of
+from nodelabel.report.snapshots import Recorder, Track, pool_of
 from nodelabel.support.files import check_outputs, write_bytes
 from nodelabel.support.settings import whole
+from nodelabel.support.stopwatch import Stopwatch
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.reader import given_sources
-from nodelabel.trust.metrics import graph_effect
-from nodelabel.trust.review import Run
-from nodelabel.trust.validation import fit_with_estimate
+from nodelabel.trust.estimate import graph_effect
+from nodelabel.trust.trained import Trained
 from nodelabel.workflows.comparison.outcome import FILES, Comparison
-from nodelabel.workflows.comparison.task import named_task, own_task
+from nodelabel.workflows.comparison.task import Task, named_task, own_task
 from nodelabel.workflows.progress import progress
-from nodelabel.workflows.summary import Stopwatch, summarise
+from nodelabel.workflows.stages import Recipe, train
+from nodelabel.workflows.summary import Summary, summarise
+
+# Puts a problem where the methods are to train on it, for the length of a block.
+Placement = Callable[[Nodes, Labels], AbstractContextManager[tuple[NodeData, Labels]]]
+_BASELINE = "mlp"  # which does without the graph
+_NOT_IN_THE_COMMAND = ("distributed", "report", "show_progress")  # they change no picture
+
+
+class _Entrant(NamedTuple):
+    """How one method did."""
+
+    track: Track
+    right: np.ndarray  # which of the scored labels it predicted
+    device: str
 
 
 def compare(
@@ -61,115 +77,41 @@ def compare(
     The result displays in a notebook. With ``engine="spark"``, the graph is read here and the
     methods train on Spark, as `master`, `partitions` and `distributed` say.
     """
+    arguments = dict(locals())
     require_plotting()
     clock, inputs = Stopwatch(), given_sources(nodes, edges, graph, labels)
-    methods = list(
-        dict.fromkeys(
-            it.strip().lower()
-            for it in (methods.split(",") if isinstance(methods, str) else methods)
-        )
-    )
     whole(1, 100).check("frames", frames)
-    chosen = {"engine": engine, "random_state": seed, **(settings or {})}
-    models = _models(methods, chosen, epochs)
-    place: Any = _in_memory
-    if engine == "spark":
-        from nodelabel.spark.jobs import placement
+    recipes = _recipes(
+        methods, {"engine": engine, "random_state": seed, **(settings or {})}, epochs
+    )
+    placement: Placement = _in_memory
+    if engine == SPARK:
+        from nodelabel.engines.spark.scatter import Scatter
 
-        place = placement(methods, master, partitions, distributed)
+        placement = Scatter(master, partitions, distributed)
     if (dataset is None) == all(source is None for source in inputs):
         raise InputError("Give either a data set or your own files (--nodes, --graph or --labels).")
-    if out:
-        Path(out).mkdir(parents=True, exist_ok=True)
-    check_outputs(
-        [*(Path(out, name) for name in FILES[: 3 if report else 4] if out), report], inputs
-    )
+    _check_outputs(out, report, inputs)
 
     if dataset is None:
         task = own_task(inputs, ReadOptions(**reading), seed, clock)
     else:
-        task = named_task(
-            dataset if isinstance(dataset, Dataset) else load_dataset(dataset, data_dir),
-            split,
-            seed,
-        )
-    pool, tracks, right, seconds = pool_of(task.nodes, task.fitted), [], {}, {}
-    for method, model in models.items():
-        if task.scaled and "scaling" not in chosen:
-            model.scaling = "none"
-        recorder = Recorder(TITLES[method], model, pool, frames)
-        with (
-            place(task.nodes, task.fitted) as (where, known),
-            progress(method, show_progress) as bar,
-        ):
-            device = where.engine(model.engine).device
-            model.fit_nodes(where, known, recorder.watch(bar, True, task.scored))
-        tracks.append(recorder.track())
-        right[method] = model.label_distributions_[task.scored.nodes].argmax(1) == task.scored.codes
-        clock.lap(method)
-        seconds[method] = clock.seconds[method]
+        loaded = dataset if isinstance(dataset, Dataset) else load_dataset(dataset, data_dir)
+        task = named_task(loaded, split, seed)
 
-    best = max(methods, key=lambda method: right[method].mean())
-    if engine == "spark":
-        models[best].engine = "numba"
-        task.notes.append(
-            "Trained on Spark. The refits behind the report ran on the default engine."
-        )
-    run = Run(
-        models[best],
-        task.nodes,
-        task.fitted,
-        fit_with_estimate(models[best], task.nodes, task.fitted),
-    )
-    classes, meaning = task.truth, "true class"
-    if classes is None:
-        classes, meaning = (
-            run.model.label_distributions_.argmax(1),
-            f"given label, or else {TITLES[best]}'s prediction",
-        )
-        classes[task.data.labels.rows] = task.data.labels.codes
-    scene = Scene.of(
-        tracks, task.nodes, task.fitted, pool, classes, meaning, task.data.labels.names, seed
-    )
+    pool, entrants = pool_of(task.nodes, task.fitted), {}
+    for method, recipe in recipes.items():
+        entrants[method] = _enter(recipe, task, placement, pool, frames, show_progress)
+        clock.lap(method)
+
+    best = max(entrants, key=lambda method: entrants[method].right.mean())
+    trained = _refit(recipes[best], task)
+    scene = _scene(entrants, best, trained, task, pool)
     clock.lap("map")
 
-    summary = summarise(
-        best, run.model, task.columns, task.data, run.model.label_distributions_, task.notes, clock
-    )
-    summary["candidates"] = [
-        {
-            "name": TITLES[it],
-            "accuracy": float(right[it].mean()),
-            "weight": None,
-            "seconds": seconds[it],
-        }
-        for it in methods
-    ]
-    summary.update(engine=engine, device=device)
-    summary["nodes_scored"] = len(task.scored.nodes)
-    if "mlp" in methods and len(methods) > 1:
-        others = max((right[it] for it in methods if it != "mlp"), key=np.mean)
-        summary["graph_effect"] = graph_effect(others, right["mlp"])
-    given = {
-        "dataset": dataset.name if isinstance(dataset, Dataset) else dataset,
-        "data_dir": data_dir,
-        "split": split,
-        "nodes": nodes,
-        "edges": edges,
-        "graph": graph,
-        "labels": labels,
-        **reading,
-        "methods": ",".join(methods),
-        "epochs": epochs,
-        "frames": frames,
-        "settings": settings,
-        "engine": engine,
-        "master": master,
-        "partitions": partitions,
-        "seed": seed,
-        "out": out or "comparison",
-    }
-    comparison = Comparison(summary, scene, run, task, as_command("compare", given))
+    summary = _summary(entrants, best, trained, task, clock)
+    summary.update(engine=engine, device=entrants[best].device)
+    comparison = Comparison(summary, scene, trained, task, _command(arguments, list(recipes)))
     if out:
         comparison.write(out, report)
     elif report:
@@ -177,16 +119,105 @@ def compare(
     return comparison
 
 
-def _in_memory(nodes: Nodes, labels: Labels) -> AbstractContextManager[tuple[Nodes, Labels]]:
+def _recipes(
+    methods: Sequence[str] | str, settings: dict[str, Any], epochs: int | None
+) -> dict[str, Recipe]:
+    """By method, each with those of the settings that it has."""
+    listed = methods.split(",") if isinstance(methods, str) else methods
+    known = {}
+    for method in [name.strip().lower() for name in listed] or [""]:
+        check_method(method)
+        known[method] = setting_names(method)
+    if unused := [name for name in settings if not any(name in has for has in known.values())]:
+        raise InputError(f"None of {', '.join(known)} has a setting {unused[0]!r}.")
+    settings = settings if epochs is None else settings | {"epochs": epochs}
+    return {
+        method: Recipe(method, {name: settings[name] for name in settings.keys() & has})
+        for method, has in known.items()
+    }
+
+
+def _in_memory(nodes: Nodes, labels: Labels) -> AbstractContextManager[tuple[NodeData, Labels]]:
     return nullcontext((nodes, labels))
 
 
-def _models(methods: list[str], settings: dict[str, Any], epochs: int | None) -> dict[str, Model]:
-    known = {method: create_model(method, {}).settings for method in methods or [""]}
-    if unused := [name for name in settings if not any(name in it for it in known.values())]:
-        raise InputError(f"None of {', '.join(methods)} has a setting {unused[0]!r}.")
-    settings = settings if epochs is None else settings | {"epochs": epochs}
-    return {
-        it: create_model(it, {name: settings[name] for name in settings.keys() & known[it]})
-        for it in methods
-    }
+def _check_outputs(folder: Any, report: Any, inputs: list[Any]) -> None:
+    paths = [report]
+    if folder:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        paths += [Path(folder, name) for name in (FILES[:-1] if report else FILES)]
+    check_outputs(paths, inputs)
+
+
+def _enter(
+    recipe: Recipe,
+    task: Task,
+    placement: Placement,
+    pool: np.ndarray,
+    frames: int,
+    show_progress: bool,
+) -> _Entrant:
+    model, scored = recipe.model(task.encoder), task.scored
+    recorder = Recorder(METHODS[recipe.method].title, model, pool, frames)
+    with (
+        placement(task.nodes, task.fitted) as (nodes, labels),
+        progress(recipe.method, show_progress) as bar,
+    ):
+        device = create_engine(model.engine, nodes.place).device
+        fit = model.fit_nodes(nodes, labels, recorder.watch(bar, frames=True, scored=scored))
+        scores = nodes.place.collect(fit.scores)[scored.nodes]
+    right = scored.target.is_right(model.probabilities(scores, scored.target), scored.values)
+    return _Entrant(recorder.track(fit), right, device)
+
+
+def _refit(recipe: Recipe, task: Task) -> Trained:
+    """In memory and with held-out labels, as the report needs it."""
+    model = recipe.model(task.encoder)
+    if model.engine == SPARK:
+        model = model.on(DEFAULT_ENGINE)
+        note = "Trained on Spark. The refits behind the report ran on the default engine."
+        task.notes.append(note)
+    return train(model, task.nodes, task.fitted)
+
+
+def _scene(
+    entrants: dict[str, _Entrant], best: str, trained: Trained, task: Task, pool: np.ndarray
+) -> Scene:
+    classes, meaning, known = task.truth, "true class", task.data.labels
+    if classes is None:
+        classes = trained.probabilities.argmax(1)
+        classes[known.rows] = known.codes
+        meaning = f"given label, or else {METHODS[best].title}'s prediction"
+    tracks = [entrant.track for entrant in entrants.values()]
+    return Scene.of(tracks, trained, pool, classes, meaning, known.names)
+
+
+def _summary(
+    entrants: dict[str, _Entrant], best: str, trained: Trained, task: Task, clock: Stopwatch
+) -> Summary:
+    summary = summarise(
+        best, trained.model, task.columns, task.data, trained.probabilities, task.notes, clock
+    )
+    summary["candidates"] = [
+        {
+            "name": METHODS[method].title,
+            "accuracy": float(entrant.right.mean()),
+            "weight": None,
+            "seconds": clock.seconds[method],
+        }
+        for method, entrant in entrants.items()
+    ]
+    summary["nodes_scored"] = task.scored.size
+    others = [entrant.right for method, entrant in entrants.items() if method != _BASELINE]
+    if _BASELINE in entrants and others:
+        summary["graph_effect"] = graph_effect(max(others, key=np.mean), entrants[_BASELINE].right)
+    return summary
+
+
+def _command(arguments: dict[str, Any], methods: list[str]) -> str:
+    """The command line that repeats a call."""
+    given = {name: value for name, value in arguments.items() if name not in _NOT_IN_THE_COMMAND}
+    if isinstance(given["dataset"], Dataset):
+        given["dataset"] = given["dataset"].name
+    given.update(methods=",".join(methods), out=given["out"] or "comparison")
+    return as_command("compare", given)

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nodelabel.models.registry import TITLES
+from nodelabel.models.registry import METHODS
 from nodelabel.report.scene import Scene
 from nodelabel.support.files import write_bytes
 from nodelabel.tables.writer import write_table
-from nodelabel.trust.review import Run, review_table
+from nodelabel.trust.trained import Trained
 from nodelabel.workflows.comparison.task import Task
 from nodelabel.workflows.summary import Summary
 
@@ -27,7 +27,7 @@ class Comparison:
 
     summary: Summary
     _scene: Scene
-    _run: Run
+    _trained: Trained
     _task: Task
     _command: str
 
@@ -70,24 +70,15 @@ class Comparison:
     @cached_property
     def report(self) -> str:
         """One HTML page."""
-        from nodelabel.report.page import Evidence, render
+        from nodelabel.report.page import Evidence, Page
 
-        run, task = self._run, self._task
-        source = f"{TITLES[self.summary['method']]} on the {len(task.scored.nodes):,} nodes scored."
-        evidence = Evidence(
-            task.scored, run.model.label_distributions_[task.scored.nodes], source, self._caption()
+        trained, scored, ids = self._trained, self._task.scored, self._task.data.ids
+        source = f"{METHODS[self.summary['method']].title} on the {scored.size:,} nodes scored."
+        evidence = Evidence(scored, trained.probabilities[scored.nodes], source, self._caption())
+        page = Page(
+            self._answer(), self.summary, self._scene, trained, ids, evidence, self._command
         )
-        review = review_table(run, task.data.ids, self._scene.names, thorough=False)
-        return render(
-            self._answer(),
-            self.summary,
-            self._scene,
-            run,
-            task.data.ids,
-            review,
-            evidence,
-            self._command,
-        )
+        return page.render()
 
     def write(self, folder: Any, report: Any = None) -> None:
         """Write animation.gif, grid.png, coordinates.csv and, unless told its path, report.html."""

@@ -5,14 +5,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nodelabel.core.folds import Folds
-from nodelabel.core.nodes import Labels, Nodes
+from nodelabel.core.labels import Labels
+from nodelabel.core.nodes import Nodes
+from nodelabel.core.targets import Multiclass
 from nodelabel.datasets import Dataset
 from nodelabel.errors import InputError
+from nodelabel.features.encoder import Encoder
+from nodelabel.support.stopwatch import Stopwatch
 from nodelabel.tables.labels import KnownLabels
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.reader import MATRIX, Input
-from nodelabel.workflows.classify import prepare
-from nodelabel.workflows.summary import Stopwatch
+from nodelabel.workflows.stages import prepare
+
+_FOLDS = 5  # of a user's own labels, of which one is scored
 
 
 class Task(NamedTuple):
@@ -22,31 +27,30 @@ class Task(NamedTuple):
     scored: Labels
     truth: np.ndarray | None  # every node's class, where a data set gives them
     columns: list[dict[str, Any]]
-    scaled: bool  # whether the features are to be left as they are
+    encoder: Encoder | None  # of a user's own tables
     notes: list[str]
 
 
 def own_task(inputs: list[Any], options: ReadOptions, seed: int, clock: Stopwatch) -> Task:
-    data, (encoder, nodes, _), notes = prepare(inputs, options, False, clock)
-    known = data.labels.among(len(data.labels.names))
-    hidden = (Folds.of(nodes, known, 5, seed).numbers == 0) & known.spare
-    if not hidden.any():
+    data, encoder, nodes, known, notes, _ = prepare(inputs, options, clock)
+    scored = (Folds.of(nodes.keys, known, _FOLDS, seed).numbers == 0) & known.has_peer
+    if not scored.any():
         raise InputError(
             "There are too few labels to hide some and score the methods. Label five nodes of a "
             "class."
         )
     notes.append(
-        f"{hidden.sum():,} of the {len(hidden):,} labels were hidden, to score the methods on."
+        f"{scored.sum():,} of the {known.size:,} labels were hidden, to score the methods on."
     )
     return Task(
-        data,
-        nodes,
-        known.subset(~hidden),
-        known.subset(hidden),
-        None,
-        encoder.describe(),
-        bool(encoder.terms),
-        notes,
+        data=data,
+        nodes=nodes,
+        fitted=known.subset(~scored),
+        scored=known.subset(scored),
+        truth=None,
+        columns=encoder.describe(),
+        encoder=encoder,
+        notes=notes,
     )
 
 
@@ -57,22 +61,25 @@ def named_task(dataset: Dataset, split: str | None, seed: int) -> Task:
         raise InputError(
             f"The split {split!r} of {dataset.name} needs two classes to fit and a node to score."
         )
-    nodes, count = Nodes.of(dataset.features, dataset.adjacency, len(truth)), int(truth.max()) + 1
-    names, ids = (
-        (np.arange(size) if given is None else given).astype(str).astype(object)
-        for given, size in ((dataset.class_names, count), (dataset.ids, len(truth)))
-    )
-    fitted, scored = (Labels(np.flatnonzero(mask), truth[mask], count) for mask in (train, test))
+    nodes = Nodes.of(dataset.features, dataset.adjacency, len(truth))
+    names, ids = _as_text(dataset.class_names, truth.max() + 1), _as_text(dataset.ids, len(truth))
+    target = Multiclass(names)
+    fitted, scored = (Labels(np.flatnonzero(mask), truth[mask], target) for mask in (train, test))
     facts = {
         "nodes": {"name": dataset.name, "rows": len(truth), "id": None, "label": None},
         "edges": None,
     }
-    known = KnownLabels(fitted.nodes, fitted.codes, names.tolist(), [])
+    known = KnownLabels(fitted.nodes, fitted.values, names.tolist(), [])
     data = Input(ids, nodes.keys, nodes.graph, known, [], "", len(truth), facts)
-    columns = [{"name": MATRIX, "role": "list", "features": nodes.features.shape[1]}] * (
-        not nodes.featureless
-    )
+    columns = []
+    if not nodes.featureless:
+        columns.append({"name": MATRIX, "role": "list", "features": nodes.features.shape[1]})
     notes = [f"The split {split!r} chose the labels to fit and the nodes to score."]
     if (train & test).any():
         notes.append("The nodes scored include those whose labels were fitted.")
-    return Task(data, nodes, fitted, scored, truth, columns, False, notes)
+    return Task(data, nodes, fitted, scored, truth, columns, None, notes)
+
+
+def _as_text(given: np.ndarray | None, count: int) -> np.ndarray:
+    """A data set's own names, or else numbers."""
+    return (np.arange(count) if given is None else given).astype(str).astype(object)

@@ -1,13 +1,23 @@
 """Predictions for labels that were held out, and what they say of the predicted nodes."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from nodelabel.core.coverage import plausible, plausible_from
 from nodelabel.core.folds import Folds
-from nodelabel.core.nodes import Labels
-from nodelabel.trust.shift import Match, effective_size
+from nodelabel.core.labels import Labels
+from nodelabel.core.metrics import effective_size
+
+
+class Match(NamedTuple):
+    """How held-out labels are made to stand for the predicted nodes."""
+
+    weights: np.ndarray  # of the held-out labels
+    corrected_for: list[str]  # the names of what differed
+    mismatch: str | None = None  # why no weights will do
+    by_traits: bool = False  # whether the weights balance traits, and not only classes
 
 
 @dataclass(frozen=True)
@@ -18,10 +28,10 @@ class HeldOut:
     labels: Labels
     probabilities: np.ndarray
     unseen: np.ndarray  # the labels whose fit saw no other of their class
-    match: Match  # weights under which these nodes stand for the predicted ones
-    predicted: int  # how many nodes those are
-    drift: float  # their mean confidence, less the weighted mean of these nodes
-    shifted: bool  # whether the probabilities follow class shares other than the labels'
+    match: Match
+    predicted: int  # how many nodes were predicted
+    drift: float  # their mean confidence, less the weighted mean of the held-out nodes
+    shifted: bool  # whether the probabilities follow a prior other than the labels'
 
     def doubted(self, reason: str) -> "HeldOut":
         """With a reason, from outside the fit, why these nodes do not stand for the others."""
@@ -36,13 +46,12 @@ class HeldOut:
         """
         if self.match.mismatch:
             return np.empty(0)
-        truth, weights = self.labels.codes, self.match.weights
-        scores = self.probabilities[np.arange(len(truth)), truth].clip(np.finfo(np.float32).tiny)
-        scores[self.probabilities.argmax(1) == truth] = 1
-        scores[self.unseen] = 0  # it stands for the nodes whose class has no label at all
-        order, count = np.argsort(scores, kind="stable"), round(effective_size(weights))
+        weights = self.match.weights
+        conformity = self.labels.target.conformity(self.probabilities, self.labels.values)
+        conformity[self.unseen] = 0  # these stand for the nodes whose class has no label at all
+        order, count = np.argsort(conformity, kind="stable"), round(effective_size(weights))
         passed = np.cumsum(weights[order]) / weights.sum()
-        return scores[order][passed.searchsorted((np.arange(count) + 0.5) / count)]
+        return conformity[order][passed.searchsorted((np.arange(count) + 0.5) / count)]
 
     def sets(self, probabilities: np.ndarray, coverage: float) -> np.ndarray:
         """A mask of each node's plausible classes, which hold the truth for `coverage` of nodes."""

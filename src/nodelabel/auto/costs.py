@@ -1,0 +1,86 @@
+"""Rough seconds that each kind of model takes on two cores.
+
+They depend on sizes alone, so the plan is reproducible. The rates are rounded timings of the
+default engine.
+"""
+
+from typing import NamedTuple
+
+import scipy.sparse as sp
+
+from nodelabel.core.labels import Labels
+from nodelabel.core.nodes import Nodes
+from nodelabel.models.reduction import affordable_columns
+
+# Seconds for one multiplication and addition
+_DENSE_PRODUCT, _SPARSE_PRODUCT = 3e-11, 6e-11
+_UNCACHED_PRODUCT = 2e-10  # a sparse one, whose operand has more than `_CACHED_FLOATS`
+_CACHED_FLOATS = 6e6
+_ROW_COST = 4  # of a row of a sparse product, in entries
+_NARROWEST = 8  # a narrower row costs as much as one vector of so many floats
+
+# Seconds for each number in a pass over an array
+_NUMPY_PASS, _WEIGHT_PASS, _LAYER_PASS = 1e-8, 1e-9, 1e-10
+_LAYER_OVERHEAD = 10  # passes over a hidden layer, beside one for each class
+
+# Fixed seconds: of a linear fit, a fit on aggregates, an epoch, and an iteration of OGC
+_LINEAR_FIT, _AGGREGATE_FIT, _EPOCH, _ITERATION = 0.01, 0.05, 2e-4, 5e-4
+
+_AGGREGATES_A_NODE = 1.6e-6
+TREES_A_LABEL, PERCEPTRON_A_LABEL = 7e-5, 8e-5
+_MOST_LABELS = 30_000  # between the samples that those two learners take
+
+
+class Cost(NamedTuple):
+    setup: float  # seconds, once
+    fit: float  # and for each fit
+
+
+class Costs:
+    def __init__(self, nodes: Nodes, labels: Labels) -> None:
+        self.nodes, self.columns = nodes.features.shape
+        self.entries, self.edges = nodes.features.size, nodes.graph.normalised.nnz
+        self.labels, self.classes = labels.size, max(labels.width, _NARROWEST)
+        self.reduced = min(affordable_columns(nodes, 256), self.columns)
+        rate = _SPARSE_PRODUCT if sp.issparse(nodes.features) else _DENSE_PRODUCT
+        self.projection = rate * self.entries  # of the features, for each column of the result
+        self.scoring = _NUMPY_PASS * self.nodes * self.classes
+
+    def sweep(self, width: int) -> float:
+        """One product with the graph."""
+        rate = _SPARSE_PRODUCT if self.nodes * width < _CACHED_FLOATS else _UNCACHED_PRODUCT
+        return (self.edges + _ROW_COST * self.nodes) * width * rate
+
+    def propagation(self, steps: int = 30) -> Cost:
+        return Cost(0, steps * self.sweep(self.classes) + 2 * self.scoring)
+
+    def linear(self, hops: int) -> Cost:
+        dense = _DENSE_PRODUCT * self.reduced
+        basis = 3 * self.projection * self.reduced
+        rows = self.nodes * self.reduced * (_NUMPY_PASS + dense)
+        scored = self.nodes + 6 * min(self.nodes, 20_000)  # self-training's sample, twice a round
+        solving = dense * (scored * self.classes + self.labels * self.reduced)
+        setup = hops * self.sweep(self.reduced) + rows + basis
+        return Cost(setup, _LINEAR_FIT + solving + self.scoring)
+
+    def aggregates(self, seconds_a_label: float) -> Cost:
+        learning = seconds_a_label * min(self.labels, _MOST_LABELS)
+        fit = _AGGREGATE_FIT + _AGGREGATES_A_NODE * self.nodes + learning + self.scoring
+        return Cost(4 * self.sweep(16), fit)
+
+    def network(self, width: int, hops: int, epochs: int) -> Cost:
+        spread = 2 * self.edges / self.nodes if hops else 1
+        # The shares of all nodes that lie within one and two hops of a label.
+        near, far = (min(self.labels * spread**hop / self.nodes, 1) for hop in (1, 2))
+        first = 2 * far * self.projection * width
+        weights = _WEIGHT_PASS * min(self.columns, far * self.entries) * width
+        hidden = _LAYER_PASS * self.nodes * width * (self.classes + _LAYER_OVERHEAD)
+        epoch = first + weights + near * (hidden + hops * self.sweep(width))
+        return Cost(0, epochs * (epoch + _EPOCH) + self.projection * width + self.scoring)
+
+    def ogc(self, iterations: int) -> Cost:
+        mixing = _WEIGHT_PASS * self.classes**2 * (self.columns + self.labels / 4)
+        # There and back through a polynomial of about the tenth degree.
+        factored = 20 * self.sweep(self.classes) + 2 * self.projection * self.classes + mixing
+        direct = self.sweep(self.columns) + self.scoring
+        return Cost(0, iterations * (min(factored, direct) + _ITERATION))

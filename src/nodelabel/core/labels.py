@@ -1,0 +1,110 @@
+"""The known labels of a graph's nodes."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from nodelabel.core.place import IN_MEMORY, NodeArray, Place, lowest_keys
+from nodelabel.core.targets import Target
+from nodelabel.errors import InputError
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Node ``nodes[i]`` has the label ``values[i]``, as `target` encodes it."""
+
+    nodes: NodeArray
+    values: NodeArray
+    target: Target
+    set_aside: NodeArray | None = None  # a mask of the labels that form the validation set
+    place: Place = IN_MEMORY
+
+    @classmethod
+    def of(cls, y: np.ndarray, target: Target, validation_mask: Any = None) -> "Labels":
+        """From an array with a label, or a mark for unknown, for each node."""
+        nodes = known_rows(y)
+        values = target.encode(y[nodes])
+        if validation_mask is None:
+            return cls(nodes, values, target)
+        mask = np.asarray(validation_mask)
+        if mask.dtype != bool or mask.shape != y.shape:
+            raise InputError(
+                f"validation_mask must hold one boolean for each of the {len(y):,} nodes, "
+                f"but it has type {mask.dtype} and shape {mask.shape}."
+            )
+        if mask[nodes].sum() != mask.sum():
+            raise InputError("validation_mask marks nodes that have no label in y.")
+        return cls(nodes, values, target, mask[nodes] if mask.any() else None)
+
+    def subset(self, chosen: NodeArray) -> "Labels":
+        """The labels that a mask or an index picks, with none set aside."""
+        return replace(self, nodes=self.nodes[chosen], values=self.values[chosen], set_aside=None)
+
+    def sample(self, keys: NodeArray, most: int) -> "Labels":
+        """At most so many labels, picked and ordered by their nodes' `keys`."""
+        return self.subset(lowest_keys(self.place, keys[self.nodes], most))
+
+    @property
+    def width(self) -> int:
+        """The number of scores that a node gets: one for each class."""
+        return self.target.width
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """Each class's number of labels."""
+        return np.asarray(self.place.sum(self.target.count, self.values))
+
+    @property
+    def size(self) -> int:
+        return int(self.counts.sum())
+
+    @property
+    def frequencies(self) -> np.ndarray:
+        """Each class's share of the labels."""
+        return self.counts / max(self.size, 1)
+
+    @property
+    def has_peer(self) -> NodeArray:
+        """Which labels are not their class's only one. Held out, such a one cannot be predicted."""
+        return self.by_class(self.counts > 1)
+
+    def by_class(self, table: np.ndarray) -> NodeArray:
+        """For each label, its class's entry in `table`."""
+        return self.place.map(self.target.look_up, table, self.values)
+
+
+def label_array(y: Any) -> np.ndarray:
+    if y is None:
+        raise InputError("Fitting requires y to be passed, but the target y is None.")
+    if isinstance(y, np.ma.MaskedArray) and np.ma.is_masked(y):
+        if y.dtype.kind in "US":
+            y = y.filled(y.dtype.type())
+        else:  # in a type that can hold -1
+            kinds = {"u": np.int64, "b": object}
+            y = np.ma.filled(y.astype(kinds.get(y.dtype.kind, y.dtype)), -1)
+    array = np.asarray(y)
+    if array.dtype.kind == "U" and isinstance(y, list | tuple):
+        array = np.asarray(y, object)  # NumPy would turn -1 and NaN into text
+    if array.ndim != 1:
+        raise InputError(f"y must hold one label for each node, but its shape is {array.shape}.")
+    return array
+
+
+def known_rows(y: np.ndarray) -> np.ndarray:
+    """The rows whose label is not -1, None, NaN, or what those become in an array of text."""
+    blanks = ("", "nan", "NaN", "<NA>")
+    if y.dtype.kind in "OT":
+        # pandas' NA is neither true nor false, so the comparison is looked up and not tested.
+        unknown = (-1, *blanks)
+        known = [
+            label is not None and (label == label) in _TRUE and label not in unknown for label in y
+        ]
+        return np.flatnonzero(known)
+    if y.dtype.kind in "US":
+        return np.flatnonzero(~np.isin(y, np.array(["-1", *blanks], y.dtype.kind)))
+    return np.flatnonzero((y != -1) & (y == y))
+
+
+_TRUE = frozenset([True])

@@ -1,0 +1,168 @@
+"""One class for each node."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from nodelabel.core.calibration import fit_inverse_temperature
+from nodelabel.core.coverage import plausible
+from nodelabel.core.metrics import calibration_error, effective_size, wilson_interval
+from nodelabel.core.targets.base import Arithmetic, Columns, Given, Target
+from nodelabel.errors import InputError
+
+MOST_CLASSES = 10_000
+_CONFIDENCE_DECIMALS, _PROBABILITY_DECIMALS = 4, 6
+
+
+class Multiclass(Target):
+    """A value is a position in `classes`. The link is a softmax, and the loss its cross-entropy."""
+
+    def __init__(self, classes: np.ndarray | Sequence[str]) -> None:
+        self.classes = classes if isinstance(classes, np.ndarray) else np.array(classes, object)
+
+    @classmethod
+    def of(cls, labels: np.ndarray) -> "Multiclass":
+        """With the sorted classes of a user's known labels."""
+        if labels.dtype.kind in "fc":
+            whole = np.isfinite(labels) & (labels == labels.real.round())
+            if not whole.all():
+                raise InputError("Unknown label type: y holds continuous values, and not classes.")
+        try:
+            classes = np.unique(labels)
+        except TypeError as error:
+            raise InputError(f"Unknown label type: y mixes types ({error}).") from error
+        if len(classes) < 2:
+            found = "only one class" if len(classes) else "no labels"
+            raise InputError(
+                f"y holds {found}; two classes are needed. (-1, None and NaN mean unknown.)"
+            )
+        if len(classes) > MOST_CLASSES:
+            raise InputError(f"y holds {len(classes):,} classes; the limit is {MOST_CLASSES:,}.")
+        return cls(classes)
+
+    @property
+    def width(self) -> int:
+        return len(self.classes)
+
+    def encode(self, labels: np.ndarray) -> np.ndarray:
+        order = np.argsort(self.classes)
+        try:
+            ranks = np.searchsorted(self.classes, labels, sorter=order)
+            values = order[ranks.clip(max=self.width - 1)]
+            strange = self.classes[values] != labels
+        except TypeError:
+            strange = np.ones(len(labels), bool)
+        if strange.any():
+            raise InputError(f"y holds {labels[strange][0]}, which is not a class of the model.")
+        return values
+
+    def decode(self, probabilities: np.ndarray) -> np.ndarray:
+        return self.classes[probabilities.argmax(1)]
+
+    def matrix(self, values: np.ndarray, columns: np.ndarray | None = None) -> np.ndarray:
+        if columns is not None:
+            return (values[:, None] == columns).astype(np.float32)
+        one_hot = np.zeros((len(values), self.width), np.float32)
+        one_hot[np.arange(len(values)), values] = 1
+        return one_hot
+
+    def count(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(values, minlength=self.width)
+
+    def look_up(self, table: np.ndarray, values: np.ndarray) -> np.ndarray:
+        return table[values]
+
+    def strata(self, values: np.ndarray) -> np.ndarray:
+        return values
+
+    @staticmethod
+    def link(engine: Arithmetic, scores: Any, inverse_temperature: float = 1) -> Any:
+        return engine.softmax(scores, inverse_temperature)
+
+    @staticmethod
+    def loss(probabilities: np.ndarray, values: np.ndarray, weights: np.ndarray) -> float:
+        return -float((weights * np.log(_of_own_class(probabilities, values))).sum())
+
+    @staticmethod
+    def loss_gradient(engine: Arithmetic, scores: Any, values: Any, weights: Any) -> Any:
+        return engine.loss_gradient(scores, values, weights)
+
+    def fit_inverse_temperature(
+        self, scores: np.ndarray, values: np.ndarray, weights: np.ndarray | None = None
+    ) -> float:
+        return fit_inverse_temperature(scores, values, weights)
+
+    def conformity(self, probabilities: np.ndarray, values: np.ndarray) -> np.ndarray:
+        conformity = _of_own_class(probabilities, values).clip(np.finfo(np.float32).tiny)
+        conformity[self.is_right(probabilities, values)] = 1  # the likeliest is always plausible
+        return conformity
+
+    def is_right(self, scores: np.ndarray, values: np.ndarray) -> np.ndarray:
+        return np.asarray(scores.argmax(1) == values)
+
+    def metrics(
+        self, probabilities: np.ndarray, values: np.ndarray, weights: np.ndarray | None = None
+    ) -> dict[str, Any]:
+        """As shares. `classes` has the figures of each class, in their order."""
+        weights = np.ones(len(values)) if weights is None else weights
+        right = self.is_right(probabilities, values)
+        members = np.bincount(values, weights, self.width)
+        guesses = np.bincount(probabilities.argmax(1), weights, self.width)
+        hits = np.bincount(values, weights * right, self.width)
+        squares = np.bincount(values, weights**2, self.width)
+        accuracy, present = float(np.average(right, weights=weights)), members > 0
+        return {
+            "accuracy": accuracy,
+            "interval": wilson_interval(accuracy, effective_size(weights)),
+            "macro_f1": float((2 * hits[present] / (members + guesses)[present]).mean()),
+            "commonest_class": float(members.max() / members.sum()),
+            "calibration_error": calibration_error(probabilities.max(1), right, weights),
+            "classes": [
+                _class_metrics(*sums) for sums in np.c_[members, guesses, hits, squares].tolist()
+            ],
+        }
+
+    def output_columns(
+        self, probabilities: np.ndarray, given: Given, wanted: Columns
+    ) -> dict[str, np.ndarray]:
+        values, known = probabilities.argmax(1), np.zeros(len(probabilities), bool)
+        confidence = _of_own_class(probabilities, values).astype(np.float64)
+        values[given.rows], confidence[given.rows], known[given.rows] = given.values, 1, True
+        labels = np.array(given.names, object)[values]
+        columns = {
+            "label": labels,
+            "confidence": confidence.round(_CONFIDENCE_DECIMALS),
+            "known": known,
+        }
+        if wanted.threshold is not None:
+            listed = self._plausible(probabilities, wanted.threshold)
+            columns["plausible"] = np.where(known, labels, listed)
+        if wanted.probabilities:
+            for value in np.argsort(self.classes):
+                column = np.where(known, values == value, probabilities[:, value])
+                column = column.astype(np.float64).round(_PROBABILITY_DECIMALS)
+                columns[f"p_{self.classes[value]}"] = column
+        return columns
+
+    def _plausible(self, probabilities: np.ndarray, threshold: float) -> np.ndarray:
+        """Each node's plausible labels as text, the likeliest first."""
+        rows, values = np.nonzero(plausible(probabilities, threshold))
+        values = values[np.lexsort((-probabilities[rows, values], rows))]
+        firsts = np.diff(rows, prepend=-1) > 0
+        pieces = np.where(firsts, self.classes[values], (" | " + self.classes)[values])
+        return np.asarray(np.add.reduceat(pieces, np.flatnonzero(firsts)))
+
+
+def _of_own_class(probabilities: np.ndarray, values: np.ndarray) -> np.ndarray:
+    return probabilities[np.arange(len(values)), values]
+
+
+def _class_metrics(members: float, guesses: float, hits: float, squares: float) -> dict[str, Any]:
+    """From sums of the weights of one class's labels, and of their squares."""
+    recall = interval = None
+    if members:
+        recall = hits / members
+        interval = wilson_interval(recall, members**2 / squares)
+    precision = hits / guesses if guesses else None
+    return {"recall": recall, "recall_interval": interval, "precision": precision}

@@ -1,0 +1,60 @@
+"""Accuracy and its kin: on the held-out labels, and as an estimate for the predicted nodes."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from nodelabel.core.held_out import HeldOut
+from nodelabel.core.metrics import Z_90, effective_size, wilson_interval
+
+
+def assess(held: HeldOut, weights: np.ndarray | None = None) -> dict[str, Any]:
+    """The target's metrics on the held-out labels."""
+    labels = held.labels
+    metrics = labels.target.metrics(held.probabilities, labels.values, weights)
+    return metrics | {"labels_hidden": labels.size, "folds": held.folds.count}
+
+
+def estimate(held: HeldOut) -> dict[str, Any] | None:
+    """`assess` for the predicted nodes, or None if the held-out ones cannot stand for them."""
+    weights, corrected_for, mismatch, by_traits = held.match
+    if mismatch:
+        return None
+    found = assess(held, weights)
+    # The predicted nodes are a sample too, and their accuracy varies as the held-out ones' does.
+    worth = 1 / (1 / effective_size(weights) + (1 / held.predicted if held.predicted else 0))
+    # Their confidence also tells of what the weights leave: the gain from fitting all the labels,
+    # and the few nodes that no held-out one resembles.
+    weighted = found["accuracy"]
+    drifted = min(max(weighted + held.drift, 0.0), 1.0)
+    ends = wilson_interval(weighted, worth) + wilson_interval(drifted, worth)
+    return found | {
+        "accuracy": drifted if by_traits else weighted,
+        "interval": [min(ends), max(ends)],
+        "corrected_for": corrected_for,
+    }
+
+
+def notes_on(held: HeldOut | None) -> list[str]:
+    """What a user should know of how cross-validation went."""
+    if held is None:
+        return [
+            "With one label a class none can be hidden, so accuracy cannot be estimated and the "
+            "confidence is not calibrated."
+        ]
+    if held.shifted:
+        return [
+            "The labels do not show how common each class is, so the classes' shares were "
+            "estimated from the unlabelled nodes."
+        ]
+    return []
+
+
+def graph_effect(right: np.ndarray, right_without: np.ndarray) -> dict[str, Any]:
+    """Compares on the same held-out labels. Only a gain beyond chance counts (McNemar's test)."""
+    gained, lost = int((right & ~right_without).sum()), int((right_without & ~right).sum())
+    return {
+        "without": float(right_without.mean()),
+        "helped": gained - lost > Z_90 * math.sqrt(gained + lost),
+    }

@@ -1,0 +1,29 @@
+"""A finished fit in memory, with all that went into it."""
+
+from functools import cached_property
+
+import numpy as np
+
+from nodelabel.core.labels import Labels
+from nodelabel.core.nodes import Nodes
+from nodelabel.models.base import Model
+from nodelabel.models.fit import Fit
+
+
+class Trained:
+    """The output, the review and the report work from this."""
+
+    def __init__(self, model: Model, nodes: Nodes, labels: Labels, fit: Fit) -> None:
+        self.model, self.nodes, self.labels, self.fit = model, nodes, labels, fit
+        self.probabilities = model.probabilities(fit.scores, labels.target)  # of all nodes
+
+    @cached_property
+    def given(self) -> np.ndarray:
+        """Each node's known class, or -1."""
+        given = np.full(self.nodes.graph.size, -1)
+        given[self.labels.nodes] = self.labels.values
+        return given
+
+    @property
+    def given_or_predicted(self) -> np.ndarray:
+        return np.where(self.given < 0, self.probabilities.argmax(1), self.given)

@@ -1,0 +1,124 @@
+"""A trained model with all that it needs to label other tables, and its file."""
+
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from nodelabel import __version__
+from nodelabel.core.targets import Multiclass, Target
+from nodelabel.errors import InputError
+from nodelabel.features.encoder import Encoder
+from nodelabel.models.base import Model
+from nodelabel.models.registry import check_method, create_model
+from nodelabel.support.archive import damaged, read_archive, write_archive
+from nodelabel.support.files import user_path
+from nodelabel.tables.options import ReadOptions
+from nodelabel.tables.reader import ID_TEXT
+from nodelabel.tables.table import shortlist
+from nodelabel.workflows.integrity import blaming, check_restored
+
+# What the columns mean carries over to other files. How one file is written does not.
+_REMEMBERED = ("label", "id", "id_as_text", "unknown", "exact_labels", "source", "target", "weight")
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    method: str
+    model: Model
+    encoder: Encoder
+    classes: list[str]
+    options: ReadOptions
+    needs_edges: bool
+    path: Path | None = None  # of the file that it was loaded from
+    verified: bool = True  # False if that file has no checksum
+
+    @classmethod
+    def of(
+        cls,
+        method: str,
+        model: Model,
+        encoder: Encoder,
+        classes: list[str],
+        options: ReadOptions,
+        had_edges: bool,
+    ) -> Self:
+        """After a fit. `options` have the names that reading found filled in."""
+        options = replace(options, id_as_text=ID_TEXT in encoder.roles)
+        remembered = ReadOptions(**_remembered(options))
+        return cls(method, model, encoder, classes, remembered, model.uses_graph and had_edges)
+
+    @cached_property
+    def target(self) -> Target:
+        return Multiclass(self.classes)
+
+    def check_edges(self, given: bool) -> None:
+        if self.needs_edges and not given:
+            raise InputError(
+                "The model was trained with edges, and would label nodes badly without them. Give "
+                "them with --edges; if there are none, give a table with only its header."
+            )
+
+    def unlearned(self, names: list[str]) -> list[str]:
+        """A note on those of an input's classes that follow the model's own, if there are any."""
+        new = names[len(self.classes) :]
+        note = f"Labels that the model never saw were kept, but not learned: {shortlist(new)}."
+        return [note] if new else []
+
+    def blaming_file(self) -> AbstractContextManager[None]:
+        """A block in which a failure is put down to the model's file, if that may be damaged."""
+        return blaming(self.path) if self.path and not self.verified else nullcontext()
+
+    def save(self, path: Any) -> None:
+        """Write one file, which `load` opens."""
+        content = {
+            "written_by": f"nodelabel {__version__}",
+            "method": self.method,
+            "settings": self.model.saved_settings,
+            "classes": self.classes,
+            "reading": _remembered(self.options),
+            "conformity": self.model.conformity_,
+            "needs_edges": self.needs_edges,
+            "encoder": self.encoder.state(),
+            "state": self.model.state(),
+        }
+        write_archive(Path(path), content)
+
+    @classmethod
+    def load(cls, path: Any) -> Self:
+        path = user_path(path)
+        content, verified = read_archive(path)
+        try:
+            check_method(content["method"])
+            model = create_model(content["method"], content["settings"])
+            model.restore(content["state"], content["conformity"])
+            saved = cls(
+                method=content["method"],
+                model=model,
+                encoder=Encoder.restore(content["encoder"]),
+                classes=content["classes"],
+                options=ReadOptions(**content["reading"]),
+                needs_edges=content.get("needs_edges", False),
+                path=path,
+                verified=verified,
+            )
+            if not verified:
+                check_restored(saved, "the model")
+                saved._check_sizes()
+        except Exception as error:  # a value of the wrong kind fails in many ways
+            raise damaged(path, error) from error
+        return saved
+
+    def _check_sizes(self) -> None:
+        """The classes, the encoder and the model must agree, or output would be mislabelled."""
+        model, encoder, count = self.model, self.encoder, len(self.classes)
+        if model.class_prior_.shape != (count,) or len(set(self.classes)) != count:
+            raise ValueError("its classes do not match its weights")
+        features = sum(column["features"] for column in encoder.describe())
+        if model.n_features_in_ != (features if encoder.ids is None else len(encoder.ids)):
+            raise ValueError("its columns do not match its weights")
+
+
+def _remembered(options: ReadOptions) -> dict[str, Any]:
+    return {name: getattr(options, name) for name in _REMEMBERED}

@@ -1,0 +1,116 @@
+"""The stages that `classify`, `compare` and Spark's commands are made of."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from nodelabel.core.labels import Labels
+from nodelabel.core.nodes import Nodes
+from nodelabel.engines import SPARK
+from nodelabel.features.encoder import Encoder
+from nodelabel.features.fitting import fit_features
+from nodelabel.models.base import Model
+from nodelabel.models.fit import Callback
+from nodelabel.models.registry import check_method, create_model, setting_names
+from nodelabel.report.snapshots import Recorder
+from nodelabel.support.stopwatch import Stopwatch
+from nodelabel.tables.options import ReadOptions
+from nodelabel.tables.reader import Input, read_input
+from nodelabel.tables.workspace import workspace
+from nodelabel.trust.trained import Trained
+from nodelabel.trust.validation import cross_validate, deal_folds
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A method with the settings that a user chose. Making one checks them, before any reading."""
+
+    method: str
+    settings: Mapping[str, Any]
+
+    def __post_init__(self) -> None:
+        check_method(self.method, on_spark=self.settings.get("engine") == SPARK)
+        self.model()
+
+    @classmethod
+    def of(
+        cls,
+        method: str,
+        settings: Mapping[str, Any] | None,
+        engine: str,
+        seed: int = 0,
+        balance: bool = False,
+        time_limit: float | None = None,
+    ) -> "Recipe":
+        """From a command's options, which `settings` override."""
+        options = {
+            "engine": engine,
+            "random_state": seed,
+            "class_weight": "balanced" if balance else None,
+        }
+        limit = {} if time_limit is None else {"time_limit": time_limit}
+        return cls(method, {**options, **limit, **(settings or {})})
+
+    def model(self, encoder: Encoder | None = None) -> Model:
+        """An unfitted one, for the features of this encoder."""
+        balanced = encoder and encoder.scales_features and "scaling" in setting_names(self.method)
+        defaults = {"scaling": "none"} if balanced else {}
+        return create_model(self.method, {**defaults, **self.settings})
+
+
+class Prepared(NamedTuple):
+    """A user's tables, ready for a fit."""
+
+    data: Input
+    encoder: Encoder
+    nodes: Nodes
+    labels: Labels
+    notes: list[str]  # for the summary
+    doubt: str | None  # why held-out labels may say nothing of the other nodes
+
+
+def prepare(
+    inputs: list[Any], options: ReadOptions, clock: Stopwatch, try_id_text: bool = False
+) -> Prepared:
+    """Read and encode the nodes, edges and labels."""
+    nodes, edges, labels = inputs
+    with workspace() as space:
+        data = read_input(space, nodes, edges, labels, options)
+        clock.lap("read")
+        encoded = fit_features(space, data, options, try_id_text)
+        clock.lap("encode")
+    return Prepared(
+        data=replace(data, columns=[]),  # they are encoded, and need not be held through the fit
+        encoder=encoded.encoder,
+        nodes=encoded.nodes,
+        labels=data.labels.among(data.labels.names),
+        notes=space.notes,
+        doubt=encoded.doubt,
+    )
+
+
+def train(
+    model: Model,
+    nodes: Nodes,
+    labels: Labels,
+    *,
+    validate: bool = True,
+    doubt: str | None = None,
+    bar: Callback | None = None,
+    recorder: Recorder | None = None,
+    seconds_spent: float = 0,
+) -> Trained:
+    """Fit on all labels and, if asked to `validate`, calibrate on folds of held-out ones."""
+    callback = recorder.watch(bar, frames=True) if recorder else bar
+    fit = model.fit_nodes(nodes, labels, callback, seconds_spent=seconds_spent)
+    if validate and not fit.cross_validated:
+        folds = deal_folds(model, nodes, labels)
+        callbacks = [bar] * folds.used
+        if recorder and callbacks:  # the first fold gives the learning curve
+            first = labels.subset(folds.numbers == 0)
+            callbacks[0] = recorder.watch(bar, frames=False, scored=first)
+        fit = cross_validate(model, fit, nodes, labels, folds, callbacks)
+    if fit.held_out and doubt:
+        fit = replace(fit, held_out=fit.held_out.doubted(doubt))
+    model.calibrate(fit)
+    return Trained(model, nodes, labels, fit)
