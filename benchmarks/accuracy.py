@@ -12,21 +12,24 @@ from pathlib import Path
 
 import numpy as np
 from measure import header, print_machine, row
-from nodelabel.trust.metrics import calibration_error
 
 from nodelabel.auto.model import AutoModel
-from nodelabel.core.nodes import Labels, Nodes
+from nodelabel.core.labels import Labels
+from nodelabel.core.metrics import calibration_error
+from nodelabel.core.nodes import Nodes
+from nodelabel.core.targets import Multiclass
 from nodelabel.datasets import npz
-from nodelabel.trust.review import Run, all_held_out, suggestions, suspects
+from nodelabel.trust.estimate import estimate as estimate_from
+from nodelabel.trust.review import all_held_out, suggestions, suspects
 from nodelabel.workflows.evaluate import evaluate
+from nodelabel.workflows.stages import train
 
 
 def fit(data, known, truth=None, seed=0):
     truth, rows = data.labels if truth is None else truth, np.flatnonzero(known)
     nodes = Nodes.of(data.features, data.adjacency, len(truth))
-    labels = Labels(rows, truth[rows], truth.max() + 1)
-    model = AutoModel(random_state=seed).fit_nodes(nodes, labels)
-    return Run(model, nodes, labels, model.held_out_)
+    labels = Labels(rows, truth[rows], Multiclass(np.arange(truth.max() + 1)))
+    return train(AutoModel(random_state=seed), nodes, labels)
 
 
 def measure(data, kind, seed):
@@ -39,14 +42,15 @@ def measure(data, kind, seed):
         truth = truth.copy()
         truth[known] = random.permutation(truth[known])
     start = time.perf_counter()
-    model = fit(data, known, truth, seed).model
-    seconds, estimate = time.perf_counter() - start, model.estimate_
-    probabilities, truth = model.label_distributions_[~known], truth[~known]
+    trained = fit(data, known, truth, seed)
+    seconds, held_out = time.perf_counter() - start, trained.fit.held_out
+    estimate = estimate_from(held_out)
+    probabilities, truth = trained.probabilities[~known], truth[~known]
     right = probabilities.argmax(1) == truth
     if estimate is None:  # its interval counts as missed, and its other figures as unknown
         estimate = {"accuracy": np.nan, "commonest_class": np.nan, "interval": (np.nan, np.nan)}
     low, high = estimate["interval"]
-    covered = model.held_out_.sets(probabilities, 0.9)[np.arange(len(truth)), truth]
+    covered = held_out.sets(probabilities, 0.9)[np.arange(len(truth)), truth]
     return {
         "Labels": known.sum(),
         "Accuracy %": 100 * right.mean(),
@@ -102,8 +106,8 @@ def flipped_found(data, seed):
     given[flipped] = (given[flipped] + random.integers(1, given.max() + 1, len(flipped))) % (
         given.max() + 1
     )
-    run = fit(data, known, given, seed)
-    top = run.labels.nodes[suspects(all_held_out(run), run.labels)[: len(flipped)]]
+    trained = fit(data, known, given, seed)
+    top = trained.labels.nodes[suspects(all_held_out(trained), trained.labels)[: len(flipped)]]
     return 100 * np.isin(flipped, top).mean()
 
 
@@ -116,7 +120,7 @@ def after_five_rounds(data, seed, suggested):
             known[[node for node, _ in suggestions(fit(data, known, seed=seed), 20)]] = True
         else:
             known[random.choice(np.flatnonzero(~known), 20, replace=False)] = True
-    predicted = fit(data, known, seed=seed).model.label_distributions_.argmax(1)
+    predicted = fit(data, known, seed=seed).probabilities.argmax(1)
     return 100 * (predicted == data.labels)[~known].mean()
 
 

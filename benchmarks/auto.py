@@ -53,7 +53,9 @@ def fit_million(path):
     graph, features, truth = pickle.loads(path.read_bytes())
     y, start = np.where(np.arange(len(truth)) % 100 == 0, truth, -1), time.perf_counter()
     model = AutoClassifier().fit(features, y, graph)
-    tried = [it["name"] for it in model.candidates_ if it["seconds"] is not None]
+    tried = [
+        candidate["name"] for candidate in model.candidates_ if candidate["seconds"] is not None
+    ]
     return time.perf_counter() - start, (model.transduction_ == truth)[y < 0].mean(), tried
 
 

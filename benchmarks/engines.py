@@ -38,7 +38,7 @@ def dense_way(engine, data, iterations):
     size, known = len(data.labels), np.flatnonzero(data.split("public").train)
     lazy = 0.1 * Graph.of(data.adjacency, size).normalised + 0.9 * sp.eye_array(size)
     features = data.features / data.features.sum(1)[:, None]
-    lazy, state = (ops.array(it.toarray(), "float32") for it in (lazy, features))
+    lazy, state = (ops.array(matrix.toarray(), "float32") for matrix in (lazy, features))
     target = ops.one_hot(data.labels[known], int(data.labels.max()) + 1)
     weights = ops.zeros((state.shape[1], target.shape[1]))
     for index in range(iterations):
@@ -72,7 +72,7 @@ def cora_row(engine, data_dir):
     accuracies = [
         " / ".join(
             f"{evaluate(graph, method, seeds=10, settings={'engine': engine})['accuracy']:.1f}"
-            for graph in (load_dataset(it, data_dir) for it in ("cora", "citeseer", "pubmed"))
+            for graph in (load_dataset(name, data_dir) for name in ("cora", "citeseer", "pubmed"))
         )
         for method in ("ogc", "gcn")
     ]

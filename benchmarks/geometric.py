@@ -11,7 +11,7 @@ DEVICE = "cpu"  # benchmarks/engines.py moves it to a GPU
 
 
 def _tensors(adjacency, features, y):
-    edges, weights = (it.to(DEVICE) for it in from_scipy_sparse_matrix(adjacency))
+    edges, weights = (tensor.to(DEVICE) for tensor in from_scipy_sparse_matrix(adjacency))
     graph = to_torch_csr_tensor(*gcn_norm(edges, weights.float(), len(y)), len(y))
     state = torch.tensor(features.toarray() if sp.issparse(features) else features, device=DEVICE)
     y = torch.tensor(y, device=DEVICE).long()

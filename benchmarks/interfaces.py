@@ -16,7 +16,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from measure import header, isolated, print_machine, row, timed
+from measure import estimator, header, isolated, print_machine, row, timed
 
 METHODS = ("gcn", "mlp", "ogc", "propagation", "linear", "auto")
 JOBS = [f"{way} {method}" for method in METHODS for way in ("fit", "classify", "predict", "apply")]
@@ -46,12 +46,11 @@ def python_call(way, method, folder, small):
     import pandas as pd
 
     import nodelabel
-    from nodelabel.models.registry import create_model
 
     def call(folder):
         if way == "fit":
             arrays = pickle.loads((folder / "arrays").read_bytes())
-            return timed(lambda: create_model(method, {}).fit(*arrays), 0)[0]
+            return timed(lambda: estimator(method).fit(*arrays), 0)[0]
         frames = [pd.read_parquet(folder / f"{name}.parquet") for name in ("nodes", "edges")]
         return timed(lambda: nodelabel.classify(*frames, "label", method=method).table, 0)[0]
 

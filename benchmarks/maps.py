@@ -48,8 +48,8 @@ if __name__ == "__main__":
         row(
             key,
             *(
-                f"{trustworthiness(scores, it):.4f}"
-                for it in (maps.get_group(key)[["x", "y"]], plain)
+                f"{trustworthiness(scores, places):.4f}"
+                for places in (maps.get_group(key)[["x", "y"]], plain)
             ),
         )
     print(

@@ -31,6 +31,18 @@ def timed(function, budget=1.5):
     return statistics.median(times), result
 
 
+def estimator(method, **settings):
+    """The scikit-learn estimator for a `--method`."""
+    import nodelabel
+
+    names = {
+        "auto": "AutoClassifier",
+        "linear": "SmoothedLinear",
+        "propagation": "LabelPropagation",
+    }
+    return getattr(nodelabel, names.get(method, method.upper()))(**settings)
+
+
 def print_machine():
     name = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     print(f"{name[1] if name else platform.machine()}, {len(os.sched_getaffinity(0))} cores\n")

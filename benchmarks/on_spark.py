@@ -62,19 +62,19 @@ def cora(options):
     )
     edges = pd.DataFrame(nodes["id"].to_numpy()[np.transpose(data.adjacency.nonzero())])
     edges.columns = ["src", "dst"]
-    frames = [spark.createDataFrame(pa.Table.from_pandas(it)) for it in (nodes, edges)]
+    frames = [spark.createDataFrame(pa.Table.from_pandas(frame)) for frame in (nodes, edges)]
     header("Method", "Partitions", "Gap, as a share of the range", "Seconds")
     steps = {"ogc": {"max_iter": 20, "tolerance": 0}, "gcn": {"epochs": 20}, "mlp": {"epochs": 20}}
     for method, settings in steps.items():
-        local = nodelabel.classify(nodes, edges, "label", method=method, settings=settings)._run
-        expected = local.model.scores(local.nodes, local.labels)
+        local = nodelabel.classify(nodes, edges, "label", method=method, settings=settings)
+        expected = local._trained.fit.scores
         for count in options.partitions:
             kind = getattr(nodelabel.spark, method.upper())
             model = kind(numPartitions=count, distributed=True, **settings).fit(
                 *frames, scores=True
             )
             found = dict(model.predictions.select("id", "scores").collect())
-            gap = np.abs(expected - [found[it] for it in nodes["id"]]).max() / np.ptp(expected)
+            gap = np.abs(expected - [found[node] for node in nodes["id"]]).max() / np.ptp(expected)
             row(
                 method.upper(), count, f"{gap:.0e}", f"{sum(model.summary['seconds'].values()):.0f}"
             )
@@ -119,7 +119,7 @@ def scale(options):
                 f"{facts['seconds']['read']:.0f}",
                 f"{seconds:.0f}",
                 f"{100 * right:.1f}",
-                ", ".join(f"{peak_of(it):.2f}" for it in driver),
+                ", ".join(f"{peak_of(process):.2f}" for process in driver),
             )
 
 
@@ -146,21 +146,22 @@ def by_joins(nodes, edges, model):
 
     def propagate(state, names):
         sent = state.join(scales, "id").select(
-            F.col("id").alias("dst"), *((F.col(it) * F.col("scale")).alias(it) for it in names)
+            F.col("id").alias("dst"),
+            *((F.col(name) * F.col("scale")).alias(name) for name in names),
         )
         sums = both.join(sent, "dst").groupBy(F.col("src").alias("id"))
-        sums = sums.agg(*(F.sum(it).alias(it) for it in names)).join(scales, "id")
-        return sums.select("id", *((F.col(it) * F.col("scale")).alias(it) for it in names))
+        sums = sums.agg(*(F.sum(name).alias(name) for name in names)).join(scales, "id")
+        return sums.select("id", *((F.col(name) * F.col("scale")).alias(name) for name in names))
 
-    schema = ", ".join(["id long", *(f"{it} float" for it in units)])
+    schema = ", ".join(["id long", *(f"{name} float" for name in units)])
     state = propagate(nodes.select("id", "features").mapInArrow(project, schema), units)
-    active = [F.greatest(F.col(it), F.lit(0.0)) for it in units]
+    active = [F.greatest(F.col(name), F.lit(0.0)) for name in units]
     outputs = {
         f"s{index}": sum(unit * float(weight) for unit, weight in zip(active, column, strict=True))
         for index, column in enumerate(second.T)
     }
     state = propagate(
-        state.select("id", *(it.alias(name) for name, it in outputs.items())), outputs
+        state.select("id", *(column.alias(name) for name, column in outputs.items())), outputs
     )
     scores = F.array(*outputs)
     return state.select("id", (F.array_position(scores, F.array_max(scores)) - 1).alias("code"))
@@ -172,6 +173,7 @@ def shuffled_bytes(spark):
 
 
 def joins(options):
+    from nodelabel.engines import create_engine
     from nodelabel.engines.spark.sessions import working_on
     from nodelabel.spark.plan import make_plan
     from nodelabel.spark.reading import read
@@ -201,7 +203,7 @@ def joins(options):
             reading = model.labeller.options
             plan = make_plan(spark, [nodes, edges, None], reading, count, model.labeller.encoder)
             problem = read(cluster, plan, reading, model.classes).nodes
-            engine, features = problem.engine("spark"), problem.features
+            engine, features = create_engine("spark", cluster), problem.features
             for width in (16, 64):
                 rows = engine.project(
                     engine.features(features), engine.weights(np.ones((64, width)))

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import scipy.sparse as sp
-from measure import header, isolated, print_machine, row, timed
+from measure import estimator, header, isolated, print_machine, row, timed
 
 SIZE, EPOCHS, ITERATIONS = 100_000, 20, 22
 SHAPES = {
@@ -54,13 +54,11 @@ def problem(classes=8, columns=64, weighted=False, hub=False, wide=False, share=
 
 
 def ours(path, methods, hidden):
-    from nodelabel.models.registry import create_model
-
     graph, features, y = pickle.loads(path.read_bytes())
     network, found, step = {"hidden": hidden, "epochs": EPOCHS}, {}, 0.5
     settings = {"gcn": network, "mlp": network, "ogc": {"max_iter": ITERATIONS, "tolerance": 0}}
     for method in methods:
-        model, part = create_model(method, settings.get(method, {})), slice(3000)
+        model, part = estimator(method, **settings.get(method, {})), slice(3000)
         model.fit(None if features is None else features[part], y[part], graph[part, part])
         found[method], _ = timed(lambda model=model: model.fit(features, y, graph), 1)
         step = model.steps_[-1][0] if method == "ogc" else step
@@ -128,12 +126,16 @@ if __name__ == "__main__":
         for name in filter(SHAPES.__contains__, options.only):
             (path := Path(folder, "graph")).write_bytes(pickle.dumps(problem(**SHAPES[name])))
             hidden = SHAPES[name].get("hidden", 16)
-            methods = [it for it in options.methods if hidden == 16 or it in ("gcn", "mlp")]
+            methods = [
+                method for method in options.methods if hidden == 16 or method in ("gcn", "mlp")
+            ]
             (mine, step), peak = isolated(ours, path, methods, hidden)
             other, _ = isolated(theirs, path, methods, hidden, step)
-            cells = {it: f"{mine[it]:.2f}" for it in mine}
-            cells |= {it: f"{cells[it]} ({other[it] / mine[it]:.1f}×)" for it in other}
-            row(name, *(cells.get(it, "") for it in options.methods), f"{peak:.1f}")
+            cells = {method: f"{mine[method]:.2f}" for method in mine}
+            cells |= {
+                method: f"{cells[method]} ({other[method] / mine[method]:.1f}×)" for method in other
+            }
+            row(name, *(cells.get(method, "") for method in options.methods), f"{peak:.1f}")
     if "product" in options.only:
         print()
         header("Width", "Sparse product, ms", "GB/s", "Streaming, GB/s")

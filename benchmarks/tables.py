@@ -23,17 +23,16 @@ def generate(folder, nodes):
 
 
 def ours(folder):
-    from nodelabel.features.encoder import Encoder
+    from nodelabel.features.fitting import fit_features
     from nodelabel.tables.options import ReadOptions
     from nodelabel.tables.reader import read_input
     from nodelabel.tables.workspace import workspace
 
     def read():
         with workspace() as space:
-            data = read_input(
-                space, folder / "nodes.csv", folder / "edges.csv", None, ReadOptions(label="label")
-            )
-            return Encoder.fit(space, data).transform(space, data).features.shape
+            options = ReadOptions(label="label")
+            data = read_input(space, folder / "nodes.csv", folder / "edges.csv", None, options)
+            return fit_features(space, data, options).nodes.features.shape
 
     return timed(read, 10)
 
@@ -59,7 +58,7 @@ if __name__ == "__main__":
         with tempfile.TemporaryDirectory() as folder:
             generate(folder, nodes)
             ((mine, shape), my_peak), ((other, same), peak) = (
-                isolated(it, Path(folder)) for it in (ours, theirs)
+                isolated(reader, Path(folder)) for reader in (ours, theirs)
             )
             assert shape == same
             row(

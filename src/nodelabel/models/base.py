@@ -52,6 +52,7 @@ class Model(ABC):
     uses_features: ClassVar[bool] = True
     reads_labels: ClassVar[bool] = False  # whether known labels enter its scores after training
     spreads_labels: ClassVar[bool] = False  # and whether it cannot do without them
+    carries_state: ClassVar[bool] = False  # whether each step builds on node arrays of the last
 
     class_weight: str | None
     scaling: str

@@ -49,7 +49,7 @@ class PropagationModel(Model):
 
     scaling = "none"
     uses_features = False
-    reads_labels = spreads_labels = True
+    reads_labels = spreads_labels = carries_state = True
     rules: ClassVar[dict[str, Rule]] = Model.rules | {
         "steps": whole(1, 100_000),
         "restart": number(0, 1),

@@ -14,7 +14,7 @@ from nodelabel.engines.spark.blocks import Cluster, Spread
 from nodelabel.engines.spark.sessions import explaining_errors
 from nodelabel.errors import InputError
 from nodelabel.models.fit import Callback, Step
-from nodelabel.models.registry import check_method
+from nodelabel.models.registry import METHODS, check_method
 from nodelabel.spark.output import Extras, block_table
 from nodelabel.spark.plan import make_plan
 from nodelabel.spark.reading import Reading, read
@@ -79,10 +79,11 @@ class Job:
             return self._finish(labeller, data, prediction.scores, "apply")
 
     def _check_checkpoints(self, method: str) -> None:
-        if method == "ogc" and not self.cluster.checkpoints.possible:
+        title, model_class = METHODS[method].title, METHODS[method].model_class
+        if model_class.carries_state and not self.cluster.checkpoints.possible:
             raise InputError(
-                "On a cluster, OGC needs a folder for checkpoints that every executor can reach. "
-                "Set spark.checkpoint.dir, or call SparkContext.setCheckpointDir."
+                f"On a cluster, {title} needs a folder for checkpoints that every executor can "
+                "reach. Set spark.checkpoint.dir, or call SparkContext.setCheckpointDir."
             )
 
     def _finish(self, labeller: Labeller, data: Reading, scores: Spread, stage: str) -> Outcome:

@@ -35,7 +35,7 @@ class SparkEngine(Engine):
         self.device = str(cluster.context.master)
 
     def _call(self, function: Callable[..., Any], *arguments: Any, keep: bool = True) -> Any:
-        if not any(isinstance(it, Spread) for it in arguments):
+        if not any(isinstance(argument, Spread) for argument in arguments):
             return function(self.driver, *arguments)
         return (self.cluster.map if keep else self.cluster.view)(function, Given.ENGINE, *arguments)
 
@@ -43,7 +43,7 @@ class SparkEngine(Engine):
         return self._call(_as_list, *items, keep=False)
 
     def _over_blocks(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        if any(isinstance(it, Spread) for it in arguments):
+        if any(isinstance(argument, Spread) for argument in arguments):
             return self.cluster.sum(function, Given.ENGINE, *arguments)
         return function(self.driver, *arguments)
 
@@ -114,7 +114,7 @@ class SparkEngine(Engine):
         self, state: Sequence[Any], gradient: Any, rate: float, epsilon: float, decay: float
     ) -> Sequence[Any]:
         # Calls that are yet to run may hold the driver's weights, which must not change under them.
-        state = [it if isinstance(it, Spread) else deepcopy(it) for it in state]
+        state = [array if isinstance(array, Spread) else deepcopy(array) for array in state]
         new = self._call(CpuEngine.adam, self._listed(state), gradient, rate, epsilon, decay)
         return [new[index] for index in range(3)]
 

@@ -90,7 +90,7 @@ class OGCModel(Model):
     array([0, 0, 0, 1, 1, 1])
     """
 
-    reads_labels = True
+    reads_labels = carries_state = True
     saved = (*Model.saved, "heights_", "intercept_", "gradients_", "steps_")
     rules: ClassVar[dict[str, Rule]] = Model.rules | {
         "beta": number(0, 1),
