@@ -17,7 +17,7 @@ from nodelabel.core.matrices import (
 from nodelabel.errors import InputError
 from nodelabel.support.tensors import from_tensor, geometric_edges, geometric_size, is_geometric
 
-MOST_WEIGHT = float(np.finfo(np.float32).max)
+MOST_WEIGHT = float(np.finfo(np.float32).max)  # weights are kept in 32 bits
 
 
 def adjacency_of(graph: Any, size: int) -> sp.csr_array:
@@ -49,15 +49,17 @@ def from_edges(
 def merged_edges(
     sources: np.ndarray, targets: np.ndarray, weights: np.ndarray | None, shape: tuple[int, int]
 ) -> sp.csr_array:
-    ends = sources.astype(np.int32, copy=False), targets.astype(np.int32, copy=False)
+    sources = sources.astype(np.int32, copy=False)
+    targets = targets.astype(np.int32, copy=False)
     if weights is None:
-        pattern = sp.csr_array((np.ones(len(sources), bool), ends), shape)
+        pattern = sp.csr_array((np.ones(len(sources), bool), (sources, targets)), shape)
         return with_values(pattern, np.ones(pattern.nnz, np.float32))
-    pairs = ends[0].astype(np.int64) * shape[1] + ends[1]
+    pairs = sources.astype(np.int64) * shape[1] + targets
     order = np.argsort(pairs)
     firsts = np.flatnonzero(np.diff(pairs[order], prepend=-1))
     greatest = np.maximum.reduceat(weights[order], firsts)
-    return sp.csr_array((greatest, (ends[0][order[firsts]], ends[1][order[firsts]])), shape)
+    kept = order[firsts]
+    return sp.csr_array((greatest, (sources[kept], targets[kept])), shape)
 
 
 def size_of(graph: Any) -> int | None:
@@ -100,7 +102,8 @@ def matched_to_index(graph: Any, **arguments: Any) -> Any:
     """
     if is_geometric(graph) or not hasattr(graph, "is_directed"):
         return graph
-    nodes, settled = list(graph), False
+    nodes = list(graph)
+    settled = False
     for name, rows in arguments.items():
         index = list(rows.index) if hasattr(rows, "iloc") else []
         if len(index) == len(nodes) and set(index) == set(nodes):
@@ -128,8 +131,11 @@ def _check_numbers_in_order(graph: Any) -> None:
 
 def _from_networkx(graph: Any) -> sp.csr_array:
     rows = {node: row for row, node in enumerate(graph)}
-    edges = [(rows[a], rows[b], weight) for a, b, weight in graph.edges(data="weight", default=1)]
-    table = checked_dense(edges or np.empty((0, 3)), "graph's edge weights")
+    edges = [
+        (rows[source], rows[target], weight)
+        for source, target, weight in graph.edges(data="weight", default=1)
+    ]
+    table = checked_dense(edges if edges else np.empty((0, 3)), "graph's edge weights")
     if not graph.is_directed():
         table = np.vstack([table, table[:, [1, 0, 2]]])
     return from_edges(*table.T, size=len(rows))
@@ -140,8 +146,11 @@ def _edges_by_name(frame: Any) -> np.ndarray | None:
     names = [str(name).strip().casefold() for name in frame.columns]
     weight = [names.index("weight")] if "weight" in names else []
     others = [place for place in range(len(names)) if place not in weight]
-    ends = usual_ends(names) or (others if weight else ())
-    if len(ends) != 2:
+    if usual := usual_ends(names):
+        ends = list(usual)
+    elif weight and len(others) == 2:
+        ends = others
+    else:
         return None
     if not weight and len(names) == 3:
         weight = [place for place in others if place not in ends]

@@ -7,7 +7,11 @@ import numpy as np
 
 # The range of an inverse temperature, times the mean gap between a node's best score and its
 # others. The lower end is near an even guess, yet keeps the classes in order in 32-bit arithmetic.
-_FLATTEST, _SHARPEST = 0.01, 1e6
+_FLATTEST = 0.01
+_SHARPEST = 1e6
+_FIRST_GUESS = 2  # on the same scale; it only decides where the search starts
+_LEAST_DEVIATION = 1e-9  # keeps scores that are all equal from dividing by zero
+_LEAST_LOGGED = 1e-300  # keeps an expected gap of zero from having no logarithm
 _TOLERANCE = 1e-3  # on the logarithm of an inverse temperature
 
 
@@ -36,28 +40,31 @@ def fit_inverse_temperature(
     """
     gaps = np.ascontiguousarray(scores.T, np.float64)  # classes × nodes sums faster
     gaps -= gaps.max(0)
-    shares = np.full(len(truth), 1 / len(truth)) if weights is None else weights / weights.sum()
+    weights = np.full(len(truth), 1 / len(truth)) if weights is None else weights / weights.sum()
 
     def mean(values: np.ndarray) -> float:
-        return float((values * shares).sum())
+        return float((values * weights).sum())
 
     spread = -mean(gaps.mean(0))
     if not spread > 0:
         return 1.0
-    doubt = 2 / (len(truth) + 2)
+    doubt = 2 / (len(truth) + 2)  # the part of each target that is spread over all classes
     wanted = (1 - doubt) * mean(gaps[truth, np.arange(len(truth))]) - doubt * spread
 
     def excess(inverse_temperature: float) -> float:
         powers = np.exp(inverse_temperature * gaps)
         expected = mean(np.einsum("ij,ij->j", powers, gaps) / powers.sum(0))
-        return math.log(-wanted) - math.log(max(-expected, 1e-300))
+        return math.log(-wanted) - math.log(max(-expected, _LEAST_LOGGED))
 
-    return _root(excess, 2 / spread, _FLATTEST / spread, _SHARPEST / spread)
+    return _root(
+        excess, start=_FIRST_GUESS / spread, least=_FLATTEST / spread, most=_SHARPEST / spread
+    )
 
 
 def modest_inverse_temperature(scores: np.ndarray) -> float:
     """A factor for when no label can be held out: it gives the scores a deviation of 1."""
-    return 1 / max(float((scores - scores.mean(1, keepdims=True)).std()), 1e-9)
+    centred = scores - scores.mean(1, keepdims=True)
+    return 1 / max(float(centred.std()), _LEAST_DEVIATION)
 
 
 def inverse_temperature_for_confidence(
@@ -66,11 +73,10 @@ def inverse_temperature_for_confidence(
     """The factor, up to `most`, under which the likeliest class has this mean probability."""
 
     def excess(inverse_temperature: float) -> float:
-        return float(
-            np.average(softmax(inverse_temperature * scores).max(1), weights=weights) - confidence
-        )
+        claimed = softmax(inverse_temperature * scores).max(1)
+        return float(np.average(claimed, weights=weights) - confidence)
 
-    return _root(excess, most, _FLATTEST * most, most)
+    return _root(excess, start=most, least=_FLATTEST * most, most=most)
 
 
 def _root(rising: Callable[[float], float], start: float, least: float, most: float) -> float:
@@ -79,22 +85,22 @@ def _root(rising: Callable[[float], float], start: float, least: float, most: fl
     It widens a bracket round `start`, and narrows it by the Illinois form of regula falsi.
     SciPy's solvers take longer to import than OGC takes to fit.
     """
-    near, at_near = math.log(start), rising(start)
-    stride = -1.0 if at_near > 0 else 1.0
+    near, near_value = math.log(start), rising(start)
+    stride = -1.0 if near_value > 0 else 1.0
     while True:
         far = min(max(near + stride, math.log(least)), math.log(most))
         if far == near:
             return math.exp(far)
-        at_far = rising(math.exp(far))
-        if (at_far > 0) != (at_near > 0):
+        far_value = rising(math.exp(far))
+        if (far_value > 0) != (near_value > 0):
             break
-        near, at_near = far, at_far
-    while abs(far - near) > _TOLERANCE and at_far != 0:
-        between = far - at_far * (far - near) / (at_far - at_near)
-        at_between = rising(math.exp(between))
-        if (at_between > 0) == (at_far > 0):
-            at_near /= 2  # or this end would never move
+        near, near_value = far, far_value
+    while abs(far - near) > _TOLERANCE and far_value != 0:
+        between = far - far_value * (far - near) / (far_value - near_value)
+        between_value = rising(math.exp(between))
+        if (between_value > 0) == (far_value > 0):
+            near_value /= 2  # or this end would never move
         else:
-            near, at_near = far, at_far
-        far, at_far = between, at_between
+            near, near_value = far, far_value
+        far, far_value = between, between_value
     return math.exp(far)

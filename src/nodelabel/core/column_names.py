@@ -11,7 +11,8 @@ _USUAL_SUFFIXES = ("", "id", "node", "nodeid")
 def plain(name: object) -> str:
     """A column name without regard to case, spaces and punctuation."""
     text = unicodedata.normalize("NFC", str(name)).casefold()
-    return re.sub(r"[\s_\-.:#'\"]+", "", text) or text
+    bare = re.sub(r"[\s_\-.:#'\"]+", "", text)
+    return bare if bare else text  # a name such as # is all punctuation
 
 
 def usual_ends(header: Sequence[str]) -> tuple[int, int] | None:

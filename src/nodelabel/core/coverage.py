@@ -6,6 +6,8 @@ import numpy as np
 
 from nodelabel.errors import InputError
 
+_ROUNDING = 1e-9  # 1 - 0.9 falls just short of 0.1, which would lower a whole rank by one
+
 
 def check_coverage(coverage: float | None) -> None:
     if coverage is not None and not 0 < coverage < 1:
@@ -15,8 +17,9 @@ def check_coverage(coverage: float | None) -> None:
 def plausible_from(conformity: np.ndarray, coverage: float) -> float:
     """The conformal threshold. It is 0, admitting every class, if no other keeps the promise."""
     check_coverage(coverage)
-    rank = math.floor((1 - coverage) * (len(conformity) + 1) + 1e-9)
-    return float(conformity[min(rank, len(conformity)) - 1]) if rank and len(conformity) else 0.0
+    rank = math.floor((1 - coverage) * (len(conformity) + 1) + _ROUNDING)
+    rank = min(rank, len(conformity))
+    return float(conformity[rank - 1]) if rank else 0.0
 
 
 def plausible(probabilities: np.ndarray, threshold: float) -> np.ndarray:

@@ -45,9 +45,12 @@ class Folds:
             turns = np.unique(firsts[groups], return_inverse=True)[1]
         count = min(count, int(turns.max()) + 1)
         enough = math.ceil(ENOUGH_HELD_OUT * count / labels.size)
-        folds = cls(turns % count, count, min(enough, most_used or count, count))
+        used = min(enough, count)
+        if most_used:
+            used = min(used, most_used)
+        folds = cls(numbers=turns % count, count=count, used=used)
         if not folds.stratum_is_seen(labels).any():
-            return cls(np.full(labels.size, -1), 0, 0)
+            return cls(numbers=np.full(labels.size, -1), count=0, used=0)
         return folds
 
     def stratum_is_seen(self, labels: Labels) -> np.ndarray:

@@ -7,10 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from nodelabel.core.adjacency import adjacency_of
-from nodelabel.core.matrices import (
-    with_values,
-    without_empty_columns,
-)
+from nodelabel.core.matrices import with_values, without_empty_columns
 from nodelabel.core.place import NodeArray
 from nodelabel.errors import InputError
 from nodelabel.kernels import prepare
@@ -18,6 +15,9 @@ from nodelabel.kernels.threads import parts_for, run
 
 SparseMatrix: TypeAlias = Any  # from nodes to nodes, for `Engine.operator`; it knows its `nnz`
 Direction = Literal["both", "outgoing", "incoming"]
+
+_LEAST_DEGREE = 1e-30  # keeps a node without edges from dividing by zero
+_WORK_AN_EDGE = 3  # of normalising, in the units of `parts_for`
 
 
 class Neighbours(NamedTuple):
@@ -111,7 +111,7 @@ def degrees_of(adjacency: sp.csr_array) -> np.ndarray:
 
 
 def reciprocal(degrees: np.ndarray) -> np.ndarray:
-    return 1 / degrees.clip(1e-30)
+    return 1 / degrees.clip(_LEAST_DEGREE)
 
 
 def row_normalised(adjacency: sp.csr_array) -> sp.csr_array:
@@ -125,11 +125,13 @@ def round_trips(adjacency: sp.csr_array) -> sp.csr_array:
 
 
 def _normalised_if_symmetric(adjacency: sp.csr_array) -> sp.csr_array | None:
-    size, parts = adjacency.shape[0], parts_for(3 * adjacency.nnz)
+    size = adjacency.shape[0]
+    parts = parts_for(_WORK_AN_EDGE * adjacency.nnz)
     bounds = adjacency.indptr.astype(np.int64)
     columns = np.require(adjacency.indices, np.int32, ["C", "W"])
     values = np.require(adjacency.data, np.float32, ["C", "W"])
-    scales, new_bounds = np.empty(size, np.float32), np.zeros(size + 1, np.int64)
+    scales = np.empty(size, np.float32)
+    new_bounds = np.zeros(size + 1, np.int64)
     asymmetry = np.zeros(parts, np.uint64)
     run(
         prepare.survey,
@@ -157,6 +159,6 @@ def _normalised_if_symmetric(adjacency: sp.csr_array) -> sp.csr_array | None:
         new_columns,
         new_values,
     )
-    if entries < 2**31:  # SciPy would otherwise widen the columns to match
+    if entries <= np.iinfo(np.int32).max:  # SciPy would otherwise widen the columns to match
         new_bounds = new_bounds.astype(np.int32)
     return sp.csr_array((new_values, new_columns, new_bounds), adjacency.shape)

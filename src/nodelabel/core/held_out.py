@@ -49,9 +49,11 @@ class HeldOut:
         weights = self.match.weights
         conformity = self.labels.target.conformity(self.probabilities, self.labels.values)
         conformity[self.unseen] = 0  # these stand for the nodes whose class has no label at all
-        order, count = np.argsort(conformity, kind="stable"), round(effective_size(weights))
-        passed = np.cumsum(weights[order]) / weights.sum()
-        return conformity[order][passed.searchsorted((np.arange(count) + 0.5) / count)]
+        order = np.argsort(conformity, kind="stable")
+        cumulative = np.cumsum(weights[order]) / weights.sum()
+        count = round(effective_size(weights))
+        quantiles = (np.arange(count) + 0.5) / count  # the middles of so many equal parts
+        return conformity[order][cumulative.searchsorted(quantiles)]
 
     def sets(self, probabilities: np.ndarray, coverage: float) -> np.ndarray:
         """A mask of each node's plausible classes, which hold the truth for `coverage` of nodes."""

@@ -10,6 +10,9 @@ from nodelabel.core.place import IN_MEMORY, NodeArray, Place, lowest_keys
 from nodelabel.core.targets import Target
 from nodelabel.errors import InputError
 
+_BLANKS = ("", "nan", "NaN", "<NA>")  # what missing values become in an array of text
+_TRUE = frozenset([True])  # pandas' NA is neither true nor false, so a comparison is looked up
+
 
 @dataclass(frozen=True)
 class Labels:
@@ -94,17 +97,12 @@ def label_array(y: Any) -> np.ndarray:
 
 def known_rows(y: np.ndarray) -> np.ndarray:
     """The rows whose label is not -1, None, NaN, or what those become in an array of text."""
-    blanks = ("", "nan", "NaN", "<NA>")
     if y.dtype.kind in "OT":
-        # pandas' NA is neither true nor false, so the comparison is looked up and not tested.
-        unknown = (-1, *blanks)
+        unknown = (-1, *_BLANKS)
         known = [
             label is not None and (label == label) in _TRUE and label not in unknown for label in y
         ]
         return np.flatnonzero(known)
     if y.dtype.kind in "US":
-        return np.flatnonzero(~np.isin(y, np.array(["-1", *blanks], y.dtype.kind)))
-    return np.flatnonzero((y != -1) & (y == y))
-
-
-_TRUE = frozenset([True])
+        return np.flatnonzero(~np.isin(y, np.array(["-1", *_BLANKS], y.dtype.kind)))
+    return np.flatnonzero((y != -1) & (y == y))  # NaN alone differs from itself

@@ -96,7 +96,7 @@ def with_values(matrix: sp.csr_array, values: np.ndarray) -> sp.csr_array:
 def stacked(matrices: Sequence[Matrix]) -> Matrix:
     """One below the other: sparse if any is."""
     if any(map(sp.issparse, matrices)):
-        return sp.vstack([sp.csr_array(it) for it in matrices], "csr")
+        return sp.vstack([sp.csr_array(matrix) for matrix in matrices], "csr")
     return np.concatenate(matrices)
 
 

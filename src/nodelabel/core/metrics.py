@@ -29,7 +29,8 @@ def reliability(
     bins = np.minimum((confidence * _BINS).astype(int), _BINS - 1)
     nodes = np.bincount(bins, weights)
     weights = np.ones(len(bins)) if weights is None else weights
-    claimed, found = np.bincount(bins, weights * confidence), np.bincount(bins, weights * right)
+    claimed = np.bincount(bins, weights * confidence)
+    found = np.bincount(bins, weights * right)
     return [
         {
             "nodes": nodes[index].item(),

@@ -81,8 +81,12 @@ class Nodes(NodeData):
             return scaler.transform(self.features, constant)
         # Sparse ones are slow to make and small, so fits share them. The scaler is kept beside
         # them, so that no other object takes its id.
-        key = ("scaled", id(scaler), constant and scaler.kind == "standard")
-        return self.shared(key, lambda: (scaler.transform(self.features, constant), scaler))[0]
+        has_bias = constant and scaler.kind == "standard"
+        features, _ = self.shared(
+            ("scaled", id(scaler), has_bias),
+            lambda: (scaler.transform(self.features, constant), scaler),
+        )
+        return features
 
     def neighbourhood(
         self, labels: Labels, features: Matrix, hops: int, columns: np.ndarray | None = None
@@ -96,9 +100,14 @@ class Nodes(NodeData):
             features, columns = without_empty_columns(features)
         else:
             columns = np.arange(features.shape[1])
-        transposes = [block.T.tocsr() for block in blocks]
-        keys = [self.keys[ring] for ring in rings]
-        return Neighbourhood(features, columns, blocks, transposes, keys, labels.values)
+        return Neighbourhood(
+            features=features,
+            columns=columns,
+            blocks=blocks,
+            transposes=[block.T.tocsr() for block in blocks],
+            keys=[self.keys[ring] for ring in rings],
+            values=labels.values,
+        )
 
     def unlinked(self, rows: Index, features: np.ndarray, width: int) -> "Nodes":
         no_edges = Graph.of(None, len(features))

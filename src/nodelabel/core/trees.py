@@ -1,6 +1,7 @@
 """Extremely randomised trees: grown by scikit-learn, and kept as arrays that need no pickle."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -10,6 +11,15 @@ from nodelabel.errors import InputError
 from nodelabel.kernels import trees
 from nodelabel.kernels.threads import parts_for, run, thread_count
 
+# Leaves grow with the labels, which bounds the size of a tree and of the saved model.
+_SMALLEST_LEAF = 2
+_MOST_LEAVES = 2500
+_MOST_DEPTH = 24  # prediction takes one pass for each level
+# A split tries one column in so many, up to a number that bounds the cost on wide matrices.
+_COLUMNS_A_TRY = 3
+_MOST_TRIES = 24
+_THREADED_SIZE = 30_000  # entries; a smaller matrix is not worth starting threads for
+
 
 @dataclass(frozen=True)
 class Trees:
@@ -17,9 +27,9 @@ class Trees:
 
     roots: np.ndarray
     children: np.ndarray  # nodes × 2; a leaf is its own child
-    columns: np.ndarray
+    columns: np.ndarray  # the feature that each node tests
     thresholds: np.ndarray
-    bounds: np.ndarray
+    bounds: np.ndarray  # of each node's entries in `classes` and `shares`
     classes: np.ndarray
     shares: np.ndarray
 
@@ -35,46 +45,39 @@ class Trees:
         from sklearn.ensemble import ExtraTreesClassifier
 
         forest = ExtraTreesClassifier(
-            count,
-            min_samples_leaf=max(2, len(codes) // 2500),
-            max_features=min(max(matrix.shape[1] // 3, 1), 24),
-            max_depth=24,
-            n_jobs=thread_count() if matrix.size > 30_000 else 1,
+            n_estimators=count,
+            min_samples_leaf=max(_SMALLEST_LEAF, len(codes) // _MOST_LEAVES),
+            max_features=min(max(matrix.shape[1] // _COLUMNS_A_TRY, 1), _MOST_TRIES),
+            max_depth=_MOST_DEPTH,
+            n_jobs=thread_count() if matrix.size > _THREADED_SIZE else 1,
             random_state=seed,
         )
-        grown = [it.tree_ for it in forest.fit(matrix, codes, weights).estimators_]
+        forest.fit(matrix, codes, weights)
+        grown = [estimator.tree_ for estimator in forest.estimators_]
         sizes = [tree.node_count for tree in grown]
         roots = np.cumsum([0, *sizes[:-1]])
         children = np.vstack([np.c_[tree.children_left, tree.children_right] for tree in grown])
-        leaf = children[:, :1] < 0
-        children = np.where(
-            leaf, np.arange(len(leaf))[:, None], children + np.repeat(roots, sizes)[:, None]
-        )
-        shares = sp.vstack(
-            [sp.csr_array(it.value[:, 0] * (it.children_left < 0)[:, None]) for it in grown], "csr"
-        )
+        is_leaf = children[:, :1] < 0
+        own_numbers = np.arange(len(children))[:, None]
+        children = np.where(is_leaf, own_numbers, children + np.repeat(roots, sizes)[:, None])
+        shares = sp.vstack([_leaf_shares(tree) for tree in grown], "csr")
         return cls(
-            roots.astype(np.int32),
-            children.astype(np.int32),
-            np.concatenate([tree.feature.clip(0) for tree in grown]).astype(np.int32),
-            np.concatenate([tree.threshold for tree in grown]).astype(np.float32),
-            shares.indptr.astype(np.int32),
-            forest.classes_[shares.indices].astype(np.int32),
-            (shares.data / count).astype(np.float32),
+            roots=roots.astype(np.int32),
+            children=children.astype(np.int32),
+            columns=np.concatenate([tree.feature.clip(0) for tree in grown]).astype(np.int32),
+            thresholds=np.concatenate([tree.threshold for tree in grown]).astype(np.float32),
+            bounds=shares.indptr.astype(np.int32),
+            classes=forest.classes_[shares.indices].astype(np.int32),
+            shares=(shares.data / count).astype(np.float32),
         )
 
     def predict(self, matrix: np.ndarray, classes: int) -> np.ndarray:
         """The mean class shares, for a C-ordered float32 matrix."""
         self._check(matrix.shape[1], classes)
-        out, places = np.zeros((len(matrix), classes), np.float32), np.empty(len(matrix), np.int32)
-        run(
-            trees.vote,
-            parts_for(len(matrix) * len(self.roots)),
-            matrix,
-            *vars(self).values(),
-            places,
-            out,
-        )
+        out = np.zeros((len(matrix), classes), np.float32)
+        scratch = np.empty(len(matrix), np.int32)
+        arrays = vars(self).values()  # the kernel takes the fields in their order
+        run(trees.vote, parts_for(len(matrix) * len(self.roots)), matrix, *arrays, scratch, out)
         return out
 
     def _check(self, columns: int, classes: int) -> None:
@@ -82,11 +85,22 @@ class Trees:
         checked_csr(
             sp.csr_array((self.shares, self.classes, self.bounds), (size, classes)), "A tree"
         )
-        limits = [
-            (self.roots, 0, size),
-            (self.children.T, np.arange(size), size),
-            (self.columns, 0, columns),
-        ]
-        shaped = self.children.shape == (size, 2) and self.columns.shape == (size,)
-        if not (shaped and all(((low <= it) & (it < high)).all() for it, low, high in limits)):
+        sound = (
+            self.children.shape == (size, 2)
+            and self.columns.shape == (size,)
+            and _all_within(self.roots, 0, size)
+            and _all_within(self.children.T, np.arange(size), size)  # no path leads back up
+            and _all_within(self.columns, 0, columns)
+        )
+        if not sound:
             raise InputError("The model's trees do not match its features. Fit it again.")
+
+
+def _leaf_shares(tree: Any) -> sp.csr_array:
+    """The class shares at each node of one of scikit-learn's trees; empty unless it is a leaf."""
+    is_leaf = tree.children_left < 0
+    return sp.csr_array(tree.value[:, 0] * is_leaf[:, None])
+
+
+def _all_within(numbers: np.ndarray, start: np.ndarray | int, stop: int) -> bool:
+    return bool(((start <= numbers) & (numbers < stop)).all())

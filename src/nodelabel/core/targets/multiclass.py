@@ -11,8 +11,9 @@ from nodelabel.core.metrics import calibration_error, effective_size, wilson_int
 from nodelabel.core.targets.base import Arithmetic, Columns, Given, Target
 from nodelabel.errors import InputError
 
-MOST_CLASSES = 10_000
-_CONFIDENCE_DECIMALS, _PROBABILITY_DECIMALS = 4, 6
+MOST_CLASSES = 10_000  # every node gets a score for each
+_CONFIDENCE_DECIMALS = 4  # it is there to be read
+_PROBABILITY_DECIMALS = 6  # about all that 32-bit arithmetic holds
 
 
 class Multiclass(Target):
@@ -111,7 +112,8 @@ class Multiclass(Target):
         guesses = np.bincount(probabilities.argmax(1), weights, self.width)
         hits = np.bincount(values, weights * right, self.width)
         squares = np.bincount(values, weights**2, self.width)
-        accuracy, present = float(np.average(right, weights=weights)), members > 0
+        accuracy = float(np.average(right, weights=weights))
+        present = members > 0
         return {
             "accuracy": accuracy,
             "interval": wilson_interval(accuracy, effective_size(weights)),
@@ -126,9 +128,12 @@ class Multiclass(Target):
     def output_columns(
         self, probabilities: np.ndarray, given: Given, wanted: Columns
     ) -> dict[str, np.ndarray]:
-        values, known = probabilities.argmax(1), np.zeros(len(probabilities), bool)
+        values = probabilities.argmax(1)
         confidence = _of_own_class(probabilities, values).astype(np.float64)
-        values[given.rows], confidence[given.rows], known[given.rows] = given.values, 1, True
+        known = np.zeros(len(probabilities), bool)
+        values[given.rows] = given.values
+        confidence[given.rows] = 1
+        known[given.rows] = True
         labels = np.array(given.names, object)[values]
         columns = {
             "label": labels,
