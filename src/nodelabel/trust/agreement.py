@@ -13,6 +13,8 @@ from nodelabel.core.labels import Labels
 from nodelabel.core.metrics import effective_size
 from nodelabel.support.proportions import g_statistic
 
+EXACTLY_KNOWN = 1e9  # the size of sample that a G-test is given for a share that has no error
+
 
 class Agreement(NamedTuple):
     """How often a node's class is that of a labelled neighbour."""
@@ -32,7 +34,7 @@ class Agreement(NamedTuple):
     ) -> "Agreement":
         """For these rows' `classes`. Each row that has a labelled neighbour counts once."""
         starts, theirs = _labelled_neighbours(graph, labels, rows)
-        return cls._of_pairs(starts, classes[starts], theirs, labels.width, weights)
+        return cls._of_pairs(starts, classes[starts], theirs, labels.width, row_weights=weights)
 
     @classmethod
     def within(cls, graph: Graph, labels: Labels, rows: np.ndarray) -> "Agreement":
@@ -47,16 +49,22 @@ class Agreement(NamedTuple):
         starts: np.ndarray,
         ours: np.ndarray,
         theirs: np.ndarray,
-        count: int,
-        weights: np.ndarray | None = None,
+        class_count: int,
+        row_weights: np.ndarray | None = None,
     ) -> "Agreement":
-        shares = 1 / np.bincount(starts)[starts] * (1 if weights is None else weights[starts])
-        if not shares.any():
-            return cls(0, 0, 0)
-        shares /= shares.sum()
-        chance = np.bincount(ours, shares, count) @ np.bincount(theirs, shares, count)
+        """For pairs of classes. Those that start at one row split its weight between them."""
+        weights = 1 / np.bincount(starts)[starts]
+        if row_weights is not None:
+            weights = weights * row_weights[starts]
+        if not weights.any():
+            return cls(found=0, chance=0, nodes=0)
+        weights /= weights.sum()
+        our_shares = np.bincount(ours, weights, class_count)
+        their_shares = np.bincount(theirs, weights, class_count)
         return cls(
-            shares @ (ours == theirs), float(chance), effective_size(np.bincount(starts, shares))
+            found=weights @ (ours == theirs),
+            chance=float(our_shares @ their_shares),
+            nodes=effective_size(np.bincount(starts, weights)),
         )
 
     def kept(self, other: "Agreement") -> float:
@@ -73,7 +81,8 @@ class Agreement(NamedTuple):
     @property
     def evidence(self) -> float:
         """The G statistic for its differing from chance."""
-        return self.evidence_against(Agreement(self.chance, self.chance, 1e9))
+        at_random = Agreement(found=self.chance, chance=self.chance, nodes=EXACTLY_KNOWN)
+        return self.evidence_against(at_random)
 
 
 def classes_around(graph: Graph, labels: Labels, rows: np.ndarray) -> np.ndarray:

@@ -18,21 +18,24 @@ def assess(held: HeldOut, weights: np.ndarray | None = None) -> dict[str, Any]:
 
 def estimate(held: HeldOut) -> dict[str, Any] | None:
     """`assess` for the predicted nodes, or None if the held-out ones cannot stand for them."""
-    weights, corrected_for, mismatch, by_traits = held.match
-    if mismatch:
+    match = held.match
+    if match.mismatch:
         return None
-    found = assess(held, weights)
+    metrics = assess(held, match.weights)
     # The predicted nodes are a sample too, and their accuracy varies as the held-out ones' does.
-    worth = 1 / (1 / effective_size(weights) + (1 / held.predicted if held.predicted else 0))
+    variance = 1 / effective_size(match.weights)  # of the mean, in units of one node's
+    if held.predicted:
+        variance += 1 / held.predicted
+    sample_size = 1 / variance
     # Their confidence also tells of what the weights leave: the gain from fitting all the labels,
     # and the few nodes that no held-out one resembles.
-    weighted = found["accuracy"]
+    weighted = metrics["accuracy"]
     drifted = min(max(weighted + held.drift, 0.0), 1.0)
-    ends = wilson_interval(weighted, worth) + wilson_interval(drifted, worth)
-    return found | {
-        "accuracy": drifted if by_traits else weighted,
+    ends = [*wilson_interval(weighted, sample_size), *wilson_interval(drifted, sample_size)]
+    return metrics | {
+        "accuracy": drifted if match.by_traits else weighted,
         "interval": [min(ends), max(ends)],
-        "corrected_for": corrected_for,
+        "corrected_for": match.corrected_for,
     }
 
 
@@ -53,7 +56,8 @@ def notes_on(held: HeldOut | None) -> list[str]:
 
 def graph_effect(right: np.ndarray, right_without: np.ndarray) -> dict[str, Any]:
     """Compares on the same held-out labels. Only a gain beyond chance counts (McNemar's test)."""
-    gained, lost = int((right & ~right_without).sum()), int((right_without & ~right).sum())
+    gained = int((right & ~right_without).sum())
+    lost = int((right_without & ~right).sum())
     return {
         "without": float(right_without.mean()),
         "helped": gained - lost > Z_90 * math.sqrt(gained + lost),

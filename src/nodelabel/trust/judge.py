@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nodelabel.core.calibration import (
-    fit_inverse_temperature,
+    fall_back_on_prior,
     inverse_temperature_for_confidence,
     softmax,
 )
@@ -24,9 +24,13 @@ from nodelabel.trust.shift import Match, Trait, gap, match
 from nodelabel.trust.traits import traits_of
 
 _SAMPLE = 5000  # predicted nodes, which pin a share to about a point
-_DEVIATIONS = 3
+_DEVIATIONS = 3  # standard errors, which chance seldom gives
+_CONFIDENCE_DECIMALS = 3  # rounding makes ties of the confidences that differ by arithmetic alone
+_QUOTA_NODES_A_LABEL = 3  # where more of the graph is labelled, equal classes are its own doing
+_LEAST_CLASS_WEIGHT = 1e-30  # keeps a class whose labels all weigh nothing from dividing by zero
 _MOST_GAP = 0.2  # in a trait, between two groups that differ in their class shares alone
-_LEAST_AGREEMENT, _EVIDENCE = 0.5, 10  # the share of it that is kept, and a G statistic
+_LEAST_AGREEMENT = 0.5  # the part of the held-out nodes' agreement that predictions must keep
+_EVIDENCE = 10  # a G statistic that chance seldom gives
 _OUT_OF_TOUCH = (
     "the predictions agree with their labelled neighbours far less than held-out ones do, as when "
     "a column was made from the known labels (see --ignore)"
@@ -39,6 +43,13 @@ class Judgement(NamedTuple):
     inverse_temperature: float
     offset: np.ndarray
     held_out: HeldOut
+
+
+class _Pair(NamedTuple):
+    """Scores or probabilities: of the held-out labels, and of the sample of predicted nodes."""
+
+    held: np.ndarray
+    predicted: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -68,6 +79,7 @@ class Judge:
 
     @cached_property
     def _unseen(self) -> np.ndarray:
+        """Which held-out labels are of a class that their fold's fit never saw."""
         return ~self.folds.stratum_is_seen(self.labels)[self.folds.held_out]
 
     @blas.one_thread()
@@ -79,63 +91,99 @@ class Judge:
         `inverse_temperature` stands if the labels are too few to fit one. If the model `may_shift`,
         its scores are moved to the class shares of the predicted nodes.
         """
-        count = self.nodes.graph.size - self.labels.size
-        weights, offset = np.ones(len(held)), np.zeros(self.labels.width)
-        found, drift = Match(weights, []), 0.0
-        inverse_temperature = self._inverse_temperature(held, weights) or inverse_temperature
-        if count:
-            ours, theirs = (
-                self._probabilities(it, inverse_temperature) for it in (held, predicted)
-            )
-            causes = []
-            if self._unseen.any() and self._labels_cover_the_classes(ours, theirs):
-                weights = weights * ~self._unseen
-                causes.append("classes with one label")
-            ratios, truth = prior_ratios(theirs, self.prior, self.labels.size), self._held.values
-            by_class = weights * (ratios * self.prior)[truth] / self.labels.frequencies[truth]
-            if self._picked_by_class(ours[weights > 0], theirs, by_class):
-                weights = by_class
-                causes.append("class shares")
-                if may_shift:
-                    offset = np.log(ratios) / inverse_temperature
-                    held, predicted = (_moved(it, offset) for it in (held, predicted))
-                    ours, theirs = (
-                        self._probabilities(it, inverse_temperature) for it in (held, predicted)
-                    )
-            # Rounding makes ties of the confidences that differ by arithmetic alone.
-            sureness = (it.max(1).round(3) for it in (ours, theirs))
-            confidence = Trait(
-                "confidence", "get less confidence", "get more confidence", *sureness
-            )
-            found = match(self._traits, confidence, weights)
-            found = found._replace(corrected_for=causes + found.corrected_for)
-            if not found.mismatch and self._lose_touch(ours, theirs, found):
-                found = found._replace(mismatch=_OUT_OF_TOUCH)
-        inverse_temperature = self._allowing_for_unseen(held, found.weights) or inverse_temperature
-        ours, theirs = (self._probabilities(it, inverse_temperature) for it in (held, predicted))
-        if count:
-            drift = float(theirs.max(1).mean() - np.average(ours.max(1), weights=found.weights))
-        shifted = bool(offset.any())
-        held_out = HeldOut(self.folds, self._held, ours, self._unseen, found, count, drift, shifted)
+        scores = _Pair(held, predicted)
+        predicted_count = self.nodes.graph.size - self.labels.size
+        matched = Match(weights=np.ones(len(held)), corrected_for=[])
+        offset = np.zeros(self.labels.width)
+
+        # A first calibration, on equal weights, makes the two groups' probabilities comparable.
+        if (fitted := self._inverse_temperature(held, matched.weights)) is not None:
+            inverse_temperature = fitted
+        if predicted_count:
+            probabilities = self._calibrated(scores, inverse_temperature)
+            matched, ratios = self._match_classes(probabilities)
+            if ratios is not None and may_shift:
+                offset = np.log(ratios) / inverse_temperature
+                scores = _Pair(_moved(held, offset), _moved(predicted, offset))
+                probabilities = self._calibrated(scores, inverse_temperature)
+            matched = self._match_traits(probabilities, matched)
+
+        # The final one is on the labels as they are weighted to stand for the predicted nodes.
+        if (fitted := self._allowing_for_unseen(scores.held, matched.weights)) is not None:
+            inverse_temperature = fitted
+        probabilities = self._calibrated(scores, inverse_temperature)
+        held_out = HeldOut(
+            folds=self.folds,
+            labels=self._held,
+            probabilities=probabilities.held,
+            unseen=self._unseen,
+            match=matched,
+            predicted=predicted_count,
+            drift=_drift(probabilities, matched.weights) if predicted_count else 0.0,
+            shifted=bool(offset.any()),
+        )
         return Judgement(inverse_temperature, offset, held_out)
+
+    def _match_classes(self, probabilities: _Pair) -> tuple[Match, np.ndarray | None]:
+        """Weights that undo the way in which the labels' classes were picked.
+
+        If they correct the class shares, the `prior_ratios` come with them.
+        """
+        held, predicted = probabilities
+        weights = np.ones(len(held))
+        causes = []
+        if self._unseen.any() and self._labels_cover_the_classes(held, predicted):
+            weights[self._unseen] = 0
+            causes.append("classes with one label")
+
+        ratios = prior_ratios(predicted, self.prior, self.labels.size)
+        share_of_predicted = self._held.by_class(ratios * self.prior)
+        share_of_labels = self._held.by_class(self.labels.frequencies)
+        by_class = weights * share_of_predicted / share_of_labels
+        if self._picked_by_class(held[weights > 0], predicted, by_class):
+            return Match(by_class, corrected_for=[*causes, "class shares"]), ratios
+        return Match(weights, corrected_for=causes), None
+
+    def _match_traits(self, probabilities: _Pair, by_class: Match) -> Match:
+        """Adjust the weights further to the nodes' traits, or find that no weights will do."""
+        confidence = Trait(
+            name="confidence",
+            lower="get less confidence",
+            higher="get more confidence",
+            held=probabilities.held.max(1).round(_CONFIDENCE_DECIMALS),
+            predicted=probabilities.predicted.max(1).round(_CONFIDENCE_DECIMALS),
+        )
+        matched = match(self._traits, confidence, by_class.weights)
+        matched = matched._replace(corrected_for=by_class.corrected_for + matched.corrected_for)
+        if not matched.mismatch and self._lose_touch(probabilities, matched):
+            return matched._replace(mismatch=_OUT_OF_TOUCH)
+        return matched
+
+    def _calibrated(self, scores: _Pair, inverse_temperature: float) -> _Pair:
+        return _Pair(
+            held=self._probabilities(scores.held, inverse_temperature),
+            predicted=self._probabilities(scores.predicted, inverse_temperature),
+        )
 
     def _probabilities(self, scores: np.ndarray, inverse_temperature: float) -> np.ndarray:
         probabilities = softmax(inverse_temperature * scores.astype(np.float64))
-        probabilities[_no_evidence(scores)] = self.prior
-        return probabilities
+        return fall_back_on_prior(probabilities, self.prior)
 
     def _importance(self, weights: np.ndarray) -> np.ndarray:
-        truth = self._held.values
-        return (
-            weights / np.bincount(truth, weights)[truth].clip(1e-30) if self.balanced else weights
-        )
+        """The weights to calibrate with. For a balanced fit, those of each class add up to 1."""
+        if not self.balanced:
+            return weights
+        class_totals = np.bincount(self._held.values, weights)
+        return weights / self._held.by_class(class_totals).clip(_LEAST_CLASS_WEIGHT)
 
     def _inverse_temperature(self, scores: np.ndarray, weights: np.ndarray) -> float | None:
         """On the labels that could be predicted at all; the others would only teach distrust."""
-        seen, truth = ~self._unseen, self._held.values
+        seen = ~self._unseen
         if seen.sum() < FEWEST_HELD_OUT:
             return None
-        return fit_inverse_temperature(scores[seen], truth[seen], self._importance(weights)[seen])
+        return self.labels.target.fit_inverse_temperature(
+            scores[seen], self._held.values[seen], self._importance(weights)[seen]
+        )
 
     def _allowing_for_unseen(self, scores: np.ndarray, weights: np.ndarray) -> float | None:
         """An inverse temperature that allows for nodes whose class has no label.
@@ -147,9 +195,11 @@ class Judge:
         if inverse_temperature is None or not weights[self._unseen].any():
             return inverse_temperature
         weights = self._importance(weights)
-        expected = self._probabilities(scores, inverse_temperature).max(1) * ~self._unseen
+        chance_right = self._probabilities(scores, inverse_temperature).max(1)
+        chance_right[self._unseen] = 0
+        accuracy = np.average(chance_right, weights=weights)
         return inverse_temperature_for_confidence(
-            scores, weights, np.average(expected, weights=weights), inverse_temperature
+            scores, weights, confidence=accuracy, most=inverse_temperature
         )
 
     def _labels_cover_the_classes(self, held: np.ndarray, predicted: np.ndarray) -> bool:
@@ -159,19 +209,25 @@ class Judge:
         """
         if self._unseen.all():
             return False
-        ours, theirs = held.max(1), predicted.max(1)
-        error = np.sqrt(ours.var() / len(ours) + theirs.var() / len(theirs))
-        surplus, if_covered = theirs.mean() - ours.mean(), ours[~self._unseen].mean() - ours.mean()
-        return bool(if_covered > 0 and surplus > max(_DEVIATIONS * error, if_covered / 2))
+        held_confidence, confidence = held.max(1), predicted.max(1)
+        standard_error = np.sqrt(
+            held_confidence.var() / len(held) + confidence.var() / len(predicted)
+        )
+        surplus = confidence.mean() - held_confidence.mean()
+        surplus_if_covered = held_confidence[~self._unseen].mean() - held_confidence.mean()
+        # It must be beyond chance, and nearer to what cover would give than to none.
+        needed = max(_DEVIATIONS * standard_error, surplus_if_covered / 2)
+        return bool(surplus_if_covered > 0 and surplus > needed)
 
-    def _lose_touch(self, held: np.ndarray, predicted: np.ndarray, found: Match) -> bool:
+    def _lose_touch(self, probabilities: _Pair, matched: Match) -> bool:
         """Whether the predictions agree with labelled neighbours far less than held-out ones do."""
         graph, labels = self.nodes.graph, self.labels
-        weights = found.weights if found.by_traits else None
-        ours = Agreement.of(graph, labels, self._held.nodes, held.argmax(1), weights)
-        theirs = Agreement.of(graph, labels, self.sample, predicted.argmax(1))
-        evidence = min(ours.evidence, ours.evidence_against(theirs))
-        return ours.kept(theirs) < _LEAST_AGREEMENT and evidence > _EVIDENCE
+        held, predicted = probabilities
+        weights = matched.weights if matched.by_traits else None
+        expected = Agreement.of(graph, labels, self._held.nodes, held.argmax(1), weights)
+        found = Agreement.of(graph, labels, self.sample, predicted.argmax(1))
+        evidence = min(expected.evidence, expected.evidence_against(found))
+        return expected.kept(found) < _LEAST_AGREEMENT and evidence > _EVIDENCE
 
     def _picked_by_class(
         self, held: np.ndarray, predicted: np.ndarray, by_class: np.ndarray
@@ -181,16 +237,21 @@ class Judge:
         Nodes of another kind can get other classes too, and the shares of a model that has not
         seen that kind are no guide. So the weights `by_class` must leave no trait far off.
         """
-        if is_quota(self.labels.counts) and self.nodes.graph.size > 3 * self.labels.size:
+        mostly_unlabelled = self.nodes.graph.size > _QUOTA_NODES_A_LABEL * self.labels.size
+        if is_quota(self.labels.counts) and mostly_unlabelled:
             return True
         return shares_differ(held, predicted) and all(
             abs(gap(trait, by_class)) < _MOST_GAP for trait in self._traits
         )
 
 
-def _no_evidence(scores: np.ndarray) -> np.ndarray:
-    return np.asarray((scores == scores[:, :1]).all(1))
+def _drift(probabilities: _Pair, weights: np.ndarray) -> float:
+    """The predicted nodes' mean confidence, less the weighted mean of the held-out ones."""
+    held, predicted = probabilities
+    return float(predicted.max(1).mean() - np.average(held.max(1), weights=weights))
 
 
 def _moved(scores: np.ndarray, offset: np.ndarray) -> np.ndarray:
-    return scores + offset * ~_no_evidence(scores)[:, None]
+    """Equal scores for all classes stay equal, as they mean that no evidence reached the node."""
+    has_evidence = (scores != scores[:, :1]).any(1)
+    return scores + offset * has_evidence[:, None]

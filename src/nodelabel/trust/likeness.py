@@ -31,12 +31,14 @@ class Points:
             shape = features.shape[1], _DIRECTIONS
             with blas.one_thread():
                 features = features @ np.random.default_rng(0).standard_normal(shape, np.float32)
-        points = np.array(
-            features if isinstance(features, np.ndarray) else features.toarray(), float
-        )
+        if not isinstance(features, np.ndarray):
+            features = features.toarray()
+        points = np.array(features, float)
         points -= points.mean(0)
         length = np.sqrt(np.mean(points**2) * points.shape[1])
-        self._points = (points / (length or 1)).astype(np.float32)
+        if length:
+            points /= length
+        self._points = points.astype(np.float32)
 
     def nearest(self, rows: np.ndarray, others: np.ndarray, skip: int = 0) -> np.ndarray:
         """Each row's squared distance to the nearest of `others`, after `skip` nearer ones."""
@@ -48,7 +50,8 @@ class Points:
 
     def distances(self, rows: np.ndarray, others: np.ndarray) -> Iterator[np.ndarray]:
         """The squared distances of rows × others, some rows at a time."""
-        left, right = (self._points[np.searchsorted(self._rows, it)] for it in (rows, others))
+        left = self._points[np.searchsorted(self._rows, rows)]
+        right = self._points[np.searchsorted(self._rows, others)]
         # |a − b|² = [a, |a|², 1] · [−2b, 1, |b|²], which is one matrix product.
         left = np.c_[left, (left**2).sum(1), np.ones(len(left), np.float32)]
         right = np.c_[-2 * right, np.ones(len(right), np.float32), (right**2).sum(1)]
@@ -81,8 +84,10 @@ def twin_groups(nodes: Nodes, labels: Labels, scaler: Scaler | None) -> np.ndarr
 
     from scipy.sparse.csgraph import connected_components  # slow to import, and seldom needed
 
-    first_twin = np.concatenate([(it < reach).argmax(1) for it in points.distances(known, known)])
-    links = sp.coo_array((np.ones(len(known)), (order, order[first_twin])), (len(known),) * 2)
+    blocks = points.distances(known, known)
+    first_twin = np.concatenate([(block < reach).argmax(1) for block in blocks])
+    ends = order, order[first_twin]
+    links = sp.coo_array((np.ones(len(known)), ends), shape=(len(known), len(known)))
     groups = connected_components(links, directed=False)[1]
     return groups if np.bincount(groups).max() <= _LARGEST_GROUP * len(known) else None
 

@@ -12,8 +12,12 @@ from nodelabel.models.linear import LinearModel
 from nodelabel.support import blas
 from nodelabel.trust.trained import Trained
 
-MOST_SUSPECTS, SUGGESTIONS = 10_000, 100
-_POOL, _MOST_LABELS = 2500, 5000  # unlabelled and labelled nodes, of which all pairs are compared
+MOST_SUSPECTS = 10_000  # more than a person will check
+SUGGESTIONS = 100  # about one round of labelling, after which a new fit picks better
+# Unlabelled and labelled nodes are sampled, as all pairs of them are compared.
+_POOL = 2500
+_MOST_LABELS = 5000
+_CONFIDENCE_DECIMALS = 4  # as in the output table
 _FALLOFF = 3.0  # of likeness, with the cosine distance between nodes
 _GOOD_ALONE = 0.5  # an accuracy without the graph at which the features alone tell what is alike
 _COLUMNS = ["id", "action", "rank", "given", "predicted", "confidence", "reason"]
@@ -23,7 +27,8 @@ def all_held_out(trained: Trained) -> np.ndarray:
     """Held-out probabilities for every label. On a large job, the estimate left some folds out."""
     model, labels, held = trained.model, trained.labels, trained.fit.held_out
     assert held is not None
-    folds, probabilities = held.folds, np.zeros((labels.size, labels.width))
+    folds = held.folds
+    probabilities = np.zeros((labels.size, labels.width))
     probabilities[folds.held_out] = held.probabilities
     if folds.used < folds.count:
         refit = partial(model.refit_scores, trained.nodes)
@@ -36,7 +41,8 @@ def suspects(probabilities: np.ndarray, labels: Labels) -> np.ndarray:
     """The labels that their held-out prediction contradicts, the least probable first."""
     doubted = ~labels.target.is_right(probabilities, labels.values) & labels.has_peer
     rows = np.flatnonzero(doubted)
-    return rows[np.argsort(probabilities[rows, labels.values[rows]], kind="stable")][:MOST_SUSPECTS]
+    of_given_class = probabilities[rows, labels.values[rows]]
+    return rows[np.argsort(of_given_class, kind="stable")][:MOST_SUSPECTS]
 
 
 def suggestions(trained: Trained, count: int = SUGGESTIONS) -> list[tuple[int, int]]:
@@ -46,26 +52,47 @@ def suggestions(trained: Trained, count: int = SUGGESTIONS) -> list[tuple[int, i
     node. Each pick counts as labelled for the next, which keeps the picks apart.
     """
     nodes, labels = trained.nodes, trained.labels
-    free = np.setdiff1d(np.arange(nodes.graph.size), labels.nodes)
-    pool = free[np.argsort(nodes.keys[free], kind="stable")[:_POOL]]
+    unlabelled = np.setdiff1d(np.arange(nodes.graph.size), labels.nodes)
+    pool = unlabelled[np.argsort(nodes.keys[unlabelled], kind="stable")[:_POOL]]
     if not len(pool):
         return []
     points = _points(trained)
-    top = np.sort(trained.probabilities[pool], axis=1)
-    doubt = 1 - top[:, -1] + top[:, -2]
+    ranked = np.sort(trained.probabilities[pool], axis=1)
+    uncertainty = 1 - ranked[:, -1] + ranked[:, -2]  # 1 less the margin of the likeliest class
     with blas.one_thread():
-        chosen, labelled = points[pool], points[labels.sample(nodes.keys, _MOST_LABELS).nodes]
-        likeness = np.exp(_FALLOFF * (chosen @ chosen.T - 1))
-        cover = np.exp(_FALLOFF * ((chosen @ labelled.T).max(1) - 1))
-        gains, picks = np.maximum(likeness - cover, 0) @ doubt, []
-        for _ in range(min(count, len(pool))):
-            pick = int(gains.argmax())
-            nearer = np.flatnonzero(likeness[pick] > cover)
-            rows = likeness[nearer]
-            lost = np.maximum(rows - cover[nearer, None], 0) - np.maximum(rows - rows[:, [pick]], 0)
-            gains -= doubt[nearer] @ lost
-            gains[pick], cover[nearer] = -np.inf, likeness[pick, nearer]
-            picks.append((int(pool[pick]), round(max(len(nearer) - 1, 0) * len(free) / len(pool))))
+        pool_points = points[pool]
+        label_points = points[labels.sample(nodes.keys, _MOST_LABELS).nodes]
+        likeness = _likeness(pool_points @ pool_points.T)
+        cover = _likeness((pool_points @ label_points.T).max(1))
+        picks = _greedy_picks(likeness, cover, uncertainty, min(count, len(pool)))
+    return [
+        (int(pool[pick]), round(others * len(unlabelled) / len(pool))) for pick, others in picks
+    ]
+
+
+def _likeness(cosines: np.ndarray) -> np.ndarray:
+    return np.exp(_FALLOFF * (cosines - 1))
+
+
+def _greedy_picks(
+    likeness: np.ndarray, cover: np.ndarray, uncertainty: np.ndarray, count: int
+) -> list[tuple[int, int]]:
+    """Positions in the pool, each with the number of other nodes whose cover it raises.
+
+    A node's `cover` is its likeness to the nearest label or pick. It is updated in place.
+    """
+    gains = np.maximum(likeness - cover, 0) @ uncertainty
+    picks = []
+    for _ in range(count):
+        pick = int(gains.argmax())
+        nearer = np.flatnonzero(likeness[pick] > cover)
+        rows = likeness[nearer]
+        # What every other candidate offered these nodes, less what it still offers.
+        lost = np.maximum(rows - cover[nearer, None], 0) - np.maximum(rows - rows[:, [pick]], 0)
+        gains -= uncertainty[nearer] @ lost
+        gains[pick] = -np.inf
+        cover[nearer] = likeness[pick, nearer]
+        picks.append((pick, max(len(nearer) - 1, 0)))
     return picks
 
 
@@ -88,7 +115,7 @@ def review_table(
     """
     rows = [*_to_check(trained, ids, names, thorough), *_to_label(trained, ids, names)]
     table = pd.DataFrame(rows, columns=_COLUMNS)
-    return table.astype({"confidence": float}).round({"confidence": 4})
+    return table.astype({"confidence": float}).round({"confidence": _CONFIDENCE_DECIMALS})
 
 
 def _to_check(
@@ -100,7 +127,8 @@ def _to_check(
     if thorough:
         labels, probabilities = trained.labels, all_held_out(trained)
     for rank, row in enumerate(suspects(probabilities, labels), 1):
-        node, given, chances = labels.nodes[row], labels.values[row], probabilities[row]
+        node, given = labels.nodes[row], labels.values[row]
+        chances = probabilities[row]
         best = int(chances.argmax())
         reason = (
             f"With its label hidden, {names[given]} gets {chances[given]:.1%} and "
@@ -112,10 +140,12 @@ def _to_check(
 def _to_label(trained: Trained, ids: np.ndarray, names: list[str]) -> Iterator[tuple[Any, ...]]:
     for rank, (node, similar) in enumerate(suggestions(trained), 1):
         chances = trained.probabilities[node]
-        crowd = f"About {similar:,} nodes are more like it than like any labelled one."
+        crowd = "It is unlike the labelled nodes."
+        if similar > 1:
+            crowd = f"About {similar:,} nodes are more like it than like any labelled one."
         best, second = np.argsort(-chances, kind="stable")[:2]
         reason = (
-            f"{crowd if similar > 1 else 'It is unlike the labelled nodes.'} It gets "
+            f"{crowd} It gets "
             f"{chances[best]:.0%} for {names[best]} and {chances[second]:.0%} for {names[second]}. "
             f"{_neighbours(trained, node, best, names)}"
         )

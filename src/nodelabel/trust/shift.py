@@ -16,16 +16,25 @@ from nodelabel.support.proportions import g_statistic
 
 # G statistics. Over all traits and their values, chance gives the first in about one run in fifty,
 # and the second next to never.
-_EVIDENCE, _PROOF = 18, 45
+_EVIDENCE = 18
+_PROOF = 45
 _WORTH_CORRECTING = 0.05  # a gap between two distributions, as Kolmogorov and Smirnov measure it
 _CONFIDENCE_SLACK = 0.15  # the same for confidence, which refitting on all labels moves by itself
-_CONFIDENCE_POINTS, _ERROR_RATIO = 0.03, 2.5
+# Two claimed error rates lie far apart if they differ by so much, or by this ratio. The ratio
+# catches small rates, and its margin keeps two rates that are both near zero from counting.
+_ERROR_DIFFERENCE = 0.03
+_ERROR_RATIO = 2.5
+_ERROR_MARGIN = 0.01
 _MOST_LEFT = 0.1  # of a gap after weighting: so large a share of nodes may go unrepresented
 # Confidence that no other trait explains may come from a leak, which weights would not undo.
 _MOST_UNEXPLAINED = 0.3
-_FEWEST_EFFECTIVE, _LEAST_KEPT = 60, 1 / 3  # labels left by the weights: so many, or this share
+# Uneven weights waste labels. They must leave the worth of so many, or of this share of them.
+_FEWEST_EFFECTIVE = 60
+_LEAST_KEPT = 1 / 3
 _RAMPS = 5  # pieces of each trait's range, in which the weights match the shares of nodes
 _RIDGE = 0.003  # the mismatch that is put up with for each unit of a weight's logarithm
+_MOST_TILT = 20  # bounds each ramp's part in that logarithm, against overflow during the search
+_MOST_NAMED = 2  # traits in the reason for a mismatch, which keeps it to one sentence
 
 
 class Trait(NamedTuple):
@@ -52,11 +61,11 @@ def gap(trait: Trait, weights: np.ndarray, least: float = _EVIDENCE) -> float:
 
 def match(traits: Sequence[Trait], confidence: Trait, weights: np.ndarray) -> Match:
     """Adjust the held-out labels' `weights` until their traits are those of the predicted nodes."""
-    differing = [it for it in traits if abs(gap(it, weights)) > _WORTH_CORRECTING]
+    differing = [trait for trait in traits if abs(gap(trait, weights)) > _WORTH_CORRECTING]
     explained = _balanced(differing, weights) if differing else weights
     unexplained = abs(gap(confidence, explained)) if _matters(confidence, explained) else 0
     if not differing and unexplained <= _CONFIDENCE_SLACK:
-        return Match(weights, [])
+        return Match(weights, corrected_for=[])
 
     matched = _balanced([*differing, confidence], weights)
     if unexplained > _CONFIDENCE_SLACK:
@@ -65,24 +74,28 @@ def match(traits: Sequence[Trait], confidence: Trait, weights: np.ndarray) -> Ma
     overlap = (
         unexplained <= _MOST_UNEXPLAINED
         and effective_size(matched) >= needed
-        and all(abs(gap(it, matched)) <= _MOST_LEFT for it in differing)
+        and all(abs(gap(trait, matched)) <= _MOST_LEFT for trait in differing)
     )
-    if overlap or not any(gap(it, weights, _PROOF) for it in differing):
-        return Match(matched, [it.name for it in differing], by_traits=True)
-    gaps = [gap(it, weights) for it in differing]
-    ways = [it.lower if gaps[at] > 0 else it.higher for at, it in enumerate(differing)]
-    worst = [ways[at] for at in np.argsort(-np.abs(gaps), kind="stable")[:2]]
-    reason = f"the predicted nodes {' and '.join(worst)}, and too few labelled nodes resemble them"
-    return Match(weights, [], reason)
+    if not overlap and any(gap(trait, weights, least=_PROOF) for trait in differing):
+        return Match(weights, corrected_for=[], mismatch=_mismatch_in_words(differing, weights))
+    return Match(matched, corrected_for=[trait.name for trait in differing], by_traits=True)
+
+
+def _mismatch_in_words(traits: Sequence[Trait], weights: np.ndarray) -> str:
+    gaps = [gap(trait, weights) for trait in traits]
+    widest = np.argsort(-np.abs(gaps), kind="stable")[:_MOST_NAMED]
+    ways = [traits[index].lower if gaps[index] > 0 else traits[index].higher for index in widest]
+    return f"the predicted nodes {' and '.join(ways)}, and too few labelled nodes resemble them"
 
 
 def _matters(confidence: Trait, weights: np.ndarray) -> bool:
     """Whether the two groups claim error rates that lie far apart, in points or as a ratio."""
-    held, predicted = np.average(confidence.held, weights=weights), confidence.predicted.mean()
-    lower, higher = sorted([1 - held, 1 - predicted])
+    held_error = 1 - np.average(confidence.held, weights=weights)
+    predicted_error = 1 - confidence.predicted.mean()
+    lower, higher = sorted([held_error, predicted_error])
     # Fits on few labels differ much from each other, and so does their confidence.
-    points = _CONFIDENCE_POINTS + 1 / np.sqrt(effective_size(weights))
-    return bool(higher - lower > points or higher > _ERROR_RATIO * lower + 0.01)
+    allowed = _ERROR_DIFFERENCE + 1 / np.sqrt(effective_size(weights))
+    return bool(higher - lower > allowed or higher > _ERROR_RATIO * lower + _ERROR_MARGIN)
 
 
 def _cumulative(
@@ -111,17 +124,20 @@ def _balanced(traits: Sequence[Trait], weights: np.ndarray) -> np.ndarray:
     """
     from scipy.optimize import minimize  # slow to import, and seldom needed
 
-    held, predicted = np.split(np.hstack([_ramps(it, weights) for it in traits]), [len(weights)])
-    held = held - predicted.mean(0)
+    ramps = np.hstack([_ramps(trait, weights) for trait in traits])
+    held, predicted = np.split(ramps, [len(weights)])
+    centred = held - predicted.mean(0)
 
     def tilted(tilt: np.ndarray) -> np.ndarray:
-        return weights * np.exp(held @ tilt)
+        return weights * np.exp(centred @ tilt)
 
-    def loss(tilt: np.ndarray) -> tuple[float, np.ndarray]:
-        found = tilted(tilt)
-        value = np.log(found.sum()) + _RIDGE * tilt @ tilt / 2
-        return value, found @ held / found.sum() + _RIDGE * tilt
+    def loss_and_gradient(tilt: np.ndarray) -> tuple[float, np.ndarray]:
+        new_weights = tilted(tilt)
+        loss = np.log(new_weights.sum()) + _RIDGE * tilt @ tilt / 2
+        gradient = new_weights @ centred / new_weights.sum() + _RIDGE * tilt
+        return loss, gradient
 
-    start = np.zeros(held.shape[1])
-    found = tilted(minimize(loss, start, jac=True, bounds=[(-20, 20)] * len(start)).x)
-    return found / found.mean()
+    start = np.zeros(centred.shape[1])
+    bounds = [(-_MOST_TILT, _MOST_TILT)] * len(start)
+    balanced = tilted(minimize(loss_and_gradient, start, jac=True, bounds=bounds).x)
+    return balanced / balanced.mean()

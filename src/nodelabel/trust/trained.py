@@ -14,7 +14,10 @@ class Trained:
     """The output, the review and the report work from this."""
 
     def __init__(self, model: Model, nodes: Nodes, labels: Labels, fit: Fit) -> None:
-        self.model, self.nodes, self.labels, self.fit = model, nodes, labels, fit
+        self.model = model
+        self.nodes = nodes
+        self.labels = labels
+        self.fit = fit
         self.probabilities = model.probabilities(fit.scores, labels.target)  # of all nodes
 
     @cached_property

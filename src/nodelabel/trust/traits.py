@@ -11,7 +11,9 @@ from nodelabel.support.hashing import lowest
 from nodelabel.trust.likeness import Points
 from nodelabel.trust.shift import Trait
 
-_STEPS, _RESTART = 8, 0.2  # of the walk that measures how near the labels are
+# The walk that measures how near the labels are. Most walks have restarted by its last step.
+_STEPS = 8
+_RESTART = 0.2
 _MOST_PAIRS = 100_000_000  # of a node and a label whose features are compared
 
 
@@ -28,7 +30,8 @@ def traits_of(
     traits = []
 
     def add(name: str, lower: str, higher: str, values: np.ndarray) -> None:
-        traits.append(Trait(name, lower, higher, *np.split(values, [len(rows) - len(predicted)])))
+        of_held, of_predicted = np.split(values, [len(rows) - len(predicted)])
+        traits.append(Trait(name, lower, higher, held=of_held, predicted=of_predicted))
 
     if nodes.graph.has_edges:
         degrees = np.diff(nodes.graph.normalised.indptr)[rows]
@@ -53,6 +56,7 @@ def _labelled_share(
     nodes: Nodes, labels: Labels, folds: Folds, rows: np.ndarray, row_folds: np.ndarray
 ) -> np.ndarray:
     """The share of short walks from each row that end at a label outside the row's fold."""
+    # A column for each fold marks the labels outside it, and a last one marks all nodes.
     ends = np.zeros((nodes.graph.size, folds.used + 1), np.float32)
     ends[labels.nodes, :-1] = folds.numbers[:, None] != np.arange(folds.used)
     ends[:, -1] = 1
@@ -60,7 +64,7 @@ def _labelled_share(
     graph = engine.operator(nodes.graph.normalised)
     state = source = engine.rows(ends)
     for _ in range(_STEPS):
-        state = engine.propagate(graph, state, 1 - _RESTART, source, _RESTART)
+        state = engine.propagate(graph, state, scale=1 - _RESTART, plus=source, times=_RESTART)
     walks = engine.collect(state)
     return walks[rows, row_folds] / walks[rows, -1]
 
@@ -76,7 +80,8 @@ def _distance_to_label(
     """How far each row's features lie from the nearest label outside the row's fold."""
     sample = lowest(nodes.keys[labels.nodes], _MOST_PAIRS // len(rows))
     known, known_folds = labels.nodes[sample], folds.numbers[sample]
-    points, distances = Points(nodes, scaler, np.r_[rows, known]), np.empty(len(rows))
+    points = Points(nodes, scaler, np.r_[rows, known])
+    distances = np.empty(len(rows))
     for fold in np.unique(row_folds):
         inside = row_folds == fold
         distances[inside] = points.nearest(rows[inside], known[known_folds != fold])

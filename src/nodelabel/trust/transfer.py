@@ -8,9 +8,11 @@ from nodelabel.core.nodes import Nodes
 from nodelabel.models.base import Model
 from nodelabel.models.fit import Prediction
 from nodelabel.support.proportions import g_statistic
+from nodelabel.trust.agreement import EXACTLY_KNOWN
 
 _FOLDS = 4  # one is held out, and the rest are labels enough for a model that spreads them
-_SLACK, _EVIDENCE = 0.1, 9  # confidence may pass accuracy by so much, or up to this G statistic
+_SLACK = 0.1  # confidence may pass accuracy by so much before it misleads
+_EVIDENCE = 9  # a G statistic, which is three standard errors
 
 
 def recalibrated(
@@ -22,12 +24,13 @@ def recalibrated(
     well be those of another graph.
     """
     scores, _, notes = prediction
-    if (lost_edges or nodes.featureless) and (found := _overconfidence(model, nodes, labels)):
-        factor, note = found
-        return Prediction(scores * np.float32(factor), np.empty(0), [note, *notes])
+    no_conformity = np.empty(0)
+    if (lost_edges or nodes.featureless) and (correction := _overconfidence(model, nodes, labels)):
+        factor, note = correction
+        return Prediction(scores * np.float32(factor), no_conformity, [note, *notes])
     if lost_edges:
         note = "The confidence was calibrated with edges, and is too high without any."
-        return Prediction(scores, np.empty(0), [note, *notes])
+        return Prediction(scores, no_conformity, [note, *notes])
     return prediction
 
 
@@ -36,17 +39,21 @@ def _overconfidence(model: Model, nodes: Nodes, labels: Labels) -> tuple[float, 
     if labels.size < _FOLDS * FEWEST_HELD_OUT:
         return None
     inside = Folds.of(nodes.keys, labels, _FOLDS, model.seed_).numbers == 0
-    held, target = labels.subset(inside), labels.target
+    held = labels.subset(inside)
+    target = labels.target
     if not held.size:
         return None
     scores = model.predict_nodes(nodes, labels.subset(~inside)).scores[held.nodes]
     probabilities = model.probabilities(scores, target)
-    claimed, found = probabilities.max(1).mean(), target.is_right(probabilities, held.values).mean()
-    if claimed - found < _SLACK or g_statistic(found, held.size, claimed, 1e9) < _EVIDENCE:
+    claimed = probabilities.max(1).mean()
+    accuracy = target.is_right(probabilities, held.values).mean()
+    evidence = g_statistic(accuracy, held.size, claimed, EXACTLY_KNOWN)
+    if claimed - accuracy < _SLACK or evidence < _EVIDENCE:
         return None
-    return (
-        target.fit_inverse_temperature(scores, held.values) / model.inverse_temperature_,
-        f"The model fits this graph badly: of {held.size:,} labels hidden from it, {found:.0%} "
+    factor = target.fit_inverse_temperature(scores, held.values) / model.inverse_temperature_
+    note = (
+        f"The model fits this graph badly: of {held.size:,} labels hidden from it, {accuracy:.0%} "
         f"came out right where it claimed {claimed:.0%}. Its confidence was lowered to match. "
-        f"Train on this graph with predict.",
+        f"Train on this graph with predict."
     )
+    return factor, note

@@ -14,16 +14,17 @@ from nodelabel.trust.estimate import notes_on
 from nodelabel.trust.judge import Judge
 from nodelabel.trust.likeness import twin_groups
 
-_FOLDS = 5
+_FOLDS = 5  # the usual number: each refit still sees four fifths of the labels
 _MOST_SCORES = 12_000_000  # nodes × classes, over all the folds that are run
 _NARROWEST = 8  # fewer classes cost as much as so many
 
 
 def deal_folds(model: Model, nodes: Nodes, labels: Labels) -> Folds:
     """For a fitted model. A large job runs only some of them."""
-    most = max(_MOST_SCORES // (nodes.graph.size * max(labels.width, _NARROWEST)), 1)
+    scores_a_fold = nodes.graph.size * max(labels.width, _NARROWEST)
+    most_used = max(_MOST_SCORES // scores_a_fold, 1)
     groups = twin_groups(nodes, labels, _scaler_of(model))
-    return Folds.of(nodes.keys, labels, _FOLDS, model.seed_, most, groups)
+    return Folds.of(nodes.keys, labels, _FOLDS, model.seed_, most_used=most_used, groups=groups)
 
 
 def cross_validate(
@@ -42,11 +43,19 @@ def cross_validate(
 
     scores = folds.scores(refit, labels)
     if len(scores):
-        balanced = bool(model.class_weight)
-        judge = Judge(nodes, labels, folds, model.class_prior_, balanced, _scaler_of(model))
+        judge = Judge(
+            nodes,
+            labels,
+            folds,
+            prior=model.class_prior_,
+            balanced=bool(model.class_weight),
+            scaler=_scaler_of(model),
+        )
         predicted = fit.scores[judge.sample]
-        found = judge.judge(scores, predicted, fit.inverse_temperature, may_shift=False)
-        fit = replace(fit, inverse_temperature=found.inverse_temperature, held_out=found.held_out)
+        judgement = judge.judge(scores, predicted, fit.inverse_temperature, may_shift=False)
+        fit = replace(
+            fit, inverse_temperature=judgement.inverse_temperature, held_out=judgement.held_out
+        )
     return replace(fit, cross_validated=True, notes=fit.notes + notes_on(fit.held_out))
 
 
