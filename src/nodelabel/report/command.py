@@ -7,33 +7,45 @@ from typing import Any
 
 from nodelabel.tables.several import each_source
 
-_PAIRS = {"roles": "--role", "settings": "--set"}
-_OFF = ("header", "estimate", "id_as_text")  # those with a --no- form
+_PAIR_FLAGS = {"roles": "--role", "settings": "--set"}  # these take NAME=VALUE
+_ON_BY_DEFAULT = ("header", "estimate")
+_NEGATABLE = (*_ON_BY_DEFAULT, "id_as_text")  # those with a --no- form
 
 
 def as_command(name: str, arguments: Mapping[str, Any]) -> str:
     """`arguments` are those of a call, with its further keywords under "reading"."""
-    words, arguments = ["nodelabel", name], dict(arguments)
+    arguments = dict(arguments)
     reading = arguments.pop("reading", {})
+    positional, options = [], []
     for key, value in (arguments | reading).items():
-        flag = "--" + key.replace("_", "-")
-        if value is None or (value is True and key in _OFF[:2]):
+        if value is None:
             continue
         if key == "dataset":
-            words.insert(2, str(value))
-        elif isinstance(value, bool):
-            words += [flag] if value else [f"--no-{flag[2:]}"] * (key in _OFF)
-        elif key in _PAIRS:
-            words += [
-                word for pair in value.items() for word in (_PAIRS[key], "{}={}".format(*pair))
-            ]
-        elif key in ("ignore", "unknown"):
-            items = [value] if isinstance(value, str | int) else value
-            if key == "unknown" and not items:
-                items = [""]
-            words += [f"{flag}={item}" for item in items]
+            positional.append(str(value))
         else:
-            for item in each_source(value):
-                in_memory = not isinstance(item, str | int | float | os.PathLike)
-                words += [flag, f"{key.upper()}_FILE" if in_memory else str(item)]
-    return shlex.join(words)
+            options += _option(key, value)
+    return shlex.join(["nodelabel", name, *positional, *options])
+
+
+def _option(key: str, value: Any) -> list[str]:
+    """The words that stand for one keyword argument."""
+    name = key.replace("_", "-")
+    if value is True:
+        return [] if key in _ON_BY_DEFAULT else [f"--{name}"]
+    if value is False:
+        return [f"--no-{name}"] if key in _NEGATABLE else []
+    if key in ("ignore", "unknown"):
+        items = [value] if isinstance(value, str | int) else value
+        if key == "unknown" and not items:
+            items = [""]
+        return [f"--{name}={item}" for item in items]
+
+    words = []
+    if key in _PAIR_FLAGS:
+        for setting, choice in value.items():
+            words += [_PAIR_FLAGS[key], f"{setting}={choice}"]
+    else:
+        for item in each_source(value):
+            in_memory = not isinstance(item, str | int | float | os.PathLike)
+            words += [f"--{name}", f"{key.upper()}_FILE" if in_memory else str(item)]
+    return words

@@ -18,7 +18,8 @@ from nodelabel.report.scene import Scene
 from nodelabel.trust.review import review_table
 from nodelabel.trust.trained import Trained
 
-_REVIEW_ROWS = 25
+_REVIEW_ROWS = 25  # of each action: about a screenful, as --review has them all
+_COMPRESSION = 5  # a middle level of gzip, between time and size
 
 
 class Evidence(NamedTuple):
@@ -44,11 +45,9 @@ class Page(NamedTuple):
         review = review_table(trained, ids, scene.names, thorough=False)
         review = review.groupby("action").head(_REVIEW_ROWS)
         reviewed = pd.Index(ids).get_indexer(review["id"])
-        rows = searchable(trained, ids, np.union1d(scene.rows, reviewed).astype(int))
+        rows = searchable(trained, ids, needed=np.union1d(scene.rows, reviewed).astype(int))
         data = chart_data(scene, rows, evidence.labels, evidence.probabilities)
         data["nodes"] = node_facts(trained, ids, rows)
-        # As base64, users' text cannot end the script that holds it.
-        packed = gzip.compress(json.dumps(data, separators=(",", ":")).encode(), 5, mtime=0)
         environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
         return environment.from_string(_part("html")).render(
             answer=self.answer,
@@ -62,8 +61,14 @@ class Page(NamedTuple):
             css=_part("css"),
             script=_part("js"),
             plotly=get_plotlyjs(),
-            data=base64.b64encode(packed).decode(),
+            data=_packed(data),
         )
+
+
+def _packed(data: dict[str, Any]) -> str:
+    """Compressed JSON. As base64, users' text cannot end the script that holds it."""
+    text = json.dumps(data, separators=(",", ":"))
+    return base64.b64encode(gzip.compress(text.encode(), _COMPRESSION, mtime=0)).decode()
 
 
 def _part(suffix: str) -> str:

@@ -10,11 +10,17 @@ from nodelabel.core.labels import Labels
 from nodelabel.core.matrices import with_values
 from nodelabel.core.metrics import reliability
 from nodelabel.report.scene import COLOURS, OTHER, Scene
+from nodelabel.report.snapshots import Track
 from nodelabel.trust.trained import Trained
 
 # These keep a report on any graph under 10 MB, half of which is the plotting library.
-_MOST_NODES, _MOST_ID_BYTES, _MOST_NUMBERS = 100_000, 2_000_000, 400_000
-_MOST_NEIGHBOURS, _CONFUSION_CLASSES = 8, 20
+_MOST_NODES = 100_000
+_MOST_ID_BYTES = 2_000_000
+_MOST_NUMBERS = 400_000  # in each kind of list, over all nodes
+# The fewest and the most items in a node's lists, which shorten as the nodes grow in number.
+_CLASSES_LISTED = (3, 10)
+_NEIGHBOURS_LISTED = (2, 8)
+_CONFUSION_CLASSES = 20  # more would make the cells too small to read
 
 
 def searchable(trained: Trained, ids: np.ndarray, needed: np.ndarray) -> np.ndarray:
@@ -27,41 +33,60 @@ def searchable(trained: Trained, ids: np.ndarray, needed: np.ndarray) -> np.ndar
 
 
 def node_facts(trained: Trained, ids: np.ndarray, rows: np.ndarray) -> dict[str, Any]:
-    nodes, labels, given = trained.nodes, trained.labels, trained.given
+    """What the search shows of each of these nodes."""
+    given = trained.given[rows]
     probabilities = trained.probabilities[rows]
-    best = np.argsort(-probabilities, axis=1, kind="stable")[
-        :, : np.clip(_MOST_NUMBERS // len(rows), 3, 10)
-    ]
-    around = nodes.graph.undirected[rows]
-    around = with_values(around, np.ones(around.nnz, np.int32))
-    one_hot = sp.csr_array(
-        (np.ones(len(labels.nodes), np.int32), (labels.nodes, labels.values)),
-        (len(given), labels.width),
-    )
-    counts, named = around @ one_hot, np.flatnonzero(given[rows] >= 0)
-    listed = around[:, rows[named]]
-    most = min(max(_MOST_NUMBERS // len(rows), 2), _MOST_NEIGHBOURS)
+    most_classes = np.clip(_MOST_NUMBERS // len(rows), *_CLASSES_LISTED)
+    most_neighbours = int(np.clip(_MOST_NUMBERS // len(rows), *_NEIGHBOURS_LISTED))
+    best = np.argsort(-probabilities, axis=1, kind="stable")[:, :most_classes]
+
+    weighted = trained.nodes.graph.undirected[rows]
+    edges = with_values(weighted, np.ones(weighted.nnz, np.int32))
+    class_counts = edges @ _one_hot(trained.labels, trained.nodes.graph.size)
     return {
         "ids": ids[rows].tolist(),
-        "given": given[rows].tolist(),
-        "degree": np.diff(around.indptr).tolist(),
+        "given": given.tolist(),
+        "degree": np.diff(edges.indptr).tolist(),
         "best": best.tolist(),
-        "permille": (1000 * np.take_along_axis(probabilities, best, 1))
-        .round()
-        .astype(int)
-        .tolist(),
-        "labelled": counts.sum(1).tolist(),
-        "around": [
-            sorted(zip(*pair, strict=True), key=lambda it: -it[1])[:most]
-            for pair in zip(
-                _split(counts, counts.indices), _split(counts, counts.data), strict=True
-            )
-        ],
-        "neighbours": [row[:most] for row in _split(listed, named[listed.indices])],
+        "permille": _thousandths(np.take_along_axis(probabilities, best, 1)),
+        "labelled": class_counts.sum(1).tolist(),
+        "around": _commonest_classes(class_counts, most_neighbours),
+        "neighbours": _labelled_neighbours(edges, rows, given, most_neighbours),
     }
 
 
+def _one_hot(labels: Labels, size: int) -> sp.csr_array:
+    """Nodes × classes. It is sparse, as `Target.matrix` would be too large with many classes."""
+    ones = np.ones(len(labels.nodes), np.int32)
+    return sp.csr_array((ones, (labels.nodes, labels.values)), (size, labels.width))
+
+
+def _commonest_classes(counts: sp.csr_array, most: int) -> list[list[tuple[int, int]]]:
+    """For each row, pairs of a class and its count, the highest count first."""
+    rows = zip(_split(counts, counts.indices), _split(counts, counts.data), strict=True)
+    commonest = []
+    for classes, numbers in rows:
+        pairs = sorted(zip(classes, numbers, strict=True), key=lambda pair: -pair[1])
+        commonest.append(pairs[:most])
+    return commonest
+
+
+def _labelled_neighbours(
+    edges: sp.csr_array, rows: np.ndarray, given: np.ndarray, most: int
+) -> list[list[int]]:
+    """For each of the `rows`, its neighbours that have a `given` class, as positions in `rows`."""
+    labelled = np.flatnonzero(given >= 0)
+    to_labelled = edges[:, rows[labelled]]
+    return [row[:most] for row in _split(to_labelled, labelled[to_labelled.indices])]
+
+
+def _thousandths(values: np.ndarray) -> list[Any]:
+    """Whole numbers, which are shorter in JSON than fractions."""
+    return list((1000 * values).round().astype(int).tolist())
+
+
 def _split(matrix: sp.csr_array, values: np.ndarray) -> list[list[int]]:
+    """A value for each entry of the matrix, as a list for each row."""
     flat, bounds = values.tolist(), matrix.indptr.tolist()
     return [flat[start:end] for start, end in pairwise(bounds)]
 
@@ -80,26 +105,36 @@ def chart_data(
             "nodes": np.searchsorted(rows, scene.rows).tolist(),
             "classes": scene.classes.tolist(),
         },
-        "tracks": [
-            {
-                "name": track.name,
-                "unit": track.unit,
-                "captions": [track.caption(frame) for frame in range(len(track.steps))],
-                "places": (1000 * track.places.transpose(0, 2, 1)).round().astype(int).tolist(),
-                "curve": [list(track.curve), list(track.curve.values())],
-            }
-            for track in scene.tracks
-        ],
+        "tracks": [_track_data(track) for track in scene.tracks],
     }
     if scored is None:
         return data
-    predicted, shown = probabilities.argmax(1), scene.order[:_CONFUSION_CLASSES]
-    place = np.full(scored.width, len(shown))
-    place[shown] = np.arange(len(shown))
-    confusion = np.zeros((place.max() + 1,) * 2, int)
-    np.add.at(confusion, (place[scored.values], place[predicted]), 1)
-    names = [scene.names[code] for code in shown] + ["all others"] * (len(shown) < scored.width)
+    right = scored.target.is_right(probabilities, scored.values)
     return data | {
-        "confusion": {"names": names, "counts": confusion.tolist()},
-        "calibration": reliability(probabilities.max(1), predicted == scored.values),
+        "confusion": _confusion(scene, scored, predicted=probabilities.argmax(1)),
+        "calibration": reliability(probabilities.max(1), right),
     }
+
+
+def _track_data(track: Track) -> dict[str, Any]:
+    return {
+        "name": track.name,
+        "unit": track.unit,
+        "captions": [track.caption(frame) for frame in range(len(track.steps))],
+        "places": _thousandths(track.places.transpose(0, 2, 1)),
+        "curve": [list(track.curve), list(track.curve.values())],
+    }
+
+
+def _confusion(scene: Scene, scored: Labels, predicted: np.ndarray) -> dict[str, Any]:
+    """Counts of true × predicted classes. The rarer classes share a last row and column."""
+    shown = scene.order[:_CONFUSION_CLASSES]
+    names = [scene.names[code] for code in shown]
+    if len(shown) < scored.width:
+        names.append("all others")
+    position = np.full(scored.width, len(shown))
+    position[shown] = np.arange(len(shown))
+    size = position.max() + 1
+    counts = np.zeros((size, size), int)
+    np.add.at(counts, (position[scored.values], position[predicted]), 1)
+    return {"names": names, "counts": counts.tolist()}

@@ -12,6 +12,7 @@ from nodelabel.trust.trained import Trained
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#222222", "#E3D42B")
 SHAPES = ("circle", "triangle-up", "square")
+_LONGEST_NAME = 24  # letters, so that several names fit across a legend
 
 
 class Style(NamedTuple):
@@ -22,7 +23,7 @@ class Style(NamedTuple):
 OTHER = Style("#BBBBBB", "circle")
 
 
-def short(text: str, most: int = 24) -> str:
+def short(text: str, most: int = _LONGEST_NAME) -> str:
     text = " ".join(text.split())
     return text if len(text) <= most else text[: most - 1] + "…"
 
@@ -58,8 +59,16 @@ class Scene:
         )
         if len(rows) < size:
             note += f" A fixed sample of {len(rows):,} of {size:,} nodes, stratified by class."
-        order = np.argsort(-np.bincount(classes[classes >= 0], minlength=len(names)), kind="stable")
-        return cls(tracks, rows, classes[rows], np.isin(rows, labels.nodes), names, order, note)
+        class_sizes = np.bincount(classes[classes >= 0], minlength=len(names))
+        return cls(
+            tracks=tracks,
+            rows=rows,
+            classes=classes[rows],
+            fitted=np.isin(rows, labels.nodes),
+            names=names,
+            order=np.argsort(-class_sizes, kind="stable"),
+            note=note,
+        )
 
     @property
     def styles(self) -> dict[int, Style]:

@@ -10,8 +10,10 @@ from nodelabel.core.nodes import Nodes
 from nodelabel.models.base import Model
 from nodelabel.models.fit import Callback, Fit, Step
 
-MAP_NODES = 3500
-_POOL, _CURVE_POINTS, _LEAST_OF_A_CLASS = 10_000, 20, 10
+MAP_NODES = 3500  # t-SNE runs for every snapshot, and more marks would only cover each other
+_POOL = 10_000  # nodes that are recorded, since the map's are picked by class after the fit
+_CURVE_POINTS = 20  # each needs the scores of all nodes
+_LEAST_OF_A_CLASS = 10  # nodes, so that a rare class still shows on the map
 
 
 @dataclass
@@ -34,16 +36,16 @@ class Track:
 def pool_of(nodes: Nodes, labels: Labels) -> np.ndarray:
     """The nodes whose scores are recorded: a fixed sample, with some of every class."""
     labels = labels.sample(nodes.keys, labels.size)
-    return np.union1d(
-        nodes.sample(_POOL), labels.nodes[_rank_in_class(labels.values) < _LEAST_OF_A_CLASS]
-    )
+    firsts_of_each_class = labels.nodes[_rank_in_class(labels.values) < _LEAST_OF_A_CLASS]
+    return np.union1d(nodes.sample(_POOL), firsts_of_each_class)
 
 
 def stratified(nodes: Nodes, pool: np.ndarray, classes: np.ndarray) -> np.ndarray:
     """Positions in `pool` for the map: each class in its share, and none left out."""
     order = np.argsort(nodes.keys[pool], kind="stable")
-    codes = classes[pool][order] + 1
+    codes = classes[pool][order] + 1  # so that -1, for no class, can be counted too
     ranks = _rank_in_class(codes)
+    # The first few of every class go first, and then each class at a pace that fits its size.
     turn = np.where(
         ranks < _LEAST_OF_A_CLASS, ranks - _LEAST_OF_A_CLASS, ranks / np.bincount(codes)[codes]
     )
@@ -51,13 +53,15 @@ def stratified(nodes: Nodes, pool: np.ndarray, classes: np.ndarray) -> np.ndarra
 
 
 def _rank_in_class(codes: np.ndarray) -> np.ndarray:
-    order, ranks = np.argsort(codes, kind="stable"), np.empty(len(codes), int)
+    order = np.argsort(codes, kind="stable")
+    ranks = np.empty(len(codes), int)
     ranks[order] = np.arange(len(codes)) - np.searchsorted(codes[order], codes[order])
     return ranks
 
 
 @cache
 def _spaced(total: int, count: int) -> list[int]:
+    """At most `count` numbers, evenly spaced from 1 to `total`, and ending on it."""
     return sorted({max(round(total * part / count), 1) for part in range(1, count + 1)})
 
 
@@ -65,7 +69,10 @@ class Recorder:
     """Gives callbacks that record one model. They only read, so the predictions do not change."""
 
     def __init__(self, name: str, model: Model, pool: np.ndarray, frames: int) -> None:
-        self.name, self.model, self.pool, self.frames = name, model, pool, frames
+        self.name = name
+        self.model = model
+        self.pool = pool
+        self.frames = frames
         self.shots: dict[int, tuple[str, np.ndarray]] = {}  # by step: a title and the scores
         self.curve: dict[int, float] = {}
         self.unit = model.step_name
@@ -90,7 +97,8 @@ class Recorder:
             return
         scores = step.scores()
         if frame:
-            self.shots[number] = step.stage or f"{self.unit} {number:,}", scores[self.pool]
+            title = step.stage if step.stage else f"{self.unit} {number:,}"
+            self.shots[number] = title, scores[self.pool]
         if scored:
             probabilities = self.model.probabilities(scores[scored.nodes], scored.target)
             self.curve[number] = float(scored.target.is_right(probabilities, scored.values).mean())
@@ -103,10 +111,14 @@ class Recorder:
             steps = [taken[position] for position in chosen]
         else:
             steps = [taken[number - 1] for number in _spaced(len(taken), self.frames)]
-        curve = self.curve or {
-            number: stage.accuracy
-            for number, stage in enumerate(fit.stages, 1)
-            if stage.accuracy is not None
-        }
+        curve = self.curve
+        if not curve:
+            curve = {
+                number: stage.accuracy
+                for number, stage in enumerate(fit.stages, 1)
+                if stage.accuracy is not None
+            }
         titles, scores = zip(*(self.shots[step] for step in steps), strict=True)
-        return Track(self.name, self.unit, steps, list(titles), list(scores), curve)
+        return Track(
+            self.name, self.unit, steps, titles=list(titles), scores=list(scores), curve=curve
+        )
