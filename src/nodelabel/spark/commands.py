@@ -54,16 +54,18 @@ def predict(
     **reading: Any,
 ) -> Summary:
     """`estimate` is there for ``--no-estimate``, which changes nothing."""
-    clock, inputs = Stopwatch(), [nodes, edges, labels]
-    _check(reading, out, save, inputs)
-    options, recipe = ReadOptions(**reading), Recipe.of(method, settings, SPARK, seed, balance)
+    clock = Stopwatch()
+    inputs = [nodes, edges, labels]
+    _check(reading, out, save=save, inputs=inputs)
+    options = ReadOptions(**reading)
+    recipe = Recipe.of(method, settings, SPARK, seed, balance)
     spark = session(master)
     with working_on(spark) as cluster, progress(method) as bar:
         check_destination(spark, out, inputs)
         clock.lap("start")
         extras = Extras(Columns(probabilities))
-        job = Job(spark, cluster, inputs, options, extras, clock, partitions)
-        outcome = job.train(recipe, distributed, bar)
+        job = Job(spark, cluster, inputs, options, extras, clock=clock, partitions=partitions)
+        outcome = job.train(recipe, distributed=distributed, callback=bar)
         if save:
             outcome.labeller.save(save)
         write(spark, outcome.tables, out)
@@ -84,16 +86,19 @@ def apply(
     partitions: int | None = None,
     **reading: Any,
 ) -> Summary:
-    clock, inputs = Stopwatch(), [nodes, edges, labels]
-    _check(reading, out, None, [labeller.path, *inputs])
+    clock = Stopwatch()
+    inputs = [nodes, edges, labels]
+    _check(reading, out, save=None, inputs=[labeller.path, *inputs])
     check_method(labeller.method, on_spark=True)
     notes: list[str] = []
     extras = Extras(output_columns(probabilities, coverage, labeller.model.conformity_, notes))
-    options, spark = replace(labeller.options, **reading), session(master)
+    options = replace(labeller.options, **reading)
+    spark = session(master)
     with working_on(spark) as cluster:
         check_destination(spark, out, inputs)
         clock.lap("start")
-        outcome = Job(spark, cluster, inputs, options, extras, clock, partitions).apply(labeller)
+        job = Job(spark, cluster, inputs, options, extras, clock=clock, partitions=partitions)
+        outcome = job.apply(labeller)
         outcome.summary["notes"] += notes
         write(spark, outcome.tables, out)
     clock.lap("write")

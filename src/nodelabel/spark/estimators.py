@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 from pyspark.sql import DataFrame
-from pyspark.sql.types import IntegralType
+from pyspark.sql.types import DataType, IntegralType, LongType
 
 from nodelabel.core.targets import Columns
 from nodelabel.engines import SPARK
@@ -64,7 +64,8 @@ class _Estimator:
     ) -> None:
         self.options = ReadOptions(labelCol, idCol, source=srcCol, target=dstCol, weight=weightCol)
         self.featuresCol = [featuresCol] if isinstance(featuresCol, str) else featuresCol
-        self.numPartitions, self.distributed = numPartitions, distributed
+        self.numPartitions = numPartitions
+        self.distributed = distributed
         self.recipe = Recipe.of(self.method, settings, SPARK, seed)
 
     def fit(
@@ -97,15 +98,18 @@ class _Estimator:
 
 
 class GCN(_Estimator):
-    __doc__, method = _Estimator.__doc__, "gcn"
+    __doc__ = _Estimator.__doc__
+    method = "gcn"
 
 
 class OGC(_Estimator):
-    __doc__, method = _Estimator.__doc__, "ogc"
+    __doc__ = _Estimator.__doc__
+    method = "ogc"
 
 
 class MLP(_Estimator):
-    __doc__, method = _Estimator.__doc__, "mlp"
+    __doc__ = _Estimator.__doc__
+    method = "mlp"
 
 
 class FittedModel:
@@ -127,8 +131,11 @@ class FittedModel:
         predictions: DataFrame | None = None,
     ) -> None:
         check_method(trained.method, on_spark=True)
-        self.labeller, self.classes, self.numPartitions = trained, trained.classes, numPartitions
-        self.summary, self.predictions = summary, predictions
+        self.labeller = trained
+        self.classes = trained.classes
+        self.numPartitions = numPartitions
+        self.summary = summary
+        self.predictions = predictions
 
     def transform(
         self, nodes: Any, edges: Any = None, *, probabilities: bool = False, scores: bool = False
@@ -162,16 +169,16 @@ def _job(
 ) -> Iterator[Job]:
     spark = nodes.sparkSession
     with working_on(spark) as cluster:
-        yield Job(spark, cluster, [nodes, edges, None], options, extras, Stopwatch(), partitions)
+        inputs = [nodes, edges, None]  # the labels are among the nodes' columns
+        yield Job(spark, cluster, inputs, options, extras, clock=Stopwatch(), partitions=partitions)
 
 
 def _frames(nodes: Any, edges: Any) -> tuple[DataFrame, DataFrame | None]:
     if edges is None and not isinstance(nodes, DataFrame) and hasattr(nodes, "vertices"):
         nodes, edges = nodes.vertices, nodes.edges
     if not isinstance(nodes, DataFrame) or not isinstance(edges, DataFrame | None):
-        kinds = shortlist(
-            type(it).__module__.split(".")[0] for it in (nodes, edges) if it is not None
-        )
+        given = [table for table in (nodes, edges) if table is not None]
+        kinds = shortlist(type(table).__module__.split(".")[0] for table in given)
         raise InputError(
             f"nodelabel.spark takes Spark DataFrames, and these come from {kinds}. For paths and "
             f"other tables, use nodelabel.classify."
@@ -181,12 +188,18 @@ def _frames(nodes: Any, edges: Any) -> tuple[DataFrame, DataFrame | None]:
 
 def _predictions(outcome: Outcome, nodes: DataFrame, edges: DataFrame | None) -> DataFrame:
     """With whole-number ids as they came, so that it joins to the nodes."""
-    table, read = as_data_frame(nodes.sparkSession, outcome.tables), outcome.summary["read"]
-    named = [(nodes, read["nodes"]["id"])]
-    named += [(edges, read["edges"][end]) for end in ("source", "target") if edges is not None]
-    kinds = [it.dataType for frame, name in named for it in frame.schema if it.name.strip() == name]
-    if all(isinstance(kind, IntegralType) for kind in kinds):
-        return table.withColumn(
-            "id", table["id"].cast(kinds[0] if len(set(kinds)) == 1 else "long")
-        )
-    return table
+    table = as_data_frame(nodes.sparkSession, outcome.tables)
+    read = outcome.summary["read"]
+    kinds = _types_of(nodes, read["nodes"]["id"])
+    if edges is not None:
+        kinds += _types_of(edges, read["edges"]["source"])
+        kinds += _types_of(edges, read["edges"]["target"])
+    if not all(isinstance(kind, IntegralType) for kind in kinds):
+        return table
+    common = kinds[0] if len(set(kinds)) == 1 else LongType()
+    return table.withColumn("id", table["id"].cast(common))
+
+
+def _types_of(frame: DataFrame, name: str) -> list[DataType]:
+    """Of the columns that were read under this name."""
+    return [field.dataType for field in frame.schema if field.name.strip() == name]

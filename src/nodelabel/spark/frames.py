@@ -25,7 +25,12 @@ from nodelabel.tables.sources import from_frame, is_path
 from nodelabel.tables.table import Table, shortlist
 from nodelabel.tables.workspace import Workspace, workspace
 
-_HEAD_LINES, _CHUNK_BYTES = 200, 32 << 20
+_HEAD_LINES = 200  # of a text file, which the driver fetches to find its layout
+_CHUNK_BYTES = 32 << 20  # of rows that a task sorts at a time, which bounds its memory
+_CHUNK_BITS = 32  # a sender's number is its partition's, followed by so many bits for its chunk
+# How files of other formats start.
+_PARQUET_MARK = b"PAR1"
+_WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # xlsx or any zip, and xls
 
 
 class Frame(NamedTuple):
@@ -69,22 +74,25 @@ def open_frame(
             f"{type(source).__name__}."
         )
     parts = Parts(spark, source)
-    start = parts.first_bytes(4)
-    if start == b"PAR1":
+    start = parts.first_bytes(len(_PARQUET_MARK))
+    if start == _PARQUET_MARK:
         return _described(parts.read_parquet(space.notes), parts.name)
-    if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0") or options.encoding:
+    if start in _WORKBOOK_MARKS or options.encoding:
         raise InputError(f"Spark reads Parquet and UTF-8 CSV. Convert {source} to one of them.")
     return _delimited(space, parts, options, kind)
 
 
 def _described(rows: DataFrame, name: str) -> Frame:
-    names = ["" if it.startswith("__index_level_") else it.strip() for it in rows.columns]
+    # pandas stores an index that has no name as __index_level_0__.
+    names = [
+        "" if column.startswith("__index_level_") else column.strip() for column in rows.columns
+    ]
     rows = rows.toDF(*(f"c{index}" for index in range(len(names))))
     cells = (
-        F.unwrap_udt(it.name).alias(it.name)
-        if isinstance(it.dataType, UserDefinedType)
-        else it.name
-        for it in rows.schema
+        F.unwrap_udt(field.name).alias(field.name)
+        if isinstance(field.dataType, UserDefinedType)
+        else field.name
+        for field in rows.schema
     )
     return Frame(rows.select(*cells), Table(name, names, [], str))
 
@@ -92,23 +100,23 @@ def _described(rows: DataFrame, name: str) -> Frame:
 def _delimited(space: Workspace, parts: Parts, options: ReadOptions, kind: str) -> Frame:
     """The layout is found as on one machine, from the first lines of one part."""
     starts = [
-        (it, lines) for it, lines in zip(parts.files, parts.first_lines(), strict=True) if lines
+        (part, lines) for part, lines in zip(parts.files, parts.first_lines(), strict=True) if lines
     ]
     if not starts:
         raise InputError(f"{parts.name} is empty.")
     first, (header, *_) = max(starts, key=lambda start: len(start[1]))  # one with rows, if any has
     table = _layout_of(space, parts, first, options)
-    delimiter = table.delimiter or ","
+    delimiter = table.delimiter if table.delimiter else ","
 
     # By where they have the header's columns. None is for the parts that start otherwise.
     groups: dict[tuple[int, ...] | None, list[str]] = defaultdict(list)
     for part, (line, *_) in starts:
         places = column_places(header, line, delimiter)
         groups[places].append(part.pattern)
-        if places is None and (
-            (kind == "nodes" and options.header)
-            or any(names_columns(it, delimiter, options) for it in (header, line))
-        ):
+        if places is not None:
+            continue
+        has_header = kind == "nodes" and options.header
+        if has_header or any(names_columns(text, delimiter, options) for text in (header, line)):
             raise InputError(
                 f"The parts of {parts.name} have different headers: {first.name} starts with "
                 f"{shortlist([header])}, and {part.name} with {shortlist([line])}. Give every part "
@@ -129,10 +137,11 @@ def _delimited(space: Workspace, parts: Parts, options: ReadOptions, kind: str) 
 
 def _layout_of(space: Workspace, parts: Parts, part: Part, options: ReadOptions) -> Table:
     lines = parts.spark.read.text(part.pattern).select(F.col("value").cast("binary"))
-    head, notes = space.folder / space.new_name(), len(space.notes)
+    head = space.folder / space.new_name()
+    notes_before = len(space.notes)
     head.write_bytes(b"".join(bytes(line[0]) + b"\n" for line in lines.take(_HEAD_LINES)))
     table = read_text(space, head, parts.name, options)
-    if space.notes[notes:]:
+    if len(space.notes) > notes_before:
         raise InputError(
             f"{parts.name} has a title or comment lines, which Spark cannot skip safely. "
             f"Remove them."
@@ -181,7 +190,7 @@ def route(
         def pack(batches: Any) -> Iterator[pa.RecordBatch]:
             task = TaskContext.get()
             assert task
-            for sender, chunk in enumerate(_chunks(batches), task.partitionId() << 32):
+            for sender, chunk in enumerate(_chunks(batches), task.partitionId() << _CHUNK_BITS):
                 with workspace(threads=task.cpus()) as space:
                     parcels = sort(space, chunk)
                 for record in addressed(serial, sender, parcels):
@@ -193,14 +202,15 @@ def route(
 
 
 def _chunks(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.Table]:
-    held, size = [], 0
+    waiting, size = [], 0
     for batch in batches:
-        held.append(batch)
-        if (size := size + batch.nbytes) > _CHUNK_BYTES:
-            yield pa.Table.from_batches(held).combine_chunks()
-            held, size = [], 0
+        waiting.append(batch)
+        size += batch.nbytes
+        if size > _CHUNK_BYTES:
+            yield pa.Table.from_batches(waiting).combine_chunks()
+            waiting, size = [], 0
     if size:
-        yield pa.Table.from_batches(held).combine_chunks()
+        yield pa.Table.from_batches(waiting).combine_chunks()
 
 
 def home_of(key: str, blocks: int) -> str:

@@ -51,8 +51,11 @@ class Job:
         data = read(self.cluster, plan, self.options)
         self.clock.lap("read")
 
-        model, nodes = recipe.model(plan.encoder), replace(data.nodes, distributed=distributed)
-        fit = model.fit_nodes(nodes, data.given, callback and _by_id(callback, data.rolls))
+        model = recipe.model(plan.encoder)
+        nodes = replace(data.nodes, distributed=distributed)
+        if callback:
+            callback = _by_id(callback, data.rolls)
+        fit = model.fit_nodes(nodes, data.given, callback)
         if nodes.gathered is not None:
             where = "on one executor" if nodes.gathered else "across all partitions"
             data.notes.append(f"Trained {where}, on the labelled nodes' neighbourhood.")
@@ -89,15 +92,21 @@ class Job:
     def _finish(self, labeller: Labeller, data: Reading, scores: Spread, stage: str) -> Outcome:
         cluster, given, model = self.cluster, data.given, labeller.model
         shared = model, labeller.target, self.extras, data.names
-        both = cluster.map(block_table, *shared, data.rolls, given.nodes, given.values, scores)
-        counts = Counts(data.names, given.counts, cluster.sum(getitem, both, 1), data.edges)
+        by_block = data.rolls, given.nodes, given.values, scores
+        tables_and_counts = cluster.map(block_table, *shared, *by_block)
+        counts = Counts(
+            names=data.names,
+            known=given.counts,
+            predicted=cluster.sum(getitem, tables_and_counts, 1),
+            edges=data.edges,
+        )
         self.clock.lap(stage)
         columns = labeller.encoder.describe()
         summary = Summary.of(
             labeller.method, model, columns, counts, data.facts, data.notes, self.clock
         )
         summary.update(engine=SPARK, device=cluster.context.master, partitions=scores.blocks)
-        return Outcome(labeller, cluster.part(both, getitem, 0), summary)
+        return Outcome(labeller, cluster.part(tables_and_counts, getitem, 0), summary)
 
 
 def _by_id(callback: Callback, rolls: Spread) -> Callback:

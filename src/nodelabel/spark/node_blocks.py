@@ -21,14 +21,16 @@ from nodelabel.spark.frames import by_home, home_of, opened
 from nodelabel.tables.columns import Column, compact, read_columns, selections
 from nodelabel.tables.label_files import add_labels, load_labels, own_labels
 from nodelabel.tables.labels import KnownLabels, spellings_of
-from nodelabel.tables.nodes import add_nodes, load_nodes, roster_arrays, start_roster
+from nodelabel.tables.nodes import NodeRows, add_nodes, load_nodes, roster_arrays, start_roster
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.reader import ID_COLUMN, Input
 from nodelabel.tables.table import Table
 from nodelabel.tables.workspace import Workspace, workspace
 
 LAST = 2**63 - 1  # the position of a node that has no row
-_VECTOR = ["type", "size", "indices", "values"]  # how Spark ML stores one; type 0 is sparse
+_VECTOR = ["type", "size", "indices", "values"]  # how Spark ML stores one
+_SPARSE, _DENSE = 0, 1  # its types
+_MOST_SPELLINGS = 10 * MOST_CLASSES  # of the labels in one block, as they all go to the driver
 
 
 class Layout(NamedTuple):
@@ -76,40 +78,60 @@ def read_nodes(
     query = own_labels(nodes)
     in_label_table = 0
     if labels:
-        (other, id_column, label_column, _), given = labels
-        assert label_column is not None
-        other = opened(space, other, given.select(range(len(other.columns))))
-        given = load_labels(space, other, id_column, label_column)
-        query, in_label_table = add_labels(space, nodes, given)[0], given.count
+        query, in_label_table = _join_labels(space, nodes, *labels)
     (listed,) = space.one("select count(*) from roster")
     if named is not None:
         space.db.register("named", named)
         add_nodes(space, "from named anti join roster using (key)")
 
-    columns, start = read_columns(space, nodes, roles, selected, options), 0
+    columns = read_columns(space, nodes, roles, selected, options)
+    start = 0
     for index, vector in vectors.items():
         assert nodes.matrix is not None
-        values = nodes.matrix[:, start : (start := start + vector.shape[1])]
-        columns.append(Column(table.columns[index], "list", values))
+        end = start + vector.shape[1]
+        columns.append(Column(table.columns[index], "list", nodes.matrix[:, start:end]))
+        start = end
+    if options.id_as_text:
+        columns.append(ID_COLUMN)
     ids, hashes = roster_arrays(space)
-    nothing = KnownLabels(np.empty(0, int), np.empty(0, int), [], [])
-    columns += [ID_COLUMN] * bool(options.id_as_text)
-    graph, facts = Graph.of(None, len(ids)), {"listed": listed, "in_label_table": in_label_table}
-    return Input(ids, hashes, graph, nothing, columns, nodes.relation, nodes.count, facts), query
+    data = Input(
+        ids=ids,
+        id_hashes=hashes,
+        graph=Graph.of(None, len(ids)),
+        labels=KnownLabels(np.empty(0, int), np.empty(0, int), [], []),
+        columns=columns,
+        relation=nodes.relation,
+        listed=nodes.count,
+        facts={"listed": listed, "in_label_table": in_label_table},
+    )
+    return data, query
+
+
+def _join_labels(
+    space: Workspace, nodes: NodeRows, layout: Layout, rows: pa.Table
+) -> tuple[str, int]:
+    """A query for the labels in these rows of a label table, and how many nodes it has."""
+    assert layout.label is not None
+    table = opened(space, layout.table, rows.select(range(len(layout.table.columns))))
+    given = load_labels(space, table, layout.id, layout.label)
+    return add_labels(space, nodes, given)[0], given.count
 
 
 def _without_matrices(rows: pa.Table, layout: Layout) -> tuple[pa.Table, dict[int, Matrix]]:
     """Take out the columns that are matrices as they stand, which DuckDB would only copy."""
     matrices = {}
     for index, role in layout.roles.items():
-        cells, matrix = rows[index], None
+        cells = rows[index]
+        matrix = None
         if pa.types.is_struct(cells.type) and cells.type.names == _VECTOR:
             where = f"{layout.table.name}, column {layout.table.columns[index]!r}"
-            cells, matrix = cells.flatten()[3], _if_sparse(cells.combine_chunks(), where)
+            matrix = _if_sparse(cells.combine_chunks(), where)
+            cells = cells.flatten()[_VECTOR.index("values")]
         if matrix is None and role in (None, "list"):
             matrix = _if_regular(cells)
         if matrix is not None:
-            matrices[index], cells = matrix, pa.nulls(len(rows), pa.bool_())
+            matrices[index] = matrix
+            cells = pa.nulls(len(rows), pa.bool_())
         rows = rows.set_column(index, f"c{index}", cells)
     return rows, matrices
 
@@ -122,15 +144,16 @@ def _if_regular(lists: pa.ChunkedArray) -> Matrix | None:
     if len(lengths) > 1 or not any(lengths):
         return None
     values = pc.list_flatten(lists).cast(pa.float32(), safe=False).to_numpy()
-    return (
-        compact(values.reshape(len(lists), -1), lengths[0]) if np.isfinite(values).all() else None
-    )
+    if not np.isfinite(values).all():
+        return None
+    return compact(values.reshape(len(lists), -1), lengths[0])
 
 
 def _if_sparse(vectors: pa.StructArray, where: str) -> sp.csr_array | None:
     """For Spark ML vectors, of which any is sparse."""
     kinds, sizes, indices, values = vectors.flatten()
-    if not (sparse := np.asarray(kinds.fill_null(1)) == 0).any():
+    sparse = np.asarray(kinds.fill_null(_DENSE)) == _SPARSE
+    if not sparse.any():
         return None
     lengths = np.asarray(pc.list_value_length(values).fill_null(0))
     widths = np.where(sparse, sizes.fill_null(0), lengths)[np.asarray(kinds.is_valid())]
@@ -139,6 +162,7 @@ def _if_sparse(vectors: pa.StructArray, where: str) -> sp.csr_array | None:
             f"{where}: some vectors have {widths.min():,} values and others {widths.max():,}."
         )
     bounds = np.append(0, np.cumsum(lengths))
+    # A dense vector's values are in consecutive columns, and a sparse one lists its own.
     columns = np.arange(bounds[-1]) - np.repeat(bounds[:-1], lengths)
     columns[np.repeat(sparse, lengths)] = indices.flatten()
     arrays = np.array(values.flatten(), np.float32), columns, bounds
@@ -179,6 +203,7 @@ def read_block(
     label_parcels: dict[int, pa.Table],
     asked: dict[int, pa.Array],
 ) -> tuple[Matrix, Roll]:
+    """One block's features and roll. `asked` has the keys that each block's edges name here."""
     layout, label_layout = layouts
     if not parcels:
         raise InputError(f"{layout.table.name} has too few different ids for so many partitions.")
@@ -191,40 +216,58 @@ def read_block(
     task = TaskContext.get()
     with workspace(threads=task.cpus() if task else None) as space:
         data, query = read_nodes(space, layout, options, rows, labels, named)
-        nodes, spellings = encoder.transform(space, data), spellings_of(space, query)
-        if len(spellings) > 10 * MOST_CLASSES:
-            raise InputError(
-                f"The labels are spelled in over {10 * MOST_CLASSES:,} ways; the limit is "
-                f"{MOST_CLASSES:,} classes. Name another column with --label."
-            )
-        labelled, spelled = space.arrays(f"""select row, place from ({query})
-            join {space.listed([it[0] for it in spellings])} on word = label order by row""")
+        nodes = encoder.transform(space, data)
+        spellings, labelled, spelled = _spelled_labels(space, query)
         (blanks,) = space.one(f"select count(*) from ({query}) where label is null")
         if label_layout and not labels:  # the cells that count are those of the label table
             blanks = 0
         (keys,) = space.db.sql("select key from roster").to_arrow_table()
-    keys, touched = keys.combine_chunks(), np.zeros(len(data.ids), bool)
-    found = rows_of(named["key"], keys)
-    touched[found] = True
-    wanted = dict(zip(asked, np.split(found, np.cumsum([*map(len, asked.values())])), strict=False))
-    wanted.pop(block, None)
+    keys = keys.combine_chunks()
+    named_rows = rows_of(named["key"], keys)
+    touched = np.zeros(len(data.ids), bool)
+    touched[named_rows] = True
     positions = rows["position"].take(pc.index_in(keys, rows["key"])).fill_null(LAST).to_numpy()
     return nodes.features, Roll(
-        pa.array(data.ids, pa.string()),
-        keys,
-        data.id_hashes,
-        positions,
-        labelled,
-        spelled,
-        spellings,
-        wanted,
-        touched,
-        data.listed,
-        data.facts["listed"],
-        data.facts["in_label_table"],
-        blanks,
-        nodes.signed,
-        nodes.features.shape[1],
-        nodes.features.size,
-        space.notes,
+        ids=pa.array(data.ids, pa.string()),
+        keys=keys,
+        hashes=data.id_hashes,
+        positions=positions,
+        labelled=labelled,
+        spelled=spelled,
+        spellings=spellings,
+        wanted=_wanted_by_others(asked, named_rows, block),
+        touched=touched,
+        in_table=data.listed,
+        listed=data.facts["listed"],
+        in_label_table=data.facts["in_label_table"],
+        blanks=blanks,
+        signed=nodes.signed,
+        width=nodes.features.shape[1],
+        entries=nodes.features.size,
+        notes=space.notes,
     )
+
+
+def _spelled_labels(
+    space: Workspace, query: str
+) -> tuple[list[tuple[Any, ...]], np.ndarray, np.ndarray]:
+    """The different spellings, the rows that have a label, and the place of each one's spelling."""
+    spellings = spellings_of(space, query)
+    if len(spellings) > _MOST_SPELLINGS:
+        raise InputError(
+            f"The labels are spelled in over {_MOST_SPELLINGS:,} ways; the limit is "
+            f"{MOST_CLASSES:,} classes. Name another column with --label."
+        )
+    words = space.listed([text for text, *_ in spellings])
+    labelled, spelled = space.arrays(
+        f"select row, place from ({query}) join {words} on word = label order by row"
+    )
+    return spellings, labelled, spelled
+
+
+def _wanted_by_others(asked: dict[int, pa.Array], rows: np.ndarray, block: int) -> Parcels:
+    """The `rows` of all keys that were `asked` for, split again by the block that asked."""
+    ends = np.cumsum([len(keys) for keys in asked.values()])
+    wanted = dict(zip(asked, np.split(rows, ends), strict=False))  # the last piece is empty
+    wanted.pop(block, None)
+    return wanted

@@ -24,8 +24,8 @@ from nodelabel.tables.table import path_literal
 from nodelabel.tables.workspace import workspace
 from nodelabel.tables.writer import check_format, write_query
 
-_BATCH_ROWS = 20_000
-_SORT_MEMORY = "256MB"
+_BATCH_ROWS = 20_000  # so that the JVM never holds a large record
+_SORT_MEMORY = "256MB"  # of the driver, beyond which DuckDB sorts on disk
 
 
 class Extras(NamedTuple):
@@ -51,13 +51,11 @@ def block_table(
     """
     probabilities = model.probabilities(scores, target)
     columns = target.output_columns(probabilities, Given(rows, values, names), extras.columns)
-    table = pa.table(
-        {"id": roll.ids}
-        | {
-            name: pa.array(column, pa.string() if column.dtype.kind == "O" else None)
-            for name, column in columns.items()
-        }
-    )
+    arrays = {"id": roll.ids}
+    for name, column in columns.items():
+        # Arrow cannot tell the type of an empty column of objects.
+        arrays[name] = pa.array(column, pa.string() if column.dtype.kind == "O" else None)
+    table = pa.table(arrays)
     if extras.scores:
         bounds = np.arange(len(scores) + 1) * scores.shape[1]
         table = table.append_column("scores", pa.ListArray.from_arrays(bounds, scores.ravel()))

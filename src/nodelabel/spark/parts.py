@@ -25,6 +25,7 @@ from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.table import shortlist
 
 _OPENED_AT_ONCE = 16  # a remote store is slow to answer for each file
+# A line with one of these in it is a header.
 _USUAL_NAMES = ("id", "label", "source", "target", "src", "dst", "from", "to", "weight")
 
 
@@ -48,7 +49,8 @@ class Parts:
     """The files that hold data, in the order of their names. A single file is its only part."""
 
     def __init__(self, spark: SparkSession, source: Any) -> None:
-        self.spark, self.name = spark, str(source)
+        self.spark = spark
+        self.name = str(source)
         self._java = internals.java(spark.sparkContext)
         self._configuration = internals.hadoop_configuration(spark.sparkContext)
         self._system, root = hadoop_path(spark, source)
@@ -98,10 +100,9 @@ class Parts:
             for field in table.schema
             if isinstance(field.dataType, StringType)
         }
-        return reduce(
-            lambda one, other: one.unionByName(other, allowMissingColumns=True),
-            (_with_texts(table, texts) for table in tables) if len(tables) > 1 else tables,
-        )
+        if len(tables) > 1:
+            tables = [_with_texts(table, texts) for table in tables]
+        return reduce(lambda one, other: one.unionByName(other, allowMissingColumns=True), tables)
 
     def first_lines(self) -> list[list[str]]:
         """The first two lines of each part that are not blank."""
@@ -126,7 +127,8 @@ class Parts:
     def _first_lines(self, part: Part) -> list[str]:
         codecs = self._java.org.apache.hadoop.io.compress.CompressionCodecFactory
         codec = codecs(self._configuration).getCodec(part.path)
-        stream, io = self._system.open(part.path), self._java.java.io
+        io = self._java.java.io
+        stream = self._system.open(part.path)
         try:
             stream = codec.createInputStream(stream) if codec else stream
             reader = io.BufferedReader(io.InputStreamReader(stream, "UTF-8"))

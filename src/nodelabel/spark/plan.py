@@ -29,9 +29,11 @@ from nodelabel.tables.table import Table
 from nodelabel.tables.unknown import Gaps
 from nodelabel.tables.workspace import Counted, workspace
 
-_BLOCK_BYTES, _EDGE_BYTES = 400 << 20, 48
+_BLOCK_BYTES = 400 << 20  # of input for a block, as one task holds it whole
+_EDGE_BYTES = 48  # what an edge is counted as: it goes to the blocks of both its ends
 _FEWEST_ROWS = 30  # of a block on average, so that hashing leaves none empty
-_DRAWS = 1 << 40
+_DRAWS = 1 << 40  # values that an id's hash is reduced to: enough to draw a tiny share
+_MEASURED_ROWS = 100  # which stand for the size of all rows
 
 
 class Plan(NamedTuple):
@@ -56,15 +58,16 @@ def make_plan(
         raise InputError("Give the nodes (--nodes). On Spark, they need a table of their own.")
     with workspace() as space:
         sampler = SparkSampler(space)
-        node_tables, edge_tables, label_tables = (
-            [sampler.add(open_frame(spark, space, it, kind, options)) for it in each_source(given)]
-            for given, kind in zip(inputs, ("nodes", "edges", "labels"), strict=True)
-        )
+        node_sources, edge_sources, label_sources = inputs
+        node_tables = _open_tables(spark, sampler, node_sources, "nodes", options)
+        edge_tables = _open_tables(spark, sampler, edge_sources, "edges", options)
+        label_tables = _open_tables(spark, sampler, label_sources, "labels", options)
         if not options.header:
-            node_tables = [it.without_header() for it in node_tables]
-            label_tables = [it.without_header() for it in label_tables]
+            node_tables = [table.without_header() for table in node_tables]
+            label_tables = [table.without_header() for table in label_tables]
         table = _node_table(sampler, node_tables, edge_tables, options)
-        nodes, sources = sampler.frame_of(table), Sources(table, None)
+        nodes = sampler.frame_of(table)
+        sources = Sources(table, None)
         expected = Expected(encoder.roles, ()) if encoder else None
         id_column, label = find_node_columns(
             sampler, sources, edge_tables, label_tables, options, expected
@@ -90,11 +93,21 @@ def make_plan(
         roles = feature_roles(space, sources, set(), options, Expected(encoder.roles, ()))
     nodes = nodes.only(id_column, label, *roles)
     if partitions is None:
-        size = _row_bytes(nodes) * count + _EDGE_BYTES * sum(it.rows.count() for it, _ in edges)
+        edge_count = sum(frame.rows.count() for frame, _ in edges)
+        size = _row_bytes(nodes) * count + _EDGE_BYTES * edge_count
         partitions = max(int(size / _BLOCK_BYTES) + 1, spark.sparkContext.defaultParallelism)
     blocks = max(min(partitions, count // _FEWEST_ROWS), 1)
     layout = Layout(portable(table), id_column, label, roles)
-    return Plan((nodes, layout), labels, edges, encoder, blocks, space.notes)
+    return Plan((nodes, layout), labels, edges, encoder, blocks=blocks, notes=space.notes)
+
+
+def _open_tables(
+    spark: SparkSession, sampler: SparkSampler, sources: Any, kind: str, options: ReadOptions
+) -> list[Table]:
+    return [
+        sampler.add(open_frame(spark, sampler.space, source, kind, options))
+        for source in each_source(sources)
+    ]
 
 
 def _node_table(
@@ -130,18 +143,22 @@ def _stacked(frames: list[Frame], places: list[list[int]]) -> Frame:
         columns=[first.columns[index] for index in places[0]],
         head=[[row[index] for index in places[0]] for row in first.head],
     )
-    return Frame(reduce(lambda a, b: a.union(b), parts), table)
+    return Frame(reduce(lambda one, other: one.union(other), parts), table)
 
 
 def _labels(
     sampler: SparkSampler, tables: list[Table], nodes: Table, id_name: str, options: ReadOptions
 ) -> tuple[Frame, Layout]:
     found = [label_file_columns(sampler, table, nodes, id_name, options) for table in tables]
-    for table, id_column, _ in found:
+    frames, places = [], []
+    for table, id_column, label_column in found:
         _check_zeros(sampler, table, [id_column])
-    frame = _stacked([sampler.frame_of(it[0]) for it in found], [list(it[1:]) for it in found])
-    sampler.list_ids(frame, 0)
-    return frame, Layout(portable(frame.table), 0, 1, {})
+        frames.append(sampler.frame_of(table))
+        places.append([id_column, label_column])
+    frame = _stacked(frames, places)
+    layout = Layout(portable(frame.table), id=0, label=1, roles={})
+    sampler.list_ids(frame, layout.id)
+    return frame, layout
 
 
 def _edges(
@@ -176,7 +193,7 @@ def _not_edge_rows(table: Table, form: str) -> InputError:
 
 
 def _row_bytes(frame: Frame) -> float:
-    first = frame.rows.limit(100).toArrow()
+    first = frame.rows.limit(_MEASURED_ROWS).toArrow()
     return float(first.nbytes / len(first))
 
 
@@ -188,17 +205,20 @@ def _fit_encoder(
     notes: list[str],
 ) -> Encoder:
     """On a sample that the ids pick, so that it does not depend on the partitions."""
-    share, layout = min(SAMPLE_BYTES / _row_bytes(nodes[0]), SAMPLE_ROWS) / count, nodes[1]
+    frame, layout = nodes
+    share = min(SAMPLE_BYTES / _row_bytes(frame), SAMPLE_ROWS) / count
 
     def sample(frame: Frame, layout: Layout) -> Any:
         draws = F.pmod(F.xxhash64(F.col(f"c{layout.id}").cast("string")), F.lit(_DRAWS))
         return frame.rows.where(draws < share * _DRAWS).toArrow()
 
-    given = labels and (labels[1], sample(*labels))
+    given = None
+    if labels:
+        label_frame, label_layout = labels
+        if len(label_rows := sample(label_frame, label_layout)):
+            given = label_layout, label_rows
     with workspace() as space:
-        data, query = read_nodes(
-            space, layout, options, sample(*nodes), given if given and len(given[1]) else None
-        )
+        data, query = read_nodes(space, layout, options, sample(frame, layout), labels=given)
         cells, filled = space.one(f"select count(*), count(label) from ({query})")
         gaps = Gaps(empty=cells - filled, absent=data.graph.size - cells)
         data = replace(data, labels=read_labels(space, query, gaps, options))

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from nodelabel.core.labels import Labels
@@ -20,12 +21,12 @@ from nodelabel.engines.spark.program import Given
 from nodelabel.errors import InputError
 from nodelabel.spark import edge_blocks
 from nodelabel.spark.frames import route
-from nodelabel.spark.node_blocks import Roll, read_block, sort_nodes
+from nodelabel.spark.node_blocks import Layout, Roll, read_block, sort_nodes
 from nodelabel.spark.plan import Plan
 from nodelabel.spark.sampling import SparkSampler
 from nodelabel.support.hashing import scramble
 from nodelabel.tables.all_pairs import refuse_all_pairs
-from nodelabel.tables.edge_columns import unread_columns
+from nodelabel.tables.edge_columns import EdgeColumns, unread_columns
 from nodelabel.tables.edge_list import LOOPS, NO_EDGES, ZEROS, mismatch, mismatched, repeats_note
 from nodelabel.tables.edges import MOST_SUSPECTS, SUSPECT, check_new_ids, facts_of, unweighted_note
 from nodelabel.tables.labels import check_learnable, classes_among
@@ -34,6 +35,8 @@ from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.table import shortlist
 from nodelabel.tables.unknown import Gaps
 from nodelabel.tables.workspace import summed, workspace
+
+_EXAMPLES = 3  # ids that an error shows
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,7 @@ class _Census(NamedTuple):
     labelled: int
     labelled_with_edges: int
     blanks: int
-    signed: int
+    signed: int  # blocks with a negative feature
     widths: list[int]
     entries: int
     ours: list[str]
@@ -86,60 +89,33 @@ class _Census(NamedTuple):
             signed=roll.signed,
             widths=[roll.width],
             entries=roll.entries,
-            ours=roll.ids[: min(roll.in_table, 3)].to_pylist(),
-            strangers=strangers[:3].to_pylist(),
+            ours=roll.ids[: min(roll.in_table, _EXAMPLES)].to_pylist(),
+            strangers=strangers[:_EXAMPLES].to_pylist(),
             suspects=suspects[:MOST_SUSPECTS].to_pylist(),
             spellings=roll.spellings,
             notes=roll.notes,
         )
 
     def __add__(self, other: Any) -> "_Census":
-        return _Census._make(a + b for a, b in zip(self, other, strict=True))
+        return _Census._make(ours + theirs for ours, theirs in zip(self, other, strict=True))
 
 
 def read(
     cluster: Cluster, plan: Plan, options: ReadOptions, classes: Sequence[str] = ()
 ) -> Reading:
     """Read for training or, given a model's `classes`, for applying it."""
-    (frame, layout), blocks = plan.nodes, plan.blocks
-    placed = frame.rows.withColumn("position", F.monotonically_increasing_id())
-    rows = route(cluster, placed, blocks, partial(sort_nodes, layout, blocks))
-    label_rows: Any = {}
-    if plan.labels:
-        label_rows = route(
-            cluster, plan.labels[0].rows, blocks, partial(sort_nodes, plan.labels[1], blocks)
-        )
-    files = [columns for _, columns in plan.edges]
-    weighted = any(columns.weight is not None for columns in files)
-    if files:
-        how = len(files) == 1, weighted, options, blocks
-        routes = (
-            route(cluster, edges.rows, blocks, partial(edge_blocks.sort_edges, columns, *how))
-            for edges, columns in plan.edges
-        )
-        wires = cluster.map(edge_blocks.wire, *routes)
-    else:
-        wires = cluster.scatter([edge_blocks.wire()] * blocks)
-    both = cluster.map(
-        read_block,
-        (layout, plan.labels and plan.labels[1]),
-        options,
-        plan.encoder,
-        Given.BLOCK,
-        rows,
-        label_rows,
-        cluster.exchange(attrgetter("others"), wires),
-    )
-    del rows, label_rows
-    rolls = both[1]
+    features_and_rolls, wires = _read_blocks(cluster, plan, options)
+    rolls = features_and_rolls[1]
     census = cluster.sum(_Census.of, rolls)
     shape = census.nodes, census.widths[0]
-    features = SpreadMatrix(cluster.part(both, getitem, 0), shape, census.entries)
+    features = SpreadMatrix(cluster.part(features_and_rolls, getitem, 0), shape, census.entries)
     by_block, weights, entries = zip(*cluster.gather(_totals, wires), strict=True)
     counts = edge_blocks.EdgeCounts._make(np.sum(by_block, 0).tolist())
-    edge_facts = facts_of(files, counts.rows) if files else None
+
     _check_labels_match(plan, census)
-    if edge_facts:
+    edge_facts = None
+    if files := _edge_files(plan):
+        edge_facts = facts_of(files, counts.rows)
         name, unread = edge_facts["name"], unread_columns(files, options)
         _check_edges_match(plan, name, census, training=not classes)
         refuse_all_pairs(name, unread, counts.rows, counts.different, census.with_edges)
@@ -148,43 +124,118 @@ def read(
     gaps = Gaps(empty=census.blanks, absent=census.nodes - census.labelled - census.blanks)
     names, codes, unknown = classes_among(census.spellings, gaps, options, classes, notes)
     given = labels_from_pairs(cluster.map(_labels, rolls, codes), Multiclass(names))
-    source = plan.labels[1] if plan.labels else layout
-    id_name = layout.table.columns[layout.id]
-    label_name = None if source.label is None else source.table.columns[source.label]
+    node_facts = _node_facts(plan, census)
     if not classes:
-        where = f"The column {label_name!r} of {source.table.name}"
+        where = f"The column {node_facts['label']!r} of {_label_layout(plan).table.name}"
         check_learnable(given.counts, names, census.nodes, where)
     if edge_facts:
-        done = {
-            ADDED: census.nodes - census.listed,
-            LOOPS: counts.loops,
-            ZEROS: counts.zeros,
-            repeats_note(weighted): counts.rows - counts.left_out - counts.different,
-        }
-        notes += [unweighted_note(it) for it in files if weighted and it.weight is None]
-        notes += [f"{name}: {what.format(count)}." for what, count in done.items() if count > 0]
-    notes += [NO_EDGES] * (not counts.different)
+        notes += _edge_notes(files, edge_facts["name"], census, counts)
+    if not counts.different:
+        notes.append(NO_EDGES)
 
     graph = _normalised(wires, rolls, np.concatenate(weights), sum(entries) + census.nodes)
     nodes = SpreadNodes(
-        features,
-        BlockGraph(graph, census.nodes),
-        cluster.map(_keys, rolls),
-        bool(census.signed),
-        plan.encoder.ids is not None,
+        features=features,
+        graph=BlockGraph(graph, census.nodes),
+        keys=cluster.map(_keys, rolls),
+        signed=bool(census.signed),
+        featureless=plan.encoder.ids is not None,
     )
     cluster.forget_depth()
-    facts = {
-        "nodes": {
-            "name": layout.table.name,
-            "rows": census.in_table,
-            "id": id_name,
-            "label": label_name,
-        },
-        "edges": edge_facts,
+    return Reading(
+        nodes=nodes,
+        rolls=rolls,
+        given=given,
+        names=names,
+        options=replace(options, id=node_facts["id"], label=node_facts["label"], unknown=unknown),
+        edges=counts.different,
+        facts={"nodes": node_facts, "edges": edge_facts},
+        notes=notes,
+    )
+
+
+def _edge_files(plan: Plan) -> list[EdgeColumns]:
+    return [columns for _, columns in plan.edges]
+
+
+def _any_weighted(files: list[EdgeColumns]) -> bool:
+    return any(columns.weight is not None for columns in files)
+
+
+def _send_edges(cluster: Cluster, plan: Plan, options: ReadOptions) -> Spread:
+    """Each edge goes to the blocks of both its ends."""
+    files, blocks = _edge_files(plan), plan.blocks
+    if files:
+        alone = len(files) == 1
+        how = alone, _any_weighted(files), options, blocks
+        routes = (
+            route(cluster, edges.rows, blocks, partial(edge_blocks.sort_edges, columns, *how))
+            for edges, columns in plan.edges
+        )
+        wires = cluster.map(edge_blocks.wire, *routes)
+    else:
+        wires = cluster.scatter([edge_blocks.wire()] * blocks)
+    return wires
+
+
+def _send_nodes(cluster: Cluster, rows: DataFrame, layout: Layout, blocks: int) -> Spread:
+    return route(cluster, rows, blocks, partial(sort_nodes, layout, blocks))
+
+
+def _read_blocks(cluster: Cluster, plan: Plan, options: ReadOptions) -> tuple[Spread, Spread]:
+    """Each block's features with its `Roll`, and each block's edges."""
+    frame, layout = plan.nodes
+    placed = frame.rows.withColumn("position", F.monotonically_increasing_id())
+    rows = _send_nodes(cluster, placed, layout, plan.blocks)
+    label_rows: Any = {}
+    label_layout = None
+    if plan.labels:
+        label_frame, label_layout = plan.labels
+        label_rows = _send_nodes(cluster, label_frame.rows, label_layout, plan.blocks)
+    wires = _send_edges(cluster, plan, options)
+    features_and_rolls = cluster.map(
+        read_block,
+        (layout, label_layout),
+        options,
+        plan.encoder,
+        Given.BLOCK,
+        rows,
+        label_rows,
+        cluster.exchange(attrgetter("others"), wires),
+    )
+    return features_and_rolls, wires
+
+
+def _label_layout(plan: Plan) -> Layout:
+    """Of the table that holds the labels."""
+    _, layout = plan.labels if plan.labels else plan.nodes
+    return layout
+
+
+def _node_facts(plan: Plan, census: _Census) -> dict[str, Any]:
+    _, layout = plan.nodes
+    labels = _label_layout(plan)
+    return {
+        "name": layout.table.name,
+        "rows": census.in_table,
+        "id": layout.table.columns[layout.id],
+        "label": None if labels.label is None else labels.table.columns[labels.label],
     }
-    options = replace(options, id=id_name, label=label_name, unknown=unknown)
-    return Reading(nodes, rolls, given, names, options, counts.different, facts, notes)
+
+
+def _edge_notes(
+    files: list[EdgeColumns], name: str, census: _Census, counts: edge_blocks.EdgeCounts
+) -> list[str]:
+    weighted = _any_weighted(files)
+    notes = [unweighted_note(columns) for columns in files if weighted and columns.weight is None]
+    events = {
+        ADDED: census.nodes - census.listed,
+        LOOPS: counts.loops,
+        ZEROS: counts.zeros,
+        repeats_note(weighted): counts.rows - counts.left_out - counts.different,
+    }
+    notes += [f"{name}: {what.format(count)}." for what, count in events.items() if count > 0]
+    return notes
 
 
 def _totals(wires: edge_blocks.Wires) -> tuple[edge_blocks.EdgeCounts, np.ndarray, int]:
@@ -193,10 +244,11 @@ def _totals(wires: edge_blocks.Wires) -> tuple[edge_blocks.EdgeCounts, np.ndarra
 
 def _check_labels_match(plan: Plan, census: _Census) -> None:
     table, id_column, *_ = plan.nodes[1]
-    if plan.labels and census.listed - census.in_table == census.in_label_table:
+    only_in_label_table = census.listed - census.in_table
+    if plan.labels and only_in_label_table == census.in_label_table:
         raise InputError(
             f"No id of {plan.labels[1].table.name} is in the column {table.columns[id_column]!r} "
-            f"of {table.name} ({shortlist(census.ours[:3])}). Name the id column with --id."
+            f"of {table.name} ({shortlist(census.ours[:_EXAMPLES])}). Name the id column with --id."
         )
 
 
@@ -211,7 +263,9 @@ def _check_edges_match(plan: Plan, name: str, census: _Census, training: bool) -
     if training and census.labelled:
         share = census.labelled_with_edges / census.labelled
     if mismatched(share, census.nodes - census.listed, census.listed_with_edges):
-        raise mismatch(name, census.strangers[:3], table, id_column, census.ours[:3])
+        raise mismatch(
+            name, census.strangers[:_EXAMPLES], table, id_column, census.ours[:_EXAMPLES]
+        )
 
 
 def _normalised(wires: Spread, rolls: Spread, weights: np.ndarray, entries: int) -> BlockMatrix:
@@ -231,5 +285,8 @@ def _keys(roll: Roll) -> np.ndarray:
 
 
 def _labels(roll: Roll, codes: dict[str, int]) -> tuple[np.ndarray, np.ndarray]:
-    found = np.array([codes.get(it[0], -1) for it in roll.spellings], np.int64)[roll.spelled]
-    return roll.labelled[found >= 0].astype(np.int64), found[found >= 0]
+    """The rows whose label is a class, and its code. Other spellings mean unknown."""
+    by_spelling = np.array([codes.get(text, -1) for text, *_ in roll.spellings], np.int64)
+    values = by_spelling[roll.spelled]
+    known = values >= 0
+    return roll.labelled[known].astype(np.int64), values[known]

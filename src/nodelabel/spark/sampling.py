@@ -33,7 +33,7 @@ class SparkSampler(Sampler):
 
     def list_ids(self, frame: Frame, id_column: int) -> None:
         """Count the ids of this frame as listed from now on."""
-        key = F.regexp_replace(_text(id_column), r"^(-?\d+)\.0+$", "$1")
+        key = F.regexp_replace(_text(id_column), r"^(-?\d+)\.0+$", "$1")  # 7.0 is the id 7
         self._ids.append(frame.rows.select(key.alias("key")))
         self._is_listed.clear()
 

@@ -23,8 +23,8 @@ from nodelabel.support.settings import one_of, whole
 PARTITIONS = whole(1, 65_535) | one_of(None)  # a block's number travels in 16 bits
 MOST_DEPTH = 24  # RDDs in a row, before a checkpoint cuts their lineage
 _MOST_PENDING = 50_000  # calls in one task
-_SHUFFLES_A_SWEEP = 8
-_FEW_BLOCKS = 32
+_SHUFFLES_A_SWEEP = 8  # before the JVM collects garbage, which bounds the stale files on disk
+_FEW_BLOCKS = 32  # whose terms of a sum can all go to the driver at once
 
 
 def _own_number(block: int) -> int:
@@ -35,20 +35,32 @@ def _itself(value: Any) -> Any:
     return value
 
 
+def _keyed_by_block(block: int, outputs: Iterable[Iterator[Any]]) -> Iterator[tuple[int, Any]]:
+    items = next(iter(outputs))  # the task has one output
+    return ((block, item) for item in items)
+
+
 class _Stored:
     """An RDD that holds one or more values."""
 
     def __init__(self, rdd: RDD, sources: Iterable["_Stored"]) -> None:
-        self.rdd, self.sources = rdd, list(sources)  # they stay cached until this one is computed
-        self.depth: int = 1 + max((it.depth for it in self.sources), default=0)
+        self.rdd = rdd
+        self.sources = list(sources)  # they stay cached until this one is computed
+        self.depth: int = 1 + max((source.depth for source in self.sources), default=0)
 
 
 class _Node:
+    """One call in the graph of pending work. Its `handle` tells whether the caller holds it."""
+
     __slots__ = ("arguments", "blocks", "function", "handle", "serial", "stored")
 
     def __init__(self, serial: int, blocks: int, function: Any, arguments: Sequence[Any]) -> None:
-        self.serial, self.blocks, self.function = serial, blocks, function
-        self.arguments = tuple(it.node if isinstance(it, Spread) else it for it in arguments)
+        self.serial = serial
+        self.blocks = blocks
+        self.function = function
+        self.arguments = tuple(
+            argument.node if isinstance(argument, Spread) else argument for argument in arguments
+        )
         self.stored: _Stored | None = None
         self.handle: Callable[[], Spread | None] = lambda: None
 
@@ -59,7 +71,8 @@ class Spread:
     __slots__ = ("__weakref__", "cluster", "node", "whole")
 
     def __init__(self, cluster: "Cluster", node: _Node) -> None:
-        self.cluster, self.node = cluster, node
+        self.cluster = cluster
+        self.node = node
         self.whole: Spread | None = None
 
     @property
@@ -88,7 +101,9 @@ class SpreadMatrix(Spread):
 
     def __init__(self, blocks: Spread, shape: tuple[int, int], size: int) -> None:
         super().__init__(blocks.cluster, blocks.node)
-        self.whole, self.shape, self.size = blocks, shape, size
+        self.whole = blocks
+        self.shape = shape
+        self.size = size
 
 
 class Cluster:
@@ -97,8 +112,11 @@ class Cluster:
     in_memory = False
 
     def __init__(self, context: SparkContext) -> None:
-        self.context, self.checkpoints = context, Checkpoints(context)
-        self._serials, self._shuffles, self._pending = count(), 0, 0
+        self.context = context
+        self.checkpoints = Checkpoints(context)
+        self._serials = count()
+        self._shuffles = 0  # since the last sweep
+        self._pending = 0  # calls since the last plan
         self._stored: dict[weakref.ref[_Stored], RDD] = {}
         self._singles: weakref.WeakSet[Spread] = weakref.WeakSet()
 
@@ -112,7 +130,7 @@ class Cluster:
 
     def view(self, function: Callable[..., Any], *arguments: Any) -> Spread:
         """As `map`, for a result that costs less to compute again than to keep."""
-        (blocks,) = {it.blocks for it in arguments if isinstance(it, Spread)}
+        (blocks,) = {argument.blocks for argument in arguments if isinstance(argument, Spread)}
         self._pending += 1
         return Spread(self, _Node(next(self._serials), blocks, function, arguments))
 
@@ -126,24 +144,27 @@ class Cluster:
         """One block for each of the driver's values."""
 
         def make(serial: int) -> RDD:
-            pieces = [
-                it for at, value in enumerate(values) for it in records(at, serial, None, value)
-            ]
+            pieces: list[Record] = []
+            for block, value in enumerate(values):
+                pieces += records(block, serial, None, value)
             return self.context.parallelize(pieces, len(values))
 
         return self.receive(make, len(values))
 
     def receive(self, make: Callable[[int], RDD], blocks: int) -> Spread:
         """Shuffle the records that `make` gives for a name."""
-        node = _Node(next(self._serials), blocks, None, ())
+        node = _Node(next(self._serials), blocks, function=None, arguments=())
         node.stored = self._shuffled(make(node.serial), blocks, ())
         return Spread(self, node)
 
     def exchange(self, function: Callable[..., Any], *arguments: Any, blocks: int = 0) -> Spread:
         """`function` gives parcels by addressee. Each block gets its parcels by sender."""
         spread = self.view(function, *arguments)
-        node, (program, sources) = spread.node, self._plan(spread.node)
-        node.blocks, node.arguments = blocks or node.blocks, ()
+        node = spread.node
+        program, sources = self._plan(node)
+        node.arguments = ()
+        if blocks:
+            node.blocks = blocks
         sent = self._beside(sources).mapPartitionsWithIndex(program.send)
         node.stored = self._shuffled(sent, node.blocks, sources)
         return spread
@@ -171,7 +192,7 @@ class Cluster:
         """The items that it yields, in shuffle files, which outlive `close` and go with the RDD."""
 
         def shuffled(rdd: RDD) -> RDD:
-            keyed = rdd.mapPartitionsWithIndex(lambda at, it: ((at, x) for x in next(iter(it))))
+            keyed = rdd.mapPartitionsWithIndex(_keyed_by_block)
             parked = keyed.partitionBy(rdd.getNumPartitions(), _own_number)
             internals.compute(parked)
             return parked.values()
@@ -185,7 +206,7 @@ class Cluster:
 
     def forget_depth(self) -> None:
         """What exists now is the input, whose lineage does not grow."""
-        for stored in filter(None, (it() for it in self._stored)):
+        for stored in self._alive():
             stored.depth = 0
 
     def close(self) -> None:
@@ -193,6 +214,10 @@ class Cluster:
             rdd.unpersist()
         self._stored.clear()
         self.checkpoints.close()
+
+    def _alive(self) -> list[_Stored]:
+        """What is stored and still in use."""
+        return [stored for reference in self._stored if (stored := reference())]
 
     def _act(self, action: Callable[[RDD], Any], function: Any, arguments: Sequence[Any]) -> Any:
         program, sources = self._plan(self.view(function, *arguments).node)
@@ -208,20 +233,24 @@ class Cluster:
         """Keep what is still held among the things that `target` needs, and plan the rest."""
         self._pending = 0
         if target.blocks == 1:  # in one task, as each would otherwise repeat their shared past
-            groups = [[it.node for it in self._singles]]
+            groups = [[spread.node for spread in self._singles]]
             self._singles.clear()
         else:
-            groups = [[node] for node in _trace([target])[0] if node.handle()]
+            pending, _ = _trace([target])
+            groups = [[node] for node in pending if node.handle()]
         for group in filter(None, groups):
             program, sources = _program(group)
-            rdd = self._beside(sources).mapPartitionsWithIndex(program.keep, True)
+            rdd = self._beside(sources).mapPartitionsWithIndex(
+                program.keep, preservesPartitioning=True
+            )
             stored = self._register(rdd.persist(LEVEL), sources)
             for node in group:
-                node.stored, node.arguments = stored, ()
+                node.stored = stored
+                node.arguments = ()
         return _program([target])
 
     def _beside(self, sources: list[_Stored]) -> RDD:
-        rdds = [it.rdd for it in sources]
+        rdds = [source.rdd for source in sources]
         return self.context.union(rdds) if len(rdds) > 1 else rdds[0]
 
     def _shuffled(self, sent: "RDD[Record]", blocks: int, sources: Iterable[_Stored]) -> _Stored:
@@ -236,14 +265,15 @@ class Cluster:
         return stored
 
     def _tidy(self) -> None:
-        deep = [stored for it in self._stored if (stored := it()) and stored.depth]
-        if any(it.depth > MOST_DEPTH for it in deep) and self.checkpoints.possible:
-            copies = self.checkpoints.write([it.rdd for it in deep], deep)
+        deep = [stored for stored in self._alive() if stored.depth]
+        if any(stored.depth > MOST_DEPTH for stored in deep) and self.checkpoints.possible:
+            copies = self.checkpoints.write([stored.rdd for stored in deep], owners=deep)
             for stored, copy in zip(deep, copies, strict=True):
                 stored.rdd.unpersist()
                 stored.rdd = self._stored[weakref.ref(stored)] = copy
-                stored.depth, stored.sources = 0, []
-        for gone in [it for it in self._stored if not it()]:
+                stored.depth = 0
+                stored.sources = []
+        for gone in [reference for reference in self._stored if not reference()]:
             self._stored.pop(gone).unpersist()
         if self._shuffles >= _SHUFFLES_A_SWEEP:  # Spark deletes a shuffle's files only after a GC
             self._shuffles = 0
@@ -252,12 +282,13 @@ class Cluster:
 
 def _trace(targets: list[_Node]) -> tuple[list[_Node], list[_Stored]]:
     """The calls that lead to `targets`, in their order, and the RDDs that those start from."""
-    seen, waiting = {node.serial: node for node in targets}, list(targets)
+    seen = {node.serial: node for node in targets}
+    waiting = list(targets)
     while waiting:
-        for it in waiting.pop().arguments:
-            if isinstance(it, _Node) and it.serial not in seen:
-                seen[it.serial] = it
-                waiting.append(it)
+        for argument in waiting.pop().arguments:
+            if isinstance(argument, _Node) and argument.serial not in seen:
+                seen[argument.serial] = argument
+                waiting.append(argument)
     nodes = [seen[serial] for serial in sorted(seen)]
     sources = dict.fromkeys(node.stored for node in nodes if node.stored)
     return [node for node in nodes if not node.stored], list(sources)
@@ -265,12 +296,10 @@ def _trace(targets: list[_Node]) -> tuple[list[_Node], list[_Stored]]:
 
 def _program(targets: list[_Node]) -> tuple[Program, list[_Stored]]:
     nodes, sources = _trace(targets)
-    calls = [
-        Call(
-            node.serial,
-            node.function,
-            tuple(Name(it.serial) if isinstance(it, _Node) else it for it in node.arguments),
-        )
-        for node in nodes
-    ]
-    return Program(calls, [node.serial for node in targets], targets[0].blocks == 1), sources
+    calls = [Call(node.serial, node.function, tuple(map(_named, node.arguments))) for node in nodes]
+    outputs = [node.serial for node in targets]
+    return Program(calls, outputs, alone=targets[0].blocks == 1), sources
+
+
+def _named(argument: Any) -> Any:
+    return Name(argument.serial) if isinstance(argument, _Node) else argument

@@ -49,5 +49,5 @@ class Checkpoints:
     def _delete(self, paths: list[str]) -> None:
         for name in paths:
             system, path = internals.hadoop_path(self.context, name)
-            system.delete(path, True)
+            system.delete(path, True)  # with all that is in it
             del self._files[name]

@@ -4,6 +4,7 @@ Values travel as pickles cut into pieces, so that the JVM never holds a large re
 """
 
 import gc
+import math
 import pickle
 import sys
 from collections import defaultdict
@@ -20,7 +21,8 @@ from nodelabel.engines.numba.engine import CpuEngine
 from nodelabel.kernels import threads
 from nodelabel.support.buffers import allocate
 
-_PIECE = 1 << 20
+_PIECE = 1 << 20  # bytes in a record
+_ALIGNMENT = 64  # arrays start at a multiple of this, a cache line, as the kernels prefer
 # The block it is for; then the value's name, the block that sent it (or None), the value's size,
 # and the place and bytes of this piece.
 Record = tuple[int, tuple[int, int | None, int, int, bytes]]
@@ -48,26 +50,28 @@ class Call(NamedTuple):
 def records(block: int, serial: int, sender: int | None, value: Any) -> Iterator[Record]:
     """A pickle, and after it the arrays' own memory, which is thus never copied whole."""
     buffers: list[pickle.PickleBuffer] = []
-    outline = pickle.dumps(value, 5, buffer_callback=buffers.append)
+    outline = pickle.dumps(value, protocol=5, buffer_callback=buffers.append)
     views = [buffer.raw() for buffer in buffers]
     parts = [memoryview(pickle.dumps((outline, list(map(len, views))))), *views]
     *starts, size = _starts(map(len, parts))
     for start, part in zip(starts, parts, strict=True):
-        for at in range(0, len(part), _PIECE):
-            yield block, (serial, sender, size, start + at, bytes(part[at : at + _PIECE]))
+        for offset in range(0, len(part), _PIECE):
+            piece = bytes(part[offset : offset + _PIECE])
+            yield block, (serial, sender, size, start + offset, piece)
 
 
 def _starts(sizes: Iterable[int]) -> list[int]:
-    return list(accumulate((-(-size // 64) * 64 for size in sizes), initial=0))
+    """Where parts of these sizes start when they follow each other, and where they end."""
+    rounded_up = (math.ceil(size / _ALIGNMENT) * _ALIGNMENT for size in sizes)
+    return list(accumulate(rounded_up, initial=0))
 
 
 def _restored(memory: memoryview) -> Any:
     outline, sizes = pickle.loads(memory)
     *starts, end = _starts(sizes)
     arrays = memory[len(memory) - end :]
-    return pickle.loads(
-        outline, buffers=[arrays[a : a + n] for a, n in zip(starts, sizes, strict=True)]
-    )
+    buffers = [arrays[start : start + size] for start, size in zip(starts, sizes, strict=True)]
+    return pickle.loads(outline, buffers=buffers)
 
 
 def addressed(serial: int, sender: int, parcels: dict[int, Any]) -> Iterator[Record]:
@@ -95,7 +99,10 @@ def _load(stream: Iterable[Record]) -> dict[int, Any]:
 
 @cache
 def _freeze_imports(modules: int) -> None:
-    """Spark collects garbage after each task, and walking the libraries outlasts a small one."""
+    """Spark collects garbage after each task, and walking the libraries outlasts a small one.
+
+    The number of `modules` is only the cache's key, so that this runs again after new imports.
+    """
     gc.collect()
     gc.freeze()
 
@@ -107,17 +114,14 @@ class Program(NamedTuple):
 
     def run(self, block: int, stream: Iterable[Record]) -> list[Any]:
         _freeze_imports(len(sys.modules))
-        values, given = _load(stream), {Given.ENGINE: CpuEngine(), Given.BLOCK: block}
-        uses = ((it, call.serial) for call in self.calls for it in call.arguments)
-        last_use = {it.serial: serial for it, serial in uses if isinstance(it, Name)}
-        spent = defaultdict(list)
-        for name in last_use.keys() - self.outputs:
-            spent[last_use[name]].append(name)
+        values = _load(stream)
+        given = {Given.ENGINE: CpuEngine(), Given.BLOCK: block}
+        spent = self._spent_after_each_call()
 
-        def resolve(it: Any) -> Any:
-            if isinstance(it, Name):
-                return values[it.serial]
-            return given[it] if isinstance(it, Given) else it
+        def resolve(argument: Any) -> Any:
+            if isinstance(argument, Name):
+                return values[argument.serial]
+            return given[argument] if isinstance(argument, Given) else argument
 
         task = TaskContext.get()
         threads.use_at_most(None if self.alone or not task else int(task.cpus()))
@@ -126,6 +130,18 @@ class Program(NamedTuple):
             for name in spent[serial]:
                 del values[name]
         return [values[name] for name in self.outputs]
+
+    def _spent_after_each_call(self) -> dict[int, list[int]]:
+        """By a call's serial, the values that no later call or output needs."""
+        last_use = {}
+        for call in self.calls:
+            for argument in call.arguments:
+                if isinstance(argument, Name):
+                    last_use[argument.serial] = call.serial
+        spent = defaultdict(list)
+        for name in last_use.keys() - self.outputs:
+            spent[last_use[name]].append(name)
+        return spent
 
     def keep(self, block: int, stream: Iterable[Record]) -> Iterator[Record]:
         for name, value in zip(self.outputs, self.run(block, stream), strict=True):

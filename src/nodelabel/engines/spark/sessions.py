@@ -24,6 +24,11 @@ from nodelabel.support.signals import cleaning_up_on_stop, postponing_stop
 
 _LOOPBACK = "127.0.0.1"
 _CANCELLING_SECONDS = 8  # Spark gives a Python task two before it kills its worker
+_POLLING_SECONDS = 0.2  # the count of running tasks lags behind the scheduler
+_BUFFER_BYTES = 1 << 20  # between the JVM and Python, as large as a record
+_JVM_MEMORY_PART = 4  # the JVM gets one part in so many, as the Python workers hold the data
+_LEAST_JVM_MEGABYTES = 1024  # Spark's own default
+_MOST_QUOTED = 300  # letters of each of Spark's messages, which may quote a whole record
 
 
 def _is_not_an_interrupt(record: logging.LogRecord) -> bool:
@@ -57,29 +62,15 @@ def session(master: str | None = None) -> SparkSession:
     if "PYSPARK_GATEWAY_PORT" in os.environ:  # spark-submit has started and configured the JVM
         return (builder.master(master) if master else builder).getOrCreate()
 
-    home = os.environ.get("JAVA_HOME")
-    if not shutil.which("java", path=f"{home}{os.sep}bin" if home else None):
-        where = f"JAVA_HOME={home} holds none" if home else "there is none on the PATH"
-        raise InputError(
-            f"Spark needs Java 17 or later, and {where}. Install one, such as OpenJDK 17, or set "
-            f"JAVA_HOME to its folder."
-        )
-    master = master or _local_master()
+    _require_java()
+    if not master:
+        master = _local_master()
     settings = {"spark.ui.showConsoleProgress": "false", "spark.log.level": "OFF"}
     if master.startswith("local"):
         os.environ.setdefault("SPARK_LOCAL_IP", _LOOPBACK)
         os.environ.setdefault("SPARK_LOCAL_HOSTNAME", _LOOPBACK)
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
-        settings |= {
-            "spark.driver.bindAddress": _LOOPBACK,
-            "spark.driver.host": _LOOPBACK,
-            "spark.ui.enabled": "false",
-            "spark.python.unix.domain.socket.enabled": str(os.name == "posix").lower(),
-            "spark.shuffle.compress": "false",
-            "spark.buffer.size": str(1 << 20),
-        }
-        if not master.startswith("local-cluster"):  # the driver's JVM is then the executor too
-            settings["spark.driver.memory"] = f"{max(memory.available() // 4 >> 20, 1024)}m"
+        settings |= _local_settings(master)
     try:
         with postponing_stop():  # a JVM that is abandoned as it starts never ends
             spark = builder.master(master).config(map=dict(settings)).getOrCreate()
@@ -90,6 +81,31 @@ def session(master: str | None = None) -> SparkSession:
             f"Spark did not start on {master} (it needs Java 17 or later): {cause}"
         ) from error
     return spark
+
+
+def _require_java() -> None:
+    home = os.environ.get("JAVA_HOME")
+    if not shutil.which("java", path=f"{home}{os.sep}bin" if home else None):
+        where = f"JAVA_HOME={home} holds none" if home else "there is none on the PATH"
+        raise InputError(
+            f"Spark needs Java 17 or later, and {where}. Install one, such as OpenJDK 17, or set "
+            f"JAVA_HOME to its folder."
+        )
+
+
+def _local_settings(master: str) -> dict[str, str]:
+    settings = {
+        "spark.driver.bindAddress": _LOOPBACK,
+        "spark.driver.host": _LOOPBACK,
+        "spark.ui.enabled": "false",
+        "spark.python.unix.domain.socket.enabled": str(os.name == "posix").lower(),
+        "spark.shuffle.compress": "false",
+        "spark.buffer.size": str(_BUFFER_BYTES),
+    }
+    if not master.startswith("local-cluster"):  # the driver's JVM is then the executor too
+        megabytes = memory.available() // _JVM_MEMORY_PART // 2**20
+        settings["spark.driver.memory"] = f"{max(megabytes, _LEAST_JVM_MEGABYTES)}m"
+    return settings
 
 
 def _local_master() -> str:
@@ -120,7 +136,7 @@ def cancel_jobs(spark: SparkSession) -> None:
     spark.sparkContext.cancelAllJobs()
     deadline = time.monotonic() + _CANCELLING_SECONDS
     while time.monotonic() < deadline:
-        time.sleep(0.2)  # the count lags behind the scheduler
+        time.sleep(_POLLING_SECONDS)
         if not internals.running_tasks(spark.sparkContext):
             break
 
@@ -149,5 +165,6 @@ def _explain(error: Exception) -> str | None:
     if "OutOfMemoryError" in text:
         return "Spark ran out of memory. Use more partitions, or give its executors more memory."
     if files := re.findall(r"\[(?:FAILED_READ_FILE|MALFORMED_)[\w.]*\] (.*)", text):
-        return f"Spark could not read its input: {files[0][:300]} {files[-1][:300]}"
+        first, last = files[0][:_MOST_QUOTED], files[-1][:_MOST_QUOTED]
+        return f"Spark could not read its input: {first} {last}"
     return text.splitlines()[0] if isinstance(error, AnalysisException) else None
