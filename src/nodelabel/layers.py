@@ -25,6 +25,10 @@ from nodelabel.support.settings import number, whole  # noqa: E402
 
 __all__ = ["GraphConvolution", "LazyGraphConvolution"]
 
+# Far beyond any use, so that a slip is refused and does not exhaust memory or time.
+_MOST_UNITS = 2**20
+_MOST_STEPS = 1000
+
 
 class _GraphLayer(keras.layers.Layer):
     def __init__(self, graph: Any, **options: Any) -> None:
@@ -48,8 +52,9 @@ class _GraphLayer(keras.layers.Layer):
         size, width = self._graph.size, features.shape[2]
 
         def times(batch: Any) -> Any:
-            flat = ops.reshape(ops.transpose(ops.cast(batch, "float32"), (1, 0, 2)), (size, -1))
-            out = ops.transpose(ops.reshape(self._product(flat), (size, -1, width)), (1, 0, 2))
+            nodes_first = ops.transpose(ops.cast(batch, "float32"), (1, 0, 2))
+            flat = self._product(ops.reshape(nodes_first, (size, -1)))
+            out = ops.transpose(ops.reshape(flat, (size, -1, width)), (1, 0, 2))
             return ops.cast(out, batch.dtype)
 
         @ops.custom_gradient
@@ -62,7 +67,8 @@ class _GraphLayer(keras.layers.Layer):
         return symmetric(features)
 
     def get_config(self) -> dict[str, Any]:
-        sp.save_npz(file := io.BytesIO(), self._graph.adjacency)
+        file = io.BytesIO()
+        sp.save_npz(file, self._graph.adjacency)
         return {**super().get_config(), "graph": base64.b64encode(file.getvalue()).decode()}
 
     @classmethod
@@ -95,8 +101,9 @@ class GraphConvolution(_GraphLayer):
         **options: Any,
     ) -> None:
         super().__init__(graph, **options)
-        whole(1, 2**20).check("units", units)
-        self.units, self.use_bias = int(units), use_bias
+        whole(1, _MOST_UNITS).check("units", units)
+        self.units = int(units)
+        self.use_bias = use_bias
         self.activation = keras.activations.get(activation)
         self.kernel_initializer = keras.initializers.get(kernel_initializer)
         self.kernel_regularizer = keras.regularizers.get(kernel_regularizer)
@@ -146,8 +153,9 @@ class LazyGraphConvolution(_GraphLayer):
     def __init__(self, graph: Any, beta: float = 0.1, steps: int = 1, **options: Any) -> None:
         super().__init__(graph, **options)
         number(0, 1).check("beta", beta)
-        whole(1, 1000).check("steps", steps)
-        self.beta, self.steps = float(beta), int(steps)
+        whole(1, _MOST_STEPS).check("steps", steps)
+        self.beta = float(beta)
+        self.steps = int(steps)
 
     def call(self, features: Any) -> Any:
         for _ in range(self.steps):

@@ -133,7 +133,7 @@ def multiply_transposed(
     sums: Array,
     lanes: Lanes,
 ) -> None:
-    """Each part's share of ``dropout(matrix).T @ dense``, in consecutive blocks of `sums`."""
+    """Each part's term of ``dropout(matrix).T @ dense``, in consecutive blocks of `sums`."""
     step, width = matrix.shape[1], dense.shape[1]
     scratch = np.empty(_TILE * step + 8 if threshold else 0, np.float32)
     for part in claim(turn):

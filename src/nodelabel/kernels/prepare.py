@@ -12,6 +12,7 @@ from nodelabel.kernels.vector import pointer
 
 @helper
 def _fingerprint(low: int, high: int, bits: int) -> np.uint64:
+    """A hash of an edge's ends and weight: multiplications by large odd numbers, and shifts."""
     mixed = np.uint64(low << 32 | high) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(bits)
     mixed = (mixed ^ (mixed >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)
     return mixed ^ (mixed >> np.uint64(29))
@@ -124,7 +125,7 @@ def moments(turn: Turn, matrix: Array, origin: Array, sums: Array, squares: Arra
     width = matrix.shape[1]
     for part in claim(turn):
         first, last = span(turn, part, len(matrix))
-        centre, one, two = (
+        centre, total, square = (
             pointer(origin, 0),
             pointer(sums, part * width),
             pointer(squares, part * width),
@@ -133,8 +134,8 @@ def moments(turn: Turn, matrix: Array, origin: Array, sums: Array, squares: Arra
             value = pointer(matrix, row * width)
             for column in range(width):
                 gap = value[column] - centre[column]
-                one[column] += gap
-                two[column] += gap * gap
+                total[column] += gap
+                square[column] += gap * gap
 
 
 @kernel

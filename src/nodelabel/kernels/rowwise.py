@@ -8,6 +8,7 @@ from numpy import ndarray as Array
 from nodelabel.kernels.compiler import helper, kernel
 from nodelabel.kernels.threads import Turn, claim, span
 from nodelabel.kernels.vector import (
+    NOT_FOUND,
     Lanes,
     exp,
     filled,
@@ -23,7 +24,8 @@ from nodelabel.kernels.vector import (
     where_positive,
 )
 
-_LOWEST = -3e38
+_LOWEST = -3e38  # near the least float32, so that padding never holds a row's peak
+_SHORT_RUN = 256  # floats that are added up in float32, before float64 takes over
 
 
 @kernel
@@ -59,7 +61,7 @@ def combine(turn: Turn, a: float, x: Array, b: float, y: Array, out: Array) -> N
 
 @kernel
 def sum_blocks(turn: Turn, blocks: Array, out: Array) -> None:
-    """Add up the parts' shares of a sum, always in the same order."""
+    """Add up the parts' terms of a sum, always in the same order."""
     for part in claim(turn):
         first, last = span(turn, part, out.size // 4)
         for place in range(4 * first, 4 * last, 4):
@@ -73,9 +75,9 @@ def sum_blocks(turn: Turn, blocks: Array, out: Array) -> None:
 def squares(turn: Turn, matrix: Array, sums: Array) -> None:
     for part in claim(turn):
         first, last = span(turn, part, matrix.size // 4)
-        for block in range(4 * first, 4 * last, 256):  # float32 adds up short runs only
+        for block in range(4 * first, 4 * last, _SHORT_RUN):
             result = filled(0.0, (0,))
-            for place in range(block, min(block + 256, 4 * last), 4):
+            for place in range(block, min(block + _SHORT_RUN, 4 * last), 4):
                 result += load(matrix, place, (0,)) * load(matrix, place, (0,))
             sums[part] += total(result)
 
@@ -151,7 +153,7 @@ def argmax(turn: Turn, scores: Array, classes: int, out: Array, lanes: Lanes) ->
             peak, best = _peak(source, classes, lanes), 0
             for panel in range(0, classes, 4 * len(lanes)):
                 found = position(load(source, panel, lanes), peak)
-                if found < 64:
+                if found < NOT_FOUND:
                     best = panel + found
                     break
             pointer(out, row)[0] = best
@@ -168,18 +170,21 @@ def adam(
     epsilon: float,
     decay: float,
 ) -> None:
-    """One step of Adam, in place. `rate` and `epsilon` hold the bias correction."""
-    f = np.float32
-    tiny = f(1e-15)  # smaller values become zero before they decay into slow denormals
+    """One step of Adam, in place. `rate` and `epsilon` hold the bias correction.
+
+    The equations, with w, g, m and v, are those of `Engine.adam`.
+    """
+    float32 = np.float32
+    tiny = float32(1e-15)  # smaller values become zero before they decay into slow denormals
     for part in claim(turn):
         first, last = span(turn, part, weights.size)
         w, g = pointer(weights, first), pointer(gradient, first)
         m, v = pointer(mean, first), pointer(square, first)
         for i in range(last - first):
-            slope = g[i] + f(decay) * w[i]
-            slope = slope if abs(slope) > tiny else f(0)
-            new_mean = f(0.9) * m[i] + f(0.1) * slope
-            new_mean = new_mean if abs(new_mean) > tiny else f(0)
-            new_square = f(0.999) * v[i] + f(0.001) * slope * slope
+            penalised = g[i] + float32(decay) * w[i]
+            penalised = penalised if abs(penalised) > tiny else float32(0)
+            new_mean = float32(0.9) * m[i] + float32(0.1) * penalised
+            new_mean = new_mean if abs(new_mean) > tiny else float32(0)
+            new_square = float32(0.999) * v[i] + float32(0.001) * penalised * penalised
             m[i], v[i] = new_mean, new_square
-            w[i] -= f(rate) * new_mean / (math.sqrt(new_square) + f(epsilon))
+            w[i] -= float32(rate) * new_mean / (math.sqrt(new_square) + float32(epsilon))

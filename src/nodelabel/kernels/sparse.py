@@ -24,6 +24,12 @@ from nodelabel.kernels.vector import (
 
 SLACK = 8  # spare entries that `drop` may read after a matrix and write after each part
 
+# How many entries ahead a row is prefetched: fewer of wide rows, to keep the bytes in flight level.
+_AHEAD_LANES = 192
+_LEAST_AHEAD = 12
+_MOST_AHEAD = 64
+_CACHE_LINE = 16  # floats
+
 # For each byte, the positions of its set bits first.
 _PACKING = np.argsort(~np.arange(256)[:, None] >> np.arange(8) & 1, axis=1, kind="stable")
 _PACKING = _PACKING.astype(np.int32)
@@ -91,7 +97,7 @@ def multiply_far(
 ) -> None:
     """`multiply` for a `dense` in main memory: it asks for rows well before it needs them."""
     width, column, value = out.shape[1], pointer(columns, 0), pointer(values, 0)
-    ahead = min(max(192 // len(lanes), 12), 64)
+    ahead = min(max(_AHEAD_LANES // len(lanes), _LEAST_AHEAD), _MOST_AHEAD)
     for part in claim(turn):
         first, last = span(turn, part, len(out))
         for row in range(first, last):
@@ -99,7 +105,7 @@ def multiply_far(
                 source, result = pointer(dense, panel), filled(0.0, lanes)
                 for entry in range(pointer(starts, row)[0], pointer(ends, row)[0]):
                     coming = column[min(entry + ahead, len(columns) - 1)] * width
-                    for line in range(0, 4 * len(lanes), 16):
+                    for line in range(0, 4 * len(lanes), _CACHE_LINE):
                         prefetch(source, coming + line)
                     result += load(source, column[entry] * width, lanes) * value[entry]
                 place = (pointer(order, row)[0] if len(order) else row) * width + panel
@@ -120,7 +126,7 @@ def multiply_transposed(
     sums: Array,
     lanes: Lanes,
 ) -> None:
-    """Each part's share of ``matrix.T @ dense``, in consecutive blocks of `sums`."""
+    """Each part's term of ``matrix.T @ dense``, in consecutive blocks of `sums`."""
     width, column, value = dense.shape[1], pointer(columns, 0), pointer(values, 0)
     for part in claim(turn):
         begin, end = span(turn, part, sums.size)

@@ -6,7 +6,7 @@ from nodelabel.kernels.compiler import kernel
 from nodelabel.kernels.threads import Turn, claim, span
 from nodelabel.kernels.vector import pointer
 
-_BLOCK = 256
+_BLOCK = 256  # rows that descend together, few enough to stay in cache from tree to tree
 
 
 @kernel
@@ -42,11 +42,11 @@ def vote(
                 while moved:
                     moved = 0
                     for row in range(count):
-                        at = place[row]
+                        node = place[row]
                         place[row] = child[
-                            2 * at + (value[row * width + column[at]] > threshold[at])
+                            2 * node + (value[row * width + column[node]] > threshold[node])
                         ]
-                        moved += place[row] != at
+                        moved += place[row] != node
                 for row in range(count):
                     for entry in range(bounds[place[row]], bounds[place[row] + 1]):
                         out[start + row, classes[entry]] += shares[entry]

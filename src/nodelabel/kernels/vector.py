@@ -17,12 +17,21 @@ from nodelabel.support import hashing
 
 Lanes = tuple[int, ...]
 FLOAT, INT, BYTE = ir.FloatType(), ir.IntType(32), ir.IntType(8)
-EIGHT: Lanes = (0, 0)
+EIGHT: Lanes = (0, 0)  # floats, whose mask of bits fits in a byte
+NOT_FOUND = 64  # from `position`, which counts the trailing zeros of a 64-bit mask
+
+_LOG2_E = 1.4426950408889634
+_LN_2 = 0.6931471805599453
+_LEAST_POWER = -60  # of two, which keeps `exp` clear of slow denormals
+# The layout of a float32.
+_EXPONENT_BIAS = 127
+_MANTISSA_BITS = 23
 
 
 def lanes_for(width: int, most: int) -> Lanes:
     """The longest vector of at most `most` floats that divides a padded width."""
-    return (0,) * (min(width & -width, most) // 4)
+    power_of_two = width & -width  # the lowest set bit, and so the largest that divides it
+    return (0,) * (min(power_of_two, most) // 4)
 
 
 class Vector(types.Type):
@@ -156,7 +165,8 @@ def floats_at(builder: Any, address: Any) -> Any:
 @instruction(_nothing)
 def prefetch(builder: Any, start: Any, offset: Any) -> None:
     address = _address(builder, start, offset, BYTE)
-    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, INT(0), INT(3), INT(1))
+    to_read, all_levels, as_data = INT(0), INT(3), INT(1)
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, to_read, all_levels, as_data)
 
 
 @instruction(_of_lanes)
@@ -217,7 +227,7 @@ def largest(builder: Any, vector: Any) -> Any:
 
 @instruction(lambda vector, value: types.int64)
 def position(builder: Any, vector: Any, value: Any) -> Any:
-    """The index of the first element equal to `value`, or 64."""
+    """The index of the first element equal to `value`, or `NOT_FOUND`."""
     length = vector.type.count
     equal = builder.fcmp_ordered("==", vector, _spread(builder, value, length))
     bits = builder.zext(builder.bitcast(equal, ir.IntType(length)), ir.IntType(64))
@@ -226,21 +236,22 @@ def position(builder: Any, vector: Any, value: Any) -> Any:
 
 @instruction(_like_first)
 def exp(builder: Any, vector: Any) -> Any:
-    """`e ** x` for x <= 0, to about 1e-6. It bottoms out at 2 ** -60, clear of denormals."""
+    """`e ** x` for x <= 0, to about 1e-6. It is a whole power of two times a Taylor series."""
     length = vector.type.count
 
     def constant(value: float) -> Any:
         return vector.type([value] * length)
 
-    power = _larger(builder, builder.fmul(vector, constant(1.4426950408889634)), constant(-60))
+    power = _larger(builder, builder.fmul(vector, constant(_LOG2_E)), constant(_LEAST_POWER))
     whole = builder.fptosi(builder.fsub(power, constant(0.5)), ir.VectorType(INT, length))
     rest = builder.fsub(power, builder.sitofp(whole, vector.type))
-    rest = builder.fmul(rest, constant(0.6931471805599453))
+    rest = builder.fmul(rest, constant(_LN_2))
     series = constant(1 / 720)
     for factorial in (120, 24, 6, 2, 1, 1):
         series = builder.fmul(series, rest, flags=["contract"])
         series = builder.fadd(series, constant(1 / factorial), flags=["contract"])
-    exponent = builder.shl(builder.add(whole, _integers(127, length)), _integers(23, length))
+    biased = builder.add(whole, _integers(_EXPONENT_BIAS, length))
+    exponent = builder.shl(biased, _integers(_MANTISSA_BITS, length))
     return builder.fmul(series, builder.bitcast(exponent, vector.type))
 
 

@@ -29,21 +29,11 @@ def start_keras(name: str = "keras") -> ModuleType:
 
     The name "keras" stands for KERAS_BACKEND or, without it, for Keras's own choice.
     """
-    before = os.environ.get(_VARIABLE)
-    wanted = (before or None) if name == "keras" else name
+    wanted = os.environ.get(_VARIABLE, "") if name == "keras" else name
     if wanted:
         _check_supported(wanted)
     if not sys.modules.get("keras"):
-        if missing := [it for it in (wanted, "keras") if it and not find_spec(it)]:
-            raise _not_installed(name, missing[0], wanted)
-        os.environ[_VARIABLE] = wanted or ""
-        try:
-            import_module("keras")
-        except ModuleNotFoundError as error:
-            raise _not_installed(name, str(error.name), wanted) from error
-        finally:
-            os.environ.pop(_VARIABLE)
-            os.environ.update({} if before is None else {_VARIABLE: before})
+        _import_keras(name, wanted)
     keras = sys.modules["keras"]
     if not hasattr(keras, "ops"):
         raise _not_installed(name, "keras>=3", wanted)
@@ -58,6 +48,23 @@ def start_keras(name: str = "keras") -> ModuleType:
     return import_module(f"{__name__}.on_{running}")
 
 
+def _import_keras(name: str, backend: str) -> None:
+    """On this back end, or on Keras's own choice for "". The environment is left as it was."""
+    for package in (backend, "keras"):
+        if package and not find_spec(package):
+            raise _not_installed(name, package, backend)
+    before = os.environ.get(_VARIABLE)
+    os.environ[_VARIABLE] = backend
+    try:
+        import_module("keras")
+    except ModuleNotFoundError as error:
+        raise _not_installed(name, str(error.name), backend) from error
+    finally:
+        os.environ.pop(_VARIABLE)
+        if before is not None:
+            os.environ[_VARIABLE] = before
+
+
 def _check_supported(backend: str) -> None:
     if backend not in BACKENDS:
         raise InputError(
@@ -66,7 +73,7 @@ def _check_supported(backend: str) -> None:
         )
 
 
-def _not_installed(name: str, package: str, extra: str | None) -> InputError:
+def _not_installed(name: str, package: str, extra: str) -> InputError:
     advice = f"Install nodelabel with its {extra!r} extra: pip install '.[{extra}]' in its folder."
     if not extra:
         advice = (

@@ -1,6 +1,6 @@
 """Runs each operation, and each step that a model asks for, as one compiled call."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import count
 from types import FunctionType
@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from nodelabel.engines.keras.operations import Draw, Operations, signed
+from nodelabel.engines.keras.operations import TOP_BIT, Draw, Operations, signed
 from nodelabel.engines.keras.sparse import SparseFeatures, backend
 from nodelabel.support.hashing import NO_DROPOUT, Dropout
 
 _ROUND = 12  # lists are padded to a multiple of this, so that few lengths are compiled
+_MOST_COMPILED = 512  # steps that are kept, which bounds the memory of a long process
 
 
 def _run(step: Callable[..., Any], *arguments: Any) -> Any:
@@ -30,7 +31,7 @@ def _run(step: Callable[..., Any], *arguments: Any) -> Any:
         if isinstance(value, Dropout):
             if not value.threshold:
                 return "fixed", NO_DROPOUT
-            draws.extend([signed(value.salt), value.threshold - 2**31])
+            draws.extend([signed(value.salt), value.threshold - TOP_BIT])
             numbers.append(value.scale)
             return ("draw",)
         if isinstance(value, list | tuple):
@@ -44,10 +45,10 @@ def _run(step: Callable[..., Any], *arguments: Any) -> Any:
     return compiled(tensors, np.array(numbers, np.float32), np.array(draws, np.int32))
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=_MOST_COMPILED)
 def _compiled(step: Callable[..., Any], outline: tuple[Any, ...]) -> Callable[..., Any]:
     def flat(*lists: Any) -> Any:
-        tensors, numbers, draws = (map(it.__getitem__, count()) for it in lists)
+        tensors, numbers, draws = map(_one_by_one, lists)
 
         def rebuild(kind: Any, *parts: Any) -> Any:
             match kind:
@@ -59,7 +60,9 @@ def _compiled(step: Callable[..., Any], outline: tuple[Any, ...]) -> Callable[..
                     return Draw(next(draws), next(draws), next(numbers))
                 case "tensor":
                     return next(tensors)
-            return getattr(kind, "_make", kind)([rebuild(*part) for part in parts])
+            items = [rebuild(*part) for part in parts]
+            is_named_tuple = hasattr(kind, "_make")
+            return kind._make(items) if is_named_tuple else kind(items)
 
         return step(Operations(), *rebuild(*outline))
 
@@ -67,12 +70,20 @@ def _compiled(step: Callable[..., Any], outline: tuple[Any, ...]) -> Callable[..
     return compiled
 
 
+def _one_by_one(items: Any) -> Iterator[Any]:
+    """By index, as not every back end can iterate over a tensor that is being traced."""
+    return (items[index] for index in count())
+
+
 def _alone(operation: Callable[..., Any]) -> Any:
+    """A method that runs one operation as a compiled step of its own."""
     return staticmethod(partial(_run, operation))
 
 
 def _padded(items: Sequence[Any]) -> list[Any]:
-    return [*items, *[items[0]] * (-len(items) % _ROUND if len(items) > 1 else 0)]
+    """With the first item repeated, up to a multiple of `_ROUND`. A single one stays alone."""
+    missing = -len(items) % _ROUND if len(items) > 1 else 0
+    return list(items) + [items[0]] * missing
 
 
 def _padded_coefficients(coefficients: np.ndarray) -> np.ndarray:

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
+_LARGEST_CHUNK = 8  # entries; each one is a gather of its own in the compiled step
+
 
 class Sparse(NamedTuple):
     """A tuple of arrays, so that it passes into a compiled step. `rows` broadcasts to the rest."""
@@ -19,8 +21,13 @@ class Sparse(NamedTuple):
 def by_rows(matrix: sp.csr_array) -> Sparse:
     """CSR, with the row of each entry beside it."""
     rows = np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
-    columns, bounds = (it.astype(np.int32, copy=False) for it in (matrix.indices, matrix.indptr))
-    return Sparse(matrix.shape, rows, columns, matrix.data.astype(np.float32, copy=False), bounds)
+    return Sparse(
+        shape=matrix.shape,
+        rows=rows,
+        columns=matrix.indices.astype(np.int32, copy=False),
+        values=matrix.data.astype(np.float32, copy=False),
+        bounds=matrix.indptr.astype(np.int32, copy=False),
+    )
 
 
 def by_chunks(matrix: sp.csr_array) -> Sparse:
@@ -30,11 +37,13 @@ def by_chunks(matrix: sp.csr_array) -> Sparse:
     operands, and keeps a whole step inside XLA, which TensorFlow's CSR product cannot enter.
     """
     lengths = np.diff(matrix.indptr)
-    size = 2 ** int(np.log2(np.clip(matrix.nnz / max(np.count_nonzero(lengths), 1), 1, 8)))
-    chunks = -(-lengths // size)
+    mean_length = matrix.nnz / max(np.count_nonzero(lengths), 1)
+    size = 2 ** int(np.log2(np.clip(mean_length, 1, _LARGEST_CHUNK)))
+    chunks = (lengths + size - 1) // size  # of each row
     rows = np.repeat(np.arange(len(lengths), dtype=np.int32), chunks)
     filled = np.full(len(rows), size, np.int8)
-    filled[np.cumsum(chunks)[lengths > 0] - 1] = (lengths[lengths > 0] - 1) % size + 1
+    last_chunks = np.cumsum(chunks)[lengths > 0] - 1
+    filled[last_chunks] = (lengths[lengths > 0] - 1) % size + 1
     used = np.arange(size, dtype=np.int8) < filled[:, None]
     columns, values = np.zeros(used.shape, np.int32), np.zeros(used.shape, np.float32)
     columns[used], values[used] = matrix.indices, matrix.data

@@ -7,9 +7,10 @@ import jax
 
 from nodelabel.engines.keras.layout import Sparse, by_chunks
 
-layout, tensor = by_chunks, jax.device_put
+layout = by_chunks
+tensor = jax.device_put
 DEVICE = jax.devices()[0].device_kind
-_UNCHECKED = "promise_in_bounds"
+_UNCHECKED = "promise_in_bounds"  # indices were checked when the graph was read
 
 
 def gather(array: Any, index: Any) -> Any:

@@ -8,11 +8,12 @@ import tensorflow as tf
 
 from nodelabel.engines.keras.layout import Sparse, by_chunks
 
-layout, gather = by_chunks, tf.gather
+layout = by_chunks
+gather = tf.gather
 _CONFIG = tf.config.experimental
 _GPUS = tf.config.get_visible_devices("GPU")
 DEVICE = _CONFIG.get_device_details(_GPUS[0]).get("device_name", "gpu") if _GPUS else "cpu"
-_NOTHING = tf.constant([])
+_NOTHING = tf.constant([])  # made once, for the steps without numbers or draws
 
 
 def tensor(array: np.ndarray) -> Any:
@@ -29,29 +30,36 @@ def product(matrix: Sparse, dense: Any) -> Any:
     return tf.math.unsorted_segment_sum(chunks, matrix.rows, matrix.shape[0])
 
 
+def _constant(array: np.ndarray) -> Any:
+    return tf.constant(array) if len(array) else _NOTHING
+
+
 def compile_step(step: Callable[..., Any]) -> Callable[..., Any]:
     """A step meets one set of shapes, so its graph is called directly, at a fifth of the cost."""
-    fused = tf.function(lambda *it: step(it[:-2], *it[-2:]), jit_compile=True, autograph=False)
+
+    def on_flat(*flat: Any) -> Any:
+        return step(flat[:-2], *flat[-2:])  # the tensors, then the numbers and the draws
+
+    fused = tf.function(on_flat, jit_compile=True, autograph=False)
     graph = None
 
     def run(tensors: list[Any], numbers: np.ndarray, draws: np.ndarray) -> Any:
         nonlocal graph
-        flat = [*tensors, *(tf.constant(it) if len(it) else _NOTHING for it in (numbers, draws))]
+        flat = [*tensors, _constant(numbers), _constant(draws)]
         if graph is None:
-            graph = tf.function(lambda *it: fused(*it), autograph=False).get_concrete_function(
-                *flat
-            )
+            caller = tf.function(lambda *arguments: fused(*arguments), autograph=False)
+            graph = caller.get_concrete_function(*flat)
             graph.add_to_graph()
         rounding = _CONFIG.tensor_float_32_execution_enabled()
         _CONFIG.enable_tensor_float_32_execution(False)
         try:
-            out = tf.raw_ops.PartitionedCall(
-                args=flat, Tout=[it.dtype for it in graph.outputs], f=graph
-            )
+            types = [output.dtype for output in graph.outputs]
+            out = tf.raw_ops.PartitionedCall(args=flat, Tout=types, f=graph)
         finally:
             _CONFIG.enable_tensor_float_32_execution(rounding)
-        found, outline = iter(out), graph.structured_outputs
-        leaves = [None if it is None else next(found) for it in tf.nest.flatten(outline)]
+        results = iter(out)
+        outline = graph.structured_outputs
+        leaves = [None if leaf is None else next(results) for leaf in tf.nest.flatten(outline)]
         return tf.nest.pack_sequence_as(outline, leaves)
 
     return run

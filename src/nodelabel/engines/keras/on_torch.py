@@ -28,8 +28,8 @@ def gather(array: Any, index: Any) -> Any:
 
 def product(matrix: Sparse, dense: Any) -> Any:
     parts = matrix.bounds, matrix.columns, matrix.values
-    held = torch.sparse_csr_tensor(*parts, matrix.shape, check_invariants=False)
-    return held @ dense.to(_PLACE).contiguous()
+    csr = torch.sparse_csr_tensor(*parts, matrix.shape, check_invariants=False)
+    return csr @ dense.to(_PLACE).contiguous()
 
 
 def compile_step(step: Callable[..., Any]) -> Callable[..., Any]:

@@ -12,10 +12,12 @@ from nodelabel.engines.keras.layout import Sparse
 from nodelabel.engines.keras.sparse import SparseFeatures, backend, product, upload
 from nodelabel.support import hashing
 
+TOP_BIT = 2**31  # of 32, which is the sign of an int32
+
 
 def signed(number: int) -> int:
     """The int32 with the bits of a uint32. Only int32 arithmetic is on every back end."""
-    return (number + 2**31) % 2**32 - 2**31
+    return (number + TOP_BIT) % 2**32 - TOP_BIT
 
 
 class Draw(NamedTuple):
@@ -28,20 +30,21 @@ class Draw(NamedTuple):
 
 def _thinned(values: Any, seeds: Any, columns: Any, draw: Draw) -> Any:
     """Dropout by the rule in `support.hashing`. `seeds` and `columns` broadcast to `values`."""
-    x = seeds + columns * signed(hashing.COLUMN_FACTOR)
-    x ^= ops.right_shift(x, hashing.SHIFT) & (2 ** (32 - hashing.SHIFT) - 1)
-    x *= signed(hashing.FINAL_FACTOR)
-    x ^= signed(2**31)
-    kept = ops.cast(x >= draw.flipped_threshold, "float32")
+    mixed = seeds + columns * signed(hashing.COLUMN_FACTOR)
+    unsigned_bits = 2 ** (32 - hashing.SHIFT) - 1  # a signed shift brings in copies of the sign
+    mixed ^= ops.right_shift(mixed, hashing.SHIFT) & unsigned_bits
+    mixed *= signed(hashing.FINAL_FACTOR)
+    mixed ^= signed(TOP_BIT)
+    kept = ops.cast(mixed >= draw.flipped_threshold, "float32")
     kept *= draw.scale
     kept *= values
     return kept
 
 
 def _added(matrix: Any, places: Any, values: Any) -> Any:
-    return (
-        ops.scatter_update(matrix, places, values, reduction="add") if places.shape[0] else matrix
-    )
+    if not places.shape[0]:
+        return matrix
+    return ops.scatter_update(matrix, places, values, reduction="add")
 
 
 class Operations(Engine):
@@ -67,7 +70,8 @@ class Operations(Engine):
     def densify(self, features: Any) -> Any:
         if not isinstance(features, SparseFeatures):
             return features
-        (_, rows, columns, values, _), zeros = features.matrix, ops.zeros(features.shape, "float32")
+        _, rows, columns, values, _ = features.matrix
+        zeros = ops.zeros(features.shape, "float32")
         places = ops.stack([ops.broadcast_to(rows, columns.shape), columns], -1)
         return _added(zeros, ops.reshape(places, (-1, 2)), ops.reshape(values, (-1,)))
 
@@ -141,10 +145,11 @@ class Operations(Engine):
             values = _thinned(matrix.values, backend.gather(seeds, nodes), columns, dropout)
             return matrix._replace(values=values)
 
-        one, other = features
-        assert other is not None
+        matrix, transpose = features
+        assert transpose is not None
         return SparseFeatures(
-            thin(one, one.rows, one.columns), thin(other, other.columns, other.rows)
+            thin(matrix, nodes=matrix.rows, columns=matrix.columns),
+            thin(transpose, nodes=transpose.columns, columns=transpose.rows),
         )
 
     def activate(self, rows: Any, keys: Any, dropout: Any) -> Any:
@@ -162,5 +167,6 @@ class Operations(Engine):
     ) -> Sequence[Any]:
         weights, mean, square = state
         gradient = gradient + weights * decay
-        mean, square = 0.9 * mean + 0.1 * gradient, 0.999 * square + 0.001 * gradient * gradient
+        mean = 0.9 * mean + 0.1 * gradient  # the rates are those of `Engine.adam`
+        square = 0.999 * square + 0.001 * gradient * gradient
         return [weights - mean / (ops.sqrt(square) + epsilon) * rate, mean, square]

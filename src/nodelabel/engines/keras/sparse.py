@@ -11,7 +11,7 @@ from nodelabel.engines.keras.layout import Sparse
 from nodelabel.errors import InputError
 
 backend = start_keras()
-MOST_ENTRIES = 2**31 - 1
+MOST_ENTRIES = 2**31 - 1  # indices have 32 bits
 
 
 def upload(matrix: sp.csr_array) -> Sparse:
@@ -21,7 +21,9 @@ def upload(matrix: sp.csr_array) -> Sparse:
             f"{MOST_ENTRIES:,}. Use the default engine, or Spark."
         )
     (count, width), *arrays = backend.layout(matrix)
-    tensors = (None if it is None else backend.tensor(np.ascontiguousarray(it)) for it in arrays)
+    tensors = (
+        None if array is None else backend.tensor(np.ascontiguousarray(array)) for array in arrays
+    )
     return Sparse((int(count), int(width)), *tensors)
 
 

@@ -1,5 +1,6 @@
 """How the default engine stores its matrices."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -11,8 +12,14 @@ from nodelabel.kernels.vector import Lanes, lanes_for
 from nodelabel.support.buffers import allocate, padded
 from nodelabel.support.hashing import NO_DROPOUT, Dropout
 
+# Kernels take arrays only, so an empty one stands for None.
 NO_INDEX = np.empty(0, np.int32)
 NO_KEYS = np.empty(0, np.uint32)
+
+# Floats in a kernel's vector. Dense products keep several in registers, and sparse ones only one.
+_LONGEST_VECTOR = 16
+_LONGEST_SINGLE_VECTOR = 64
+_FLOATS_AN_OPERATION = 8  # the unit in which `parts_for` counts work
 
 
 class Shelf:
@@ -21,10 +28,13 @@ class Shelf:
     __slots__ = ("lanes", "long_lanes", "shape", "spare", "vectors", "width")
 
     def __init__(self, count: int, width: int) -> None:
-        self.width, self.shape = width, (count, padded(width))
-        self.lanes: Lanes = lanes_for(self.shape[1], 16)
-        self.long_lanes: Lanes = lanes_for(self.shape[1], 64)
-        self.vectors = -(-self.shape[1] // 8)  # the cost of one operation on a row
+        self.width = width
+        self.shape = count, padded(width)
+        self.lanes: Lanes = lanes_for(self.shape[1], _LONGEST_VECTOR)
+        self.long_lanes: Lanes = lanes_for(self.shape[1], _LONGEST_SINGLE_VECTOR)
+        self.vectors = math.ceil(
+            self.shape[1] / _FLOATS_AN_OPERATION
+        )  # the work of a pass over a row
         self.spare: list[tuple[np.ndarray, int]] = []
 
 
@@ -38,7 +48,9 @@ class Dense:
     """A matrix whose rows are padded with zeros. Its buffer returns to the shelf when it dies."""
 
     __slots__ = ("address", "data", "shelf")
-    keys, dropout = NO_KEYS, NO_DROPOUT
+    # So that products take it as they take `DenseFeatures`.
+    keys = NO_KEYS
+    dropout = NO_DROPOUT
 
     def __init__(self, shelf: Shelf) -> None:
         if shelf.spare:
@@ -93,9 +105,11 @@ class Sparse:
     def __init__(
         self, arrays: tuple[np.ndarray, ...], shape: tuple[int, int], entries: int
     ) -> None:
-        self.arrays, self.shape, self.entries = arrays, shape, entries
+        self.arrays = arrays  # starts, ends, columns and values
+        self.shape = shape
+        self.entries = entries
         self.order = NO_INDEX
-        self.dropped: Sparse | None = None
+        self.dropped: Sparse | None = None  # the buffers that each dropout is written to
 
     @classmethod
     def of(cls, matrix: sp.csr_array) -> "Sparse":

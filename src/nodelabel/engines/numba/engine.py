@@ -14,7 +14,30 @@ from nodelabel.support.hashing import Dropout
 
 _CACHE_BYTES = 8 << 20  # operands past this size are prefetched
 _SORTED_ROWS = 1 << 17  # operators up to this size have their rows sorted by length
+_SORT_WINDOW = 512  # rows that are sorted among themselves
+_SORT_LENGTHS = 64  # longer rows count as equal; a window and a length then fit in 16 bits
 _NO_WEIGHTS = np.empty(0, np.float32)
+
+# Rough costs, which only decide into how many parts a job is cut. See `parts_for`.
+_ROW_OVERHEAD = 2  # of a sparse row, in entries
+_DENSE_SPEEDUP = 3  # a dense product works in registers, and so does several operations as one
+_FLOATS_AN_ADDITION = 4
+_DROPPED_A_STEP = 2  # entries
+_DROP_ROW_COST = 4
+# Operations for each vector of a row.
+_ACTIVATE_COST = 2
+_ARGMAX_COST = 4
+_ADAM_COST = 8
+_SOFTMAX_COST = 20
+
+# Where each part has a result of its own to clear and add up, that must stay a minor cost. So a
+# part needs this much to do, and there are at most so many. Changing them changes the rounding.
+_SPARSE_PART_ENTRIES = 32  # for each column
+_MOST_SPARSE_PARTS = 16
+_DENSE_PART_ROWS = 512
+_MOST_DENSE_PARTS = 64
+_MIXING_PART_ROWS = 192
+_MOST_MIXING_PARTS = 16
 
 
 class CpuEngine(Engine):
@@ -30,10 +53,10 @@ class CpuEngine(Engine):
         if matrix.shape[0] > _SORTED_ROWS:
             return Sparse.of(matrix)
         # Short rows cost more in mispredicted loop exits than in arithmetic, unless rows of one
-        # length follow each other. Sorting within windows keeps the threads' shares even.
-        lengths = np.minimum(np.diff(matrix.indptr), 63)
-        windows = np.arange(len(lengths)) // 512
-        order = np.argsort((windows * 64 + lengths).astype(np.uint16), kind="stable")
+        # length follow each other. Sorting within windows keeps the threads' work even.
+        lengths = np.minimum(np.diff(matrix.indptr), _SORT_LENGTHS - 1)
+        windows = np.arange(len(lengths)) // _SORT_WINDOW
+        order = np.argsort((windows * _SORT_LENGTHS + lengths).astype(np.uint16), kind="stable")
         operator = Sparse.of(matrix[order])
         operator.order = order.astype(np.int32)
         return operator
@@ -71,12 +94,12 @@ class CpuEngine(Engine):
         out = Dense(self._shelves[count, shelf.width])
         run(
             sparse.multiply_far if rows.data.nbytes > _CACHE_BYTES else sparse.multiply,
-            parts_for((operator.entries + 2 * count) * shelf.vectors),
+            parts_for((operator.entries + _ROW_OVERHEAD * count) * shelf.vectors),
             *operator.arrays,
             operator.order,
             rows.data,
             float(scale),
-            (plus or out).data,
+            out.data if plus is None else plus.data,  # not read while `times` is 0
             float(times),
             out.data,
             shelf.long_lanes,
@@ -88,7 +111,7 @@ class CpuEngine(Engine):
             return self.propagate(matrix, weights)
         shelf = weights.shelf
         out = Dense(self._shelves[len(matrix.data), shelf.width])
-        parts = parts_for(matrix.data.size * shelf.vectors // 3)
+        parts = parts_for(matrix.data.size * shelf.vectors // _DENSE_SPEEDUP)
         run(
             dense.multiply,
             parts,
@@ -102,12 +125,13 @@ class CpuEngine(Engine):
         return out
 
     def inner(self, matrix: Dense | DenseFeatures | Sparse, rows: Dense) -> Dense:
-        (count, columns), shelf = matrix.shape, rows.shelf
+        count, columns = matrix.shape
+        shelf = rows.shelf
         if isinstance(matrix, Sparse):
-            # Each part has a result of its own to clear and add up, which must stay a minor cost.
-            parts = parts_for(
-                matrix.entries * shelf.vectors, max(2, min(matrix.entries // (32 * columns), 16))
+            most = _most_parts(
+                matrix.entries // (_SPARSE_PART_ENTRIES * columns), _MOST_SPARSE_PARTS
             )
+            parts = parts_for(matrix.entries * shelf.vectors, most)
             sums = Dense(self._shelves[parts * columns, shelf.width])
             run(
                 sparse.multiply_transposed,
@@ -118,7 +142,8 @@ class CpuEngine(Engine):
                 shelf.long_lanes,
             )
         else:
-            parts = parts_for(matrix.data.size * shelf.vectors // 3, max(2, min(count // 512, 64)))
+            most = _most_parts(count // _DENSE_PART_ROWS, _MOST_DENSE_PARTS)
+            parts = parts_for(matrix.data.size * shelf.vectors // _DENSE_SPEEDUP, most)
             sums = Dense(self._shelves[parts * columns, shelf.width])
             run(
                 dense.multiply_transposed,
@@ -133,7 +158,12 @@ class CpuEngine(Engine):
         if parts == 1:
             return sums
         out = Dense(self._shelves[columns, shelf.width])
-        run(rowwise.sum_blocks, parts_for(sums.data.size // 4), sums.data, out.data)
+        run(
+            rowwise.sum_blocks,
+            parts_for(sums.data.size // _FLOATS_AN_ADDITION),
+            sums.data,
+            out.data,
+        )
         return out
 
     def transpose(self, weights: Dense) -> Dense:
@@ -161,7 +191,8 @@ class CpuEngine(Engine):
     def unmix(
         self, history: Sequence[Dense], others: Sequence[Dense], coefficients: np.ndarray
     ) -> np.ndarray:
-        shelf, parts = history[0].shelf, _mixing_parts(history, coefficients)
+        shelf = history[0].shelf
+        parts = _mixing_parts(history, coefficients)
         sums = np.zeros((parts, len(history), shelf.width, shelf.shape[1]), np.float32)
         run(
             dense.unmix,
@@ -200,8 +231,10 @@ class CpuEngine(Engine):
         return sum(sums.tolist())
 
     def argmax(self, scores: Dense) -> np.ndarray:
-        out, shelf = np.empty(len(scores.data), np.int32), scores.shelf
-        run(rowwise.argmax, _row_parts(scores, 4), scores.data, shelf.width, out, shelf.lanes)
+        shelf = scores.shelf
+        out = np.empty(len(scores.data), np.int32)
+        parts = _row_parts(scores, _ARGMAX_COST)
+        run(rowwise.argmax, parts, scores.data, shelf.width, out, shelf.lanes)
         return out
 
     def agreement(self, classes: np.ndarray, others: np.ndarray) -> float:
@@ -216,10 +249,11 @@ class CpuEngine(Engine):
     def _softmax(
         self, scores: Dense, inverse_temperature: float, truth: np.ndarray, weights: np.ndarray
     ) -> Dense:
-        out, shelf = Dense(scores.shelf), scores.shelf
+        shelf = scores.shelf
+        out = Dense(shelf)
         run(
             rowwise.softmax,
-            _row_parts(scores, 20),
+            _row_parts(scores, _SOFTMAX_COST),
             scores.data,
             shelf.width,
             inverse_temperature,
@@ -237,11 +271,10 @@ class CpuEngine(Engine):
             return features
         if isinstance(features, DenseFeatures):
             return DenseFeatures(features.data, keys, dropout)
-        parts = parts_for(features.entries // 2 + 4 * features.shape[0])
-        starts, ends, columns, values = features.arrays
+        parts = parts_for(features.entries // _DROPPED_A_STEP + _DROP_ROW_COST * features.shape[0])
         if features.dropped is None:
-            columns, values = with_slack(columns, np.int32), with_slack(values)
-            features.arrays = starts, ends, columns, values
+            starts, ends, columns, values = features.arrays
+            features.arrays = starts, ends, with_slack(columns, np.int32), with_slack(values)
             room = features.entries + sparse.SLACK * parts
             arrays = (
                 starts.copy(),
@@ -249,14 +282,16 @@ class CpuEngine(Engine):
                 np.zeros(room, np.int32),
                 np.empty(room, np.float32),
             )
-            features.dropped = Sparse(arrays, features.shape, int(features.entries / dropout.scale))
+            expected_entries = int(features.entries / dropout.scale)
+            features.dropped = Sparse(arrays, features.shape, expected_entries)
         run(sparse.drop, parts, *features.arrays, keys, *dropout, *features.dropped.arrays)
         return features.dropped
 
     def activate(self, rows: Dense, keys: np.ndarray | None, dropout: Dropout) -> Dense:
         if keys is None:
             keys = np.zeros(len(rows.data), np.uint32)
-        run(rowwise.activate, _row_parts(rows, 2), rows.data, keys, *dropout, rows.shelf.lanes)
+        parts = _row_parts(rows, _ACTIVATE_COST)
+        run(rowwise.activate, parts, rows.data, keys, *dropout, rows.shelf.lanes)
         return rows
 
     def gate(self, gradient: Dense, active: Dense, scale: float) -> Dense:
@@ -269,7 +304,7 @@ class CpuEngine(Engine):
         weights, mean, square = state
         run(
             rowwise.adam,
-            _row_parts(weights, 8),
+            _row_parts(weights, _ADAM_COST),
             weights.data,
             gradient.data,
             mean.data,
@@ -292,7 +327,13 @@ def _row_parts(matrix: Dense, cost: int = 1) -> int:
 def _mixing_parts(history: Sequence[Dense], coefficients: np.ndarray) -> int:
     shelf = history[0].shelf
     work = shelf.shape[0] * shelf.vectors * len(history) * (shelf.width + coefficients.shape[1])
-    return parts_for(work // 3, max(2, min(shelf.shape[0] // 192, 16)))
+    most = _most_parts(shelf.shape[0] // _MIXING_PART_ROWS, _MOST_MIXING_PARTS)
+    return parts_for(work // _DENSE_SPEEDUP, most)
+
+
+def _most_parts(worthwhile: int, limit: int) -> int:
+    """Two are always allowed, so that a second core can help."""
+    return max(2, min(worthwhile, limit))
 
 
 def _addresses(matrices: Sequence[Dense]) -> np.ndarray:
