@@ -21,8 +21,8 @@ _UNKNOWN = "a label that means unknown, or '' if only empty cells do; repeatable
 
 
 class _Parser(argparse.ArgumentParser):
-    def __init__(self, **how: Any) -> None:
-        super().__init__(**how)
+    def __init__(self, **keywords: Any) -> None:
+        super().__init__(**keywords)
         self.register("action", None, _Once)  # for every option that names no action
 
     def error(self, message: str) -> NoReturn:
@@ -66,7 +66,8 @@ class _Pairs(argparse.Action):
         if not equals:
             parser.error(f"{option} takes {self.metavar}, not {text!r}")
         pairs = vars(namespace).setdefault(self.dest, {})
-        name, value = name.strip(), self.const(value.strip())
+        name = name.strip()
+        value = self.const(value.strip())  # each option gives its converter as `const`
         if name in pairs and pairs[name] != value:
             parser.error(f"{option} gives {name!r} two values, {pairs[name]!r} and {value!r}")
         pairs[name] = value
@@ -177,12 +178,12 @@ def _add_output(parser: argparse.ArgumentParser) -> Any:
     return add
 
 
-def _add_dataset(parser: argparse.ArgumentParser, **how: Any) -> Any:
+def _add_dataset(parser: argparse.ArgumentParser, **keywords: Any) -> Any:
     add = parser.add_argument
     add(
         "dataset",
         metavar="DATASET",
-        **how,
+        **keywords,
         help="cora, citeseer, pubmed, an .npz file, or a LINQS folder or zip",
     )
     add("--data-dir", metavar="DIR", help="look for data sets here, and download nothing")

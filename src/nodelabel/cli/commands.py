@@ -19,31 +19,41 @@ def _tell(summary: Any, as_json: bool) -> None:
 
 
 def _on_spark(options: dict[str, Any]) -> bool:
-    if options.get("engine") == "spark":
-        return bool(options.pop("engine"))
-    if given := options.keys() & {"master", "partitions", "distributed"}:
+    return options.get("engine") == "spark"
+
+
+def _check_spark_options(options: dict[str, Any]) -> None:
+    given = options.keys() & {"master", "partitions", "distributed"}
+    if given and not _on_spark(options):
         raise InputError(f"--{min(given)} needs --engine spark.")
-    return False
 
 
 def predict(as_json: bool = False, **options: Any) -> None:
+    _check_spark_options(options)
     if _on_spark(options):
         from nodelabel.spark import commands
 
-        return _tell(commands.predict(**options), as_json)
-    from nodelabel.workflows.classify import classify
+        del options["engine"]
+        summary = commands.predict(**options)
+    else:
+        from nodelabel.workflows.classify import classify
 
-    _tell(classify(**options).summary, as_json)
+        summary = classify(**options).summary
+    _tell(summary, as_json)
 
 
 def apply(model: str, as_json: bool = False, **options: Any) -> None:
     from nodelabel.workflows.labeller import load
 
+    _check_spark_options(options)
     if _on_spark(options):
         from nodelabel.spark import commands
 
-        return _tell(commands.apply(load(model), **options), as_json)
-    _tell(load(model).apply(**options).summary, as_json)
+        del options["engine"]
+        summary = commands.apply(load(model), **options)
+    else:
+        summary = load(model).apply(**options).summary
+    _tell(summary, as_json)
 
 
 def evaluate(
@@ -68,7 +78,7 @@ def evaluate(
 def compare(as_json: bool = False, **options: Any) -> None:
     from nodelabel.workflows import comparison
 
-    _on_spark(dict(options))
+    _check_spark_options(options)
     result = comparison.compare(**options)
     print(f"{result}\nThe pictures are in {options['out']}.", file=sys.stderr)
     if as_json:
@@ -80,33 +90,44 @@ def demo(out: str | None = None) -> None:
     from nodelabel.report import can_plot
     from nodelabel.workflows.classify import classify
 
-    names = (Path("nodelabel-demo" + (f"-{n}" if n > 1 else "")) for n in count(1))
-    folder = user_path(out) if out else next(name for name in names if not name.exists())
+    folder = user_path(out) if out else _unused_demo_folder()
     paths = [folder / name for name in ("nodes.csv", "edges.csv", "labels.csv", "report.html")]
     if taken := [path for path in paths if path.exists()]:
         raise InputError(
             f"{taken[0]} exists, and the demo would overwrite it. Choose another folder."
         )
+    nodes_file, edges_file, labels_file, report_file = paths
     folder.mkdir(parents=True, exist_ok=True)
     nodes, edges, truth = synthetic_papers()
-    write_bytes(paths[0], nodes.to_csv(index=False).encode())
-    write_bytes(paths[1], edges.to_csv(index=False).encode())
-    command = "nodelabel predict --nodes {} --edges {} --label topic --out {}"
-    report = paths[3] if can_plot() else None
-    command += " --report {}" if report else ""
-    print(f"Made a synthetic graph of {len(nodes):,} papers, and now running:", file=sys.stderr)
-    print(f"  {command.format(*(shlex.quote(str(path)) for path in paths))}\n", file=sys.stderr)
+    write_bytes(nodes_file, nodes.to_csv(index=False).encode())
+    write_bytes(edges_file, edges.to_csv(index=False).encode())
 
-    result = classify(paths[0], paths[1], "topic", out=paths[2], report=report)
+    report = report_file if can_plot() else None
+    command = ["nodelabel", "predict", "--nodes", nodes_file, "--edges", edges_file]
+    command += ["--label", "topic", "--out", labels_file]
+    if report:
+        command += ["--report", report]
+    print(f"Made a synthetic graph of {len(nodes):,} papers, and now running:", file=sys.stderr)
+    print(f"  {shlex.join(map(str, command))}\n", file=sys.stderr)
+
+    result = classify(nodes_file, edges_file, "topic", out=labels_file, report=report)
     _tell(result.summary, as_json=False)
     table = result.table
-    right = (table["label"] == truth)[~table["known"]].mean()
+    accuracy = (table["label"] == truth)[~table["known"]].mean()
     print(
-        f"\nThe graph is synthetic, so its true topics are known: {right:.1%} of the predictions "
-        f"are right, from {result.summary['labels_fitted']} labels fitted. They are in {paths[2]}."
+        f"\nThe graph is synthetic, so its true topics are known: {accuracy:.1%} of the "
+        f"predictions are right, from {result.summary['labels_fitted']} labels fitted. "
+        f"They are in {labels_file}."
     )
-    print(
-        f"Open {report} in a browser."
-        if report
-        else "With the 'plot' extra, it writes a report too."
-    )
+    if report:
+        print(f"Open {report} in a browser.")
+    else:
+        print("With the 'plot' extra, it writes a report too.")
+
+
+def _unused_demo_folder() -> Path:
+    folder = Path("nodelabel-demo")
+    numbers = count(2)
+    while folder.exists():
+        folder = Path(f"nodelabel-demo-{next(numbers)}")
+    return folder

@@ -15,7 +15,7 @@ from nodelabel.errors import InputError
 from nodelabel.models.base import Model
 from nodelabel.support.archive import damaged
 
-_ITERATION_SETTINGS = ("epochs", "max_iter", "steps")
+_ITERATION_SETTINGS = ("epochs", "max_iter", "steps")  # each model's limit on its iterations
 
 
 def check_restored(value: Any, name: str) -> None:
@@ -43,11 +43,12 @@ def _has_type(value: Any, annotation: Any) -> bool:
     if container in (UnionType, Union):
         return any(_has_type(value, part) for part in parts)
     if container in (list, Sequence):
-        return isinstance(value, list | tuple) and all(_has_type(it, parts[0]) for it in value)
+        return isinstance(value, list | tuple) and all(_has_type(item, parts[0]) for item in value)
     if annotation in (int, float):  # an int will do for a float, but a bool for neither
         return type(value) in (int, annotation)
-    if annotation is not Any and isinstance(container or annotation, type):
-        return isinstance(value, container or annotation)
+    kind = annotation if container is None else container
+    if annotation is not Any and isinstance(kind, type):
+        return isinstance(value, kind)
     return True
 
 

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 
 from nodelabel.models.fit import Callback, Step
 
+_DELAY_SECONDS = 1  # a bar for shorter work would only flicker
+
 
 @contextmanager
 def progress(description: str, shown: bool = True) -> Iterator[Callback | None]:
@@ -15,7 +17,7 @@ def progress(description: str, shown: bool = True) -> Iterator[Callback | None]:
         return
     from tqdm import tqdm
 
-    with tqdm(desc=description, delay=1, leave=False, unit="step") as bar:
+    with tqdm(desc=description, delay=_DELAY_SECONDS, leave=False, unit="step") as bar:
 
         def advance(step: Step) -> None:
             if step.iteration < bar.n:  # the next of several fits

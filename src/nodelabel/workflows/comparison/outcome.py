@@ -19,6 +19,7 @@ from nodelabel.workflows.comparison.task import Task
 from nodelabel.workflows.summary import Summary
 
 FILES = ("animation.gif", "grid.png", "coordinates.csv", "report.html")
+_COORDINATE_DECIMALS = 5  # on a map from -1 to 1, far finer than a pixel
 
 
 @dataclass
@@ -38,7 +39,8 @@ class Comparison:
     @cached_property
     def coordinates(self) -> pd.DataFrame:
         """A row for each method, snapshot and node on the map."""
-        scene, names = self._scene, np.array([*self._scene.names, None], object)
+        scene = self._scene
+        names = np.array([*scene.names, None], object)  # the class -1 has no name
         nodes = {
             "id": self._task.data.ids[scene.rows],
             "label": names[scene.classes],
@@ -49,7 +51,9 @@ class Comparison:
                 {"method": track.name, "step": step, **nodes, "x": places[:, 0], "y": places[:, 1]}
             )
             for track in scene.tracks
-            for step, places in zip(track.steps, track.places.round(5), strict=True)
+            for step, places in zip(
+                track.steps, track.places.round(_COORDINATE_DECIMALS), strict=True
+            )
         ]
         return pd.concat(parts, ignore_index=True)
 
@@ -72,11 +76,22 @@ class Comparison:
         """One HTML page."""
         from nodelabel.report.page import Evidence, Page
 
-        trained, scored, ids = self._trained, self._task.scored, self._task.data.ids
-        source = f"{METHODS[self.summary['method']].title} on the {scored.size:,} nodes scored."
-        evidence = Evidence(scored, trained.probabilities[scored.nodes], source, self._caption())
+        scored = self._task.scored
+        method = METHODS[self.summary["method"]].title
+        evidence = Evidence(
+            labels=scored,
+            probabilities=self._trained.probabilities[scored.nodes],
+            source=f"{method} on the {scored.size:,} nodes scored.",
+            curve_source=self._caption(),
+        )
         page = Page(
-            self._answer(), self.summary, self._scene, trained, ids, evidence, self._command
+            answer=self._answer(),
+            summary=self.summary,
+            scene=self._scene,
+            trained=self._trained,
+            ids=self._task.data.ids,
+            evidence=evidence,
+            command=self._command,
         )
         return page.render()
 
@@ -87,7 +102,7 @@ class Comparison:
         write_bytes(animation, self.animation)
         write_bytes(grid, self.grid)
         write_table(self.coordinates, coordinates)
-        write_bytes(Path(report or page), self.report.encode())
+        write_bytes(Path(report) if report else page, self.report.encode())
 
     def _caption(self) -> str:
         fitted, scored = len(self._task.fitted.nodes), len(self._task.scored.nodes)
@@ -99,7 +114,8 @@ class Comparison:
             f"Labelled {self.summary['nodes']:,} nodes of "
             f"{Path(self.summary['read']['nodes']['name']).name} with {', '.join(self.accuracies)}."
         )
-        return [title, f"{self._caption()[:-1]}: {scores}.", *self.summary.graph_verdict()]
+        accuracies = f"{self._caption().removesuffix('.')}: {scores}."
+        return [title, accuracies, *self.summary.graph_verdict()]
 
     def __repr__(self) -> str:
         return "\n".join([*self._answer(), *self.summary["notes"]])
