@@ -15,7 +15,8 @@ def load_dataset(name: str | Path, data_dir: str | Path | None = None) -> Datase
     Names are looked up in `data_dir` and two levels of folders below it. Without `data_dir`, the
     three Planetoid graphs are downloaded once and cached.
     """
-    key, folder = str(name).lower(), None if data_dir is None else Path(data_dir).expanduser()
+    key = str(name).lower()
+    folder = None if data_dir is None else Path(data_dir).expanduser()
     if folder is None and key in planetoid.NAMES:
         return planetoid.read(planetoid.download(key), key)
     if folder is not None:

@@ -1,4 +1,4 @@
-"""A graph whose labels are known, and the ways to hide some of them."""
+"""A graph whose labels are known, and the ways to hold some of them out."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -7,6 +7,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from nodelabel.errors import InputError
+
+_FEW_PER_CLASS = 20  # as in the public Planetoid splits
+_FEW_AT_MOST = 0.25  # of a class, so that most of a small one is left to score
 
 
 class Split(NamedTuple):
@@ -18,6 +21,7 @@ class Split(NamedTuple):
 
     @classmethod
     def of(cls, size: int, *indices: np.ndarray) -> "Split":
+        """From the rows of the training, validation and test nodes."""
         return cls(*(np.isin(np.arange(size), index) for index in indices))
 
 
@@ -41,19 +45,26 @@ class Dataset:
         ``few`` labels 20 nodes a class (at most a quarter of it) and ``many`` half of each class;
         both score the rest. ``first:N`` labels the first N rows and scores all nodes.
         """
-        labelled, nothing = self.labels >= 0, np.zeros(len(self.labels), bool)
+        labelled = self.labels >= 0
+        nothing = np.zeros(len(self.labels), bool)
         if kind in self.splits:
-            return Split(
-                *(mask & labelled for mask in self.splits[kind][seed % len(self.splits[kind])])
-            )
-        if kind.startswith("first:") and kind[6:].isdecimal():
-            return Split((np.arange(len(labelled)) < int(kind[6:])) & labelled, nothing, labelled)
+            fixed = self.splits[kind]
+            chosen = fixed[seed % len(fixed)]
+            return Split(*(mask & labelled for mask in chosen))
+        prefix, _, rows = kind.partition(":")
+        if prefix == "first" and rows.isdecimal():
+            first = np.arange(len(labelled)) < int(rows)
+            return Split(train=first & labelled, validation=nothing, test=labelled)
         if kind not in ("few", "many"):
             kinds = ", ".join(dict.fromkeys([*self.splits, "few", "many", "first:N"]))
             raise InputError(f"{self.name} has no split called {kind!r}. Choose from: {kinds}.")
-        random, train = np.random.default_rng(seed), nothing.copy()
+        random = np.random.default_rng(seed)
+        train = nothing.copy()
         for label in np.unique(self.labels[labelled]):
             members = np.flatnonzero(self.labels == label)
-            count = min(20, len(members) // 4) if kind == "few" else len(members) // 2
+            if kind == "few":
+                count = min(_FEW_PER_CLASS, int(_FEW_AT_MOST * len(members)))
+            else:
+                count = len(members) // 2
             train[random.choice(members, max(count, 1), replace=False)] = True
-        return Split(train, nothing, labelled & ~train)
+        return Split(train=train, validation=nothing, test=labelled & ~train)

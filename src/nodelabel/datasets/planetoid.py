@@ -16,7 +16,7 @@ from nodelabel.errors import InputError
 NAMES = ("cora", "citeseer", "pubmed")
 URL = "https://github.com/kimiyoung/planetoid/raw/master/data/"
 _PARTS = ("y", "allx", "ally", "tx", "ty", "graph", "test.index")
-_VALIDATION = 500
+_VALIDATION = 500  # nodes after the training ones, as the paper's split has it
 
 # PubMed has no checksums: its files were not at hand to take them from.
 _SHA256 = {
@@ -55,8 +55,12 @@ class _ArrayUnpickler(pickle.Unpickler):
         return _ALLOWED[name]
 
 
+def _file_names(name: str) -> list[str]:
+    return [f"ind.{name}.{part}" for part in _PARTS]
+
+
 def instructions(name: str, folder: Path) -> str:
-    files = ", ".join(f"ind.{name}.{part}" for part in _PARTS)
+    files = ", ".join(_file_names(name))
     return f"Fetch {files} from {URL} and put them in {folder}, or in a folder named by --data-dir."
 
 
@@ -64,7 +68,7 @@ def download(name: str) -> Path:
     """The cache folder, after fetching what it lacks."""
     import pooch
 
-    files = {file: _SHA256.get(file) for file in (f"ind.{name}.{part}" for part in _PARTS)}
+    files = {file: _SHA256.get(file) for file in _file_names(name)}
     store = pooch.create(pooch.os_cache("nodelabel"), URL, registry=files, env="NODELABEL_DATA")
     try:
         for file in files:
@@ -78,9 +82,11 @@ def download(name: str) -> Path:
 
 
 def read(folder: Path, name: str) -> Dataset:
-    if missing := [part for part in _PARTS if not (folder / f"ind.{name}.{part}").is_file()]:
-        raise InputError(f"{folder} lacks ind.{name}.{missing[0]}. {instructions(name, folder)}")
-    y, allx, ally, tx, ty, graph, test = (_part(folder / f"ind.{name}.{part}") for part in _PARTS)
+    files = _file_names(name)
+    if missing := [file for file in files if not (folder / file).is_file()]:
+        raise InputError(f"{folder} lacks {missing[0]}. {instructions(name, folder)}")
+    # In the files' own names, x is features and y labels: of test nodes (t), or of all others.
+    y, allx, ally, tx, ty, graph, test = (_part(folder / file) for file in files)
     # Test rows come in the order of the index, which for CiteSeer skips some nodes.
     rows = np.concatenate([np.arange(allx.shape[0]), test])
     size = int(rows.max()) + 1
@@ -91,7 +97,7 @@ def read(folder: Path, name: str) -> Dataset:
     edges = np.array([(node, other) for node, others in graph.items() for other in others])
     split = Split.of(size, np.arange(len(y)), len(y) + np.arange(_VALIDATION), test)
     adjacency = Graph.of(edges, size).adjacency
-    return Dataset(name, features.sorted_indices(), adjacency, labels, {"public": [split]})
+    return Dataset(name, features.sorted_indices(), adjacency, labels, splits={"public": [split]})
 
 
 def _part(path: Path) -> Any:

@@ -104,12 +104,12 @@ def read(
     cluster: Cluster, plan: Plan, options: ReadOptions, classes: Sequence[str] = ()
 ) -> Reading:
     """Read for training or, given a model's `classes`, for applying it."""
-    features_and_rolls, wires = _read_blocks(cluster, plan, options)
+    features_and_rolls, block_edges = _read_blocks(cluster, plan, options)
     rolls = features_and_rolls[1]
     census = cluster.sum(_Census.of, rolls)
     shape = census.nodes, census.widths[0]
     features = SpreadMatrix(cluster.part(features_and_rolls, getitem, 0), shape, census.entries)
-    by_block, weights, entries = zip(*cluster.gather(_totals, wires), strict=True)
+    by_block, weights, entries = zip(*cluster.gather(_totals, block_edges), strict=True)
     counts = edge_blocks.EdgeCounts._make(np.sum(by_block, 0).tolist())
 
     _check_labels_match(plan, census)
@@ -133,7 +133,7 @@ def read(
     if not counts.different:
         notes.append(NO_EDGES)
 
-    graph = _normalised(wires, rolls, np.concatenate(weights), sum(entries) + census.nodes)
+    graph = _normalised(block_edges, rolls, np.concatenate(weights), sum(entries) + census.nodes)
     nodes = SpreadNodes(
         features=features,
         graph=BlockGraph(graph, census.nodes),
@@ -172,10 +172,10 @@ def _send_edges(cluster: Cluster, plan: Plan, options: ReadOptions) -> Spread:
             route(cluster, edges.rows, blocks, partial(edge_blocks.sort_edges, columns, *how))
             for edges, columns in plan.edges
         )
-        wires = cluster.map(edge_blocks.wire, *routes)
+        block_edges = cluster.map(edge_blocks.edge_block, *routes)
     else:
-        wires = cluster.scatter([edge_blocks.wire()] * blocks)
-    return wires
+        block_edges = cluster.scatter([edge_blocks.edge_block()] * blocks)
+    return block_edges
 
 
 def _send_nodes(cluster: Cluster, rows: DataFrame, layout: Layout, blocks: int) -> Spread:
@@ -192,7 +192,7 @@ def _read_blocks(cluster: Cluster, plan: Plan, options: ReadOptions) -> tuple[Sp
     if plan.labels:
         label_frame, label_layout = plan.labels
         label_rows = _send_nodes(cluster, label_frame.rows, label_layout, plan.blocks)
-    wires = _send_edges(cluster, plan, options)
+    block_edges = _send_edges(cluster, plan, options)
     features_and_rolls = cluster.map(
         read_block,
         (layout, label_layout),
@@ -201,9 +201,9 @@ def _read_blocks(cluster: Cluster, plan: Plan, options: ReadOptions) -> tuple[Sp
         Given.BLOCK,
         rows,
         label_rows,
-        cluster.exchange(attrgetter("others"), wires),
+        cluster.exchange(attrgetter("others"), block_edges),
     )
-    return features_and_rolls, wires
+    return features_and_rolls, block_edges
 
 
 def _label_layout(plan: Plan) -> Layout:
@@ -238,8 +238,8 @@ def _edge_notes(
     return notes
 
 
-def _totals(wires: edge_blocks.Wires) -> tuple[edge_blocks.EdgeCounts, np.ndarray, int]:
-    return wires.counts, wires.weights, wires.matrix.nnz
+def _totals(block_edges: edge_blocks.EdgeBlock) -> tuple[edge_blocks.EdgeCounts, np.ndarray, int]:
+    return block_edges.counts, block_edges.weights, block_edges.matrix.nnz
 
 
 def _check_labels_match(plan: Plan, census: _Census) -> None:
@@ -268,16 +268,18 @@ def _check_edges_match(plan: Plan, name: str, census: _Census, training: bool) -
         )
 
 
-def _normalised(wires: Spread, rolls: Spread, weights: np.ndarray, entries: int) -> BlockMatrix:
-    cluster, weights = wires.cluster, edge_blocks.some_weights(weights)
-    plain = cluster.map(_unscaled, wires, rolls, weights, Given.BLOCK, wires.blocks)
+def _normalised(
+    block_edges: Spread, rolls: Spread, weights: np.ndarray, entries: int
+) -> BlockMatrix:
+    cluster, weights = block_edges.cluster, edge_blocks.some_weights(weights)
+    plain = cluster.map(_unscaled, block_edges, rolls, weights, Given.BLOCK, block_edges.blocks)
     wanted = cluster.map(attrgetter("wanted"), rolls)
     theirs = cluster.exchange(edge_blocks.scales_for_others, plain, wanted)
     return BlockMatrix(cluster.map(edge_blocks.normalised, plain, theirs), wanted, entries)
 
 
-def _unscaled(wires: edge_blocks.Wires, roll: Roll, *rest: Any) -> Part:
-    return edge_blocks.unscaled(wires, roll.keys, *rest)
+def _unscaled(block_edges: edge_blocks.EdgeBlock, roll: Roll, *rest: Any) -> Part:
+    return edge_blocks.unscaled(block_edges, roll.keys, *rest)
 
 
 def _keys(roll: Roll) -> np.ndarray:

@@ -12,9 +12,14 @@ import numpy as np
 from nodelabel.errors import InputError
 from nodelabel.support.files import replacing
 
-FORMAT, VERSION = "nodelabel-model", 1
-_INDEX, _CHECKSUM = "model.json", "checksum"
+FORMAT = "nodelabel-model"
+VERSION = 1
+_INDEX = "model.json"  # the member that holds all but the arrays
+_CHECKSUM = "checksum"  # its key in the index
 _CAUSE_CHARACTERS = 200  # an error may quote a whole array
+# Wide tables have thousands of one-number arrays, which are not worth a file each.
+_LONGEST_INLINE_ARRAY = 8
+_MOST_EXPANSION = 100  # models are saved uncompressed, so more is a file made to exhaust memory
 
 
 def write_archive(path: Path, content: dict[str, Any]) -> None:
@@ -26,8 +31,7 @@ def write_archive(path: Path, content: dict[str, Any]) -> None:
             return value.item()
         if not isinstance(value, np.ndarray):
             raise TypeError(f"a {type(value).__name__} cannot be saved")
-        # Wide tables have thousands of one-number arrays, which are not worth a file each.
-        if value.ndim == 1 and len(value) <= 8:
+        if value.ndim == 1 and len(value) <= _LONGEST_INLINE_ARRAY:
             return {"$values": value.tolist(), "$type": value.dtype.name}
         number, _ = arrays.setdefault(id(value), (len(arrays), value))  # models may share one
         return {"$array": f"{number}.npy"}
@@ -49,8 +53,9 @@ def read_archive(path: Path) -> tuple[dict[str, Any], bool]:
     with path.open("rb") as file:
         try:
             with zipfile.ZipFile(file) as archive:
-                if sum(it.file_size for it in archive.infolist()) > 100 * path.stat().st_size:
-                    raise ValueError("it unpacks to over 100 times its size")
+                unpacked_size = sum(member.file_size for member in archive.infolist())
+                if unpacked_size > _MOST_EXPANSION * path.stat().st_size:
+                    raise ValueError(f"it unpacks to over {_MOST_EXPANSION} times its size")
                 index = archive.read(_INDEX)
                 plain = json.loads(index)
                 if plain["format"] != FORMAT:
@@ -74,7 +79,11 @@ def read_archive(path: Path) -> tuple[dict[str, Any], bool]:
 def _checksum(plain: dict[str, Any], archive: zipfile.ZipFile) -> str:
     """Of the index's values and the arrays' CRCs, which zipfile verifies as it reads them."""
     values = {key: value for key, value in plain.items() if key != _CHECKSUM}
-    arrays = {it.filename: it.CRC for it in archive.infolist() if it.filename.endswith(".npy")}
+    arrays = {
+        member.filename: member.CRC
+        for member in archive.infolist()
+        if member.filename.endswith(".npy")
+    }
     return hashlib.sha256(json.dumps([values, arrays], sort_keys=True).encode()).hexdigest()
 
 

@@ -19,7 +19,7 @@ def _controller() -> Any:
     return ThreadpoolController()
 
 
-def _in_passing(function: Callable[[], Any]) -> Any:
+def _in_own_thread(function: Callable[[], Any]) -> Any:
     """Call it in a thread that then ends.
 
     threadpoolctl lets one living thread own a process-wide limit and ignores the others, but the
@@ -33,11 +33,12 @@ def _in_passing(function: Callable[[], Any]) -> Any:
 def one_thread() -> Iterator[None]:
     limit = partial(_controller().limit, limits=1, user_api="blas")
     with _lock:
-        _holders.append(None if _holders else _in_passing(limit))
+        is_first = not _holders
+        _holders.append(_in_own_thread(limit) if is_first else None)
     try:
         with limit():  # for the libraries whose limit is each thread's own
             yield
     finally:
         with _lock:
             if shared := _holders.pop():
-                _in_passing(shared.restore_original_limits)
+                _in_own_thread(shared.restore_original_limits)

@@ -16,7 +16,9 @@ def memory_limit() -> int | None:
     """The bytes that the process may hold, if they are limited."""
     limits = []
     for folder in _folders("memory"):
-        words = _words(folder / "memory.max") or _words(folder / "memory.limit_in_bytes")
+        words = _words(folder / "memory.max")
+        if not words:  # version 1
+            words = _words(folder / "memory.limit_in_bytes")
         if words and words[0].isdecimal() and int(words[0]) < _NO_MEMORY_LIMIT:
             limits.append(int(words[0]))
     return min(limits, default=None)
@@ -25,9 +27,9 @@ def memory_limit() -> int | None:
 def within_cpu_quota(cores: int) -> int:
     """How many of so many cores the process may keep busy."""
     for folder in _folders("cpu"):
-        words = _words(folder / "cpu.max") or (
-            _words(folder / "cpu.cfs_quota_us") + _words(folder / "cpu.cfs_period_us")
-        )
+        words = _words(folder / "cpu.max")
+        if not words:  # version 1
+            words = _words(folder / "cpu.cfs_quota_us") + _words(folder / "cpu.cfs_period_us")
         if len(words) == 2 and words[0].isdecimal():  # no quota is written as "max" or "-1"
             quota, period = map(int, words)
             cores = min(cores, math.ceil(quota / period))
@@ -45,7 +47,8 @@ def _folders(controller: str) -> Iterator[Path]:
             groups["cgroup"] = PurePosixPath(group)
     for line in _text(_PROCESS / "mountinfo").splitlines():
         fields = line.split(" ")
-        top, mount_point, kind, options = fields[3], fields[4], fields[-3], fields[-1]
+        top, mount_point = fields[3:5]
+        kind, _, options = fields[-3:]
         if kind not in groups or (kind == "cgroup" and controller not in options.split(",")):
             continue
         # A container sees the groups from its own downwards.
@@ -61,6 +64,6 @@ def _words(path: Path) -> list[str]:
 
 def _text(path: Path) -> str:
     try:
-        return path.read_text("utf-8", "surrogateescape")
+        return path.read_text(encoding="utf-8", errors="surrogateescape")
     except OSError:  # another system, or a group without this controller
         return ""

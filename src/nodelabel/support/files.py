@@ -14,6 +14,7 @@ from nodelabel.support.signals import cleaning_up_on_stop
 
 # Formats that come as two files, of which the user names one.
 _COMPANION_SUFFIXES = {".content": ".cites", ".cites": ".content"}
+_DRAFT_NAME_BYTES = 6  # random ones, so that two runs in one folder do not share a draft
 
 
 def user_path(name: str | os.PathLike[str]) -> Path:
@@ -71,7 +72,8 @@ def check_apart_from_inputs(output: str | os.PathLike[str], inputs: Iterable[Any
 def input_paths(inputs: Iterable[Any]) -> Iterator[str | os.PathLike[str]]:
     """The inputs that are paths, as they were given, and the files that those imply."""
     for given in inputs:
-        for source in given if isinstance(given, list | tuple) else [given]:
+        sources = given if isinstance(given, list | tuple) else [given]
+        for source in sources:
             if isinstance(source, str | os.PathLike):
                 yield source
                 if suffix := _COMPANION_SUFFIXES.get(Path(source).suffix.lower()):
@@ -96,7 +98,7 @@ def _same_file(one: Path, other: Path) -> bool:
 def replacing(path: Path) -> Iterator[Path]:
     """A draft to write, which takes the place of `path` only if the block ends well."""
     path = real_path(path)
-    draft = path.with_name(f".nodelabel-{secrets.token_hex(6)}.part")
+    draft = path.with_name(f".nodelabel-{secrets.token_hex(_DRAFT_NAME_BYTES)}.part")
     with cleaning_up_on_stop():
         try:
             draft.touch(exist_ok=False)

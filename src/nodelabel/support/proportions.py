@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+_EPSILON = 1e-12  # keeps the logarithms finite for a share of 0 or 1
+
 
 def g_statistic(
     share: ArrayLike, count: ArrayLike, other_share: ArrayLike, other_count: ArrayLike
@@ -19,5 +21,7 @@ def g_statistic(
 
 
 def _divergence(share: np.ndarray, expected: np.ndarray) -> np.ndarray:
-    share, expected = (np.clip(it, 1e-12, 1 - 1e-12) for it in (share, expected))
+    """The Kullback-Leibler divergence of two Bernoulli distributions."""
+    share = np.clip(share, _EPSILON, 1 - _EPSILON)
+    expected = np.clip(expected, _EPSILON, 1 - _EPSILON)
     return share * np.log(share / expected) + (1 - share) * np.log((1 - share) / (1 - expected))

@@ -13,7 +13,9 @@ class Rule(NamedTuple):
     accepts: Callable[[Any], bool]
 
     def __or__(self, other: "Rule") -> "Rule":
-        either = lambda value: self.accepts(value) or other.accepts(value)  # noqa: E731
+        def either(value: Any) -> bool:
+            return self.accepts(value) or other.accepts(value)
+
         return Rule(f"{self.expected}, or {other.expected}", either)
 
     def check(self, name: str, value: Any) -> None:
@@ -26,25 +28,30 @@ def _is(value: Any, kind: type) -> bool:
 
 
 def whole(low: int, high: int) -> Rule:
-    return Rule(
-        f"a whole number from {low} to {high:,}", lambda v: _is(v, Integral) and low <= v <= high
-    )
+    def accepts(value: Any) -> bool:
+        return _is(value, Integral) and low <= value <= high
+
+    return Rule(f"a whole number from {low} to {high:,}", accepts)
 
 
 def number(low: float, high: float = math.inf) -> Rule:
-    expected = f"a number from {low:g}" + (f" to {high:g}" if high < math.inf else " up")
-    return Rule(expected, lambda v: _is(v, Real) and low <= v <= high and math.isfinite(v))
+    def accepts(value: Any) -> bool:
+        return _is(value, Real) and low <= value <= high and math.isfinite(value)
+
+    upper_end = f"to {high:g}" if high < math.inf else "up"
+    return Rule(f"a number from {low:g} {upper_end}", accepts)
 
 
 def one_of(*options: Any) -> Rule:
-    return Rule(
-        " or ".join(map(repr, options)),
-        lambda v: any(isinstance(v, type(option)) and v == option for option in options),
-    )
+    def accepts(value: Any) -> bool:
+        return any(isinstance(value, type(option)) and value == option for option in options)
+
+    return Rule(" or ".join(map(repr, options)), accepts)
 
 
 def several(rule: Rule, most: int) -> Rule:
-    return Rule(
-        f"a list of up to {most} of those",
-        lambda v: isinstance(v, list | tuple) and len(v) <= most and all(map(rule.accepts, v)),
-    )
+    def accepts(value: Any) -> bool:
+        is_short_list = isinstance(value, list | tuple) and len(value) <= most
+        return is_short_list and all(map(rule.accepts, value))
+
+    return Rule(f"a list of up to {most} of those", accepts)

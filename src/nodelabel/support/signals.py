@@ -9,7 +9,8 @@ from contextlib import contextmanager
 from typing import Any
 
 _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
-_RETRY_SECONDS = 0.01
+_RETRY_SECONDS = 0.01  # time to leave the destructor or callback that dropped the exception
+_SIGNAL_STATUS = 128  # a shell adds it to the number of the signal that ended a process
 _interrupts: list[Callable[[], None]] = []
 
 
@@ -19,7 +20,7 @@ class Stopped(KeyboardInterrupt):
     def __init__(self, number: int) -> None:
         super().__init__(number)
         self.signal = signal.Signals(number)
-        self.status = 128 + number  # as a shell gives it
+        self.status = _SIGNAL_STATUS + number
 
 
 @contextmanager
@@ -46,7 +47,7 @@ def raising_on_stop() -> Iterator[None]:
     def stop_again(unraisable: Any) -> None:
         # Python drops an exception in a destructor, or in a callback such as Numba's compiler has.
         if isinstance(unraisable.exc_value, Stopped):
-            threading.Timer(_RETRY_SECONDS, _thread.interrupt_main, received[:1]).start()
+            threading.Timer(_RETRY_SECONDS, _thread.interrupt_main, args=received[:1]).start()
         else:
             report_unraisable(unraisable)
 
@@ -93,7 +94,7 @@ def postponing_stop() -> Iterator[None]:
     """A stop that comes within the block takes effect at its end. A second one does so at once."""
     handlers = {}
     if threading.current_thread() is threading.main_thread():
-        handlers = {it: signal.getsignal(it) for it in _STOP_SIGNALS}
+        handlers = {number: signal.getsignal(number) for number in _STOP_SIGNALS}
     handlers = {number: handler for number, handler in handlers.items() if callable(handler)}
     received = []
 

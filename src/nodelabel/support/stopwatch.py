@@ -2,6 +2,8 @@
 
 import time
 
+_DECIMALS = 3  # milliseconds
+
 
 class Stopwatch:
     def __init__(self) -> None:
@@ -10,7 +12,8 @@ class Stopwatch:
 
     def lap(self, stage: str) -> None:
         now = time.perf_counter()
-        self.seconds[stage], self._last = round(now - self._last, 3), now
+        self.seconds[stage] = round(now - self._last, _DECIMALS)
+        self._last = now
 
     @property
     def total(self) -> float:

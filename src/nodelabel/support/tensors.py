@@ -7,6 +7,8 @@ import scipy.sparse as sp
 
 from nodelabel.errors import InputError
 
+_FLOAT32_BYTES = 4
+
 
 class Edges(NamedTuple):
     sources: np.ndarray
@@ -27,7 +29,9 @@ def from_tensor(value: Any) -> Any:
         entries = tensor.to_sparse_coo().coalesce()
         coordinates = tuple(entries.indices().numpy())
         return sp.coo_array((from_tensor(entries.values()), coordinates), tuple(entries.shape))
-    if tensor.is_floating_point() and tensor.element_size() < 4:  # NumPy has no bfloat16
+    if (
+        tensor.is_floating_point() and tensor.element_size() < _FLOAT32_BYTES
+    ):  # NumPy has no bfloat16
         tensor = tensor.float()
     return tensor.numpy()
 
@@ -53,7 +57,8 @@ def geometric_edges(data: Any) -> Edges | None:
     """From `edge_index`, or else from `adj_t` or `adj`."""
     size = geometric_size(data)
     if (index := from_tensor(getattr(data, "edge_index", None))) is not None:
-        index, weights = np.asarray(index), from_tensor(getattr(data, "edge_weight", None))
+        index = np.asarray(index)
+        weights = from_tensor(getattr(data, "edge_weight", None))
         if index.ndim != 2 or len(index) != 2:
             raise InputError(
                 f"The Data object's edge_index has shape {index.shape}, not 2 × edges."

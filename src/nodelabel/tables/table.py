@@ -10,12 +10,27 @@ from nodelabel.core.column_names import plain
 from nodelabel.errors import InputError
 from nodelabel.tables.workspace import Workspace, literal
 
+# How much a message quotes, so that it stays short enough to read.
+QUOTED_CHARACTERS = 60  # of one cell or name
+EXAMPLES = 3  # ids, lines or files
+FEW_NAMES = 5  # columns or keys that are mentioned in passing
+MANY_NAMES = 8  # columns that the message is about
+_MOST_LISTED = 20  # names to choose from
+_CUT_CHARACTERS = QUOTED_CHARACTERS - 3  # what is left of a longer name, before its dots
+_GREATEST_WHOLE = 1e30  # fits DuckDB's widest integer
 
-def shortlist(names: Iterable[object], most: int = 20) -> str:
-    items = [repr(name if len(str(name)) < 60 else f"{str(name)[:57]}…") for name in names]
-    return ", ".join(items[:most]) + (
-        f" and {len(items) - most:,} more" if len(items) > most else ""
-    )
+
+def shortlist(names: Iterable[object], most: int = _MOST_LISTED) -> str:
+    items = [repr(_shortened(name)) for name in names]
+    listed = ", ".join(items[:most])
+    if len(items) > most:
+        listed += f" and {len(items) - most:,} more"
+    return listed
+
+
+def _shortened(name: object) -> object:
+    text = str(name)
+    return name if len(text) < QUOTED_CHARACTERS else f"{text[:_CUT_CHARACTERS]}…"
 
 
 @dataclass(frozen=True)
@@ -38,7 +53,7 @@ class Table:
 
     @property
     def sample(self) -> list[list[str]]:
-        return self.head[self.has_header :]
+        return self.head[1:] if self.has_header else self.head[:]
 
     def without_header(self) -> "Table":
         if not self.head:
@@ -49,8 +64,12 @@ class Table:
     def find(self, *names: object) -> int | None:
         """The position of the first of these names that is a column."""
         for name in names:
-            for same in (str, plain):
-                found = [i for i, column in enumerate(self.columns) if same(column) == same(name)]
+            for spell in (str, plain):
+                found = [
+                    index
+                    for index, column in enumerate(self.columns)
+                    if spell(column) == spell(name)
+                ]
                 if len(found) > 1:
                     raise InputError(f"{self.name} has {len(found)} columns called {name!r}.")
                 if found:
@@ -70,7 +89,8 @@ class Table:
         cell = f"c{index}"
         if self.types[index] in ("FLOAT", "DOUBLE") or self.types[index].startswith("DECIMAL"):
             return f"""case when isnan({cell}) then null when {cell} = trunc({cell})
-                and abs({cell}) < 1e30 then {cell}::hugeint::varchar else {cell}::varchar end"""
+                and abs({cell}) < {_GREATEST_WHOLE}
+                then {cell}::hugeint::varchar else {cell}::varchar end"""
         if self.types[index] == "BOOLEAN":
             return f"case when {cell} then 'True' when not {cell} then 'False' end"
         return f"{cell}::varchar"
@@ -101,18 +121,22 @@ class Table:
 
     def row_where(self, space: Workspace, condition: str) -> str:
         """Words for the first row that meets a condition, for an error."""
-        cells = ", ".join(f"c{index}::varchar" for index in range(min(len(self.columns), 5)))
+        cells = ", ".join(
+            f"c{index}::varchar" for index in range(min(len(self.columns), FEW_NAMES))
+        )
         number, *values = space.one(
             f"select number, {cells} from (select row_number() over () as number, * from "
             f"{self.sql})"
             f" where {condition} limit 1"
         )
         shown = shortlist(value or "" for value in values)
-        return f"{self.name}, {f'data row {number:,}' if self.numbered else 'a row'} ({shown})"
+        row = f"data row {number:,}" if self.numbered else "a row"
+        return f"{self.name}, {row} ({shown})"
 
 
 def unreadable(name: str, error: Exception) -> InputError:
-    return InputError(f"{name} cannot be read: {(str(error) or repr(error)).splitlines()[0]}")
+    cause = str(error) if str(error) else repr(error)
+    return InputError(f"{name} cannot be read: {cause.splitlines()[0]}")
 
 
 def path_literal(path: object) -> str:
