@@ -10,7 +10,7 @@ from nodelabel.core.column_names import plain
 from nodelabel.core.labels import Labels
 from nodelabel.tables.columns import Column, add_text_columns
 from nodelabel.tables.reader import Input
-from nodelabel.tables.table import shortlist
+from nodelabel.tables.table import MANY_NAMES, shortlist
 from nodelabel.tables.workspace import Workspace
 
 _FEWEST_CODES = 5  # every model can tell fewer numbers apart as they are
@@ -22,7 +22,9 @@ def with_codes_as_categories(
     space: Workspace, data: Input, labels: Labels, settled: list[str]
 ) -> Input:
     """`labels` are a sample, of nodes that have a row. The `settled` columns keep their roles."""
-    columns, codes, fixed = list(data.columns), {}, set(map(plain, settled))
+    columns = list(data.columns)
+    fixed = set(map(plain, settled))
+    codes = {}
     for index, column in enumerate(data.columns):
         if column.role != "number" or not isinstance(column.values, np.ndarray):
             continue
@@ -36,10 +38,10 @@ def with_codes_as_categories(
         return data
     space.db.register("codes", pd.DataFrame(codes))
     add_text_columns(space, data.relation, "select columns(*)::bigint::varchar from codes")
-    names = [it.name for it in columns if it.text in codes]
+    names = [column.name for column in columns if column.text in codes]
     space.notes.append(
         f"Read as categories, since their numbers tell of the label but their order does not: "
-        f"{shortlist(names, 8)} (see --role)."
+        f"{shortlist(names, MANY_NAMES)} (see --role)."
     )
     return replace(data, columns=columns)
 

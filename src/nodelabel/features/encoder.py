@@ -17,14 +17,15 @@ from nodelabel.features.terms import CATEGORY_WEIGHT, TermEncoding, encode_terms
 from nodelabel.support.hashing import lowest
 from nodelabel.tables.columns import Column
 from nodelabel.tables.reader import Input
-from nodelabel.tables.table import shortlist
+from nodelabel.tables.table import MANY_NAMES, shortlist
 from nodelabel.tables.workspace import Counted, Workspace
 
 Encoding = NumericEncoding | TermEncoding
+_SORTED_DIGITS = 12  # numbers in names are padded to this width, so that x2 comes before x10
 
 
 def _by_name(column: Column) -> str:
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), column.name.casefold())
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(_SORTED_DIGITS), column.name.casefold())
 
 
 class Blocks(NamedTuple):
@@ -40,7 +41,7 @@ class Encoder:
     """Fitted once and stored with the model.
 
     Numeric columns alone reach the model unscaled, as arrays would. Beside terms, they are scaled
-    here so that each kind has a like share. With no usable column, each node of the training graph
+    here so that each kind has a like weight. With no usable column, each node of the training graph
     is its own feature, known by its id.
     """
 
@@ -53,11 +54,15 @@ class Encoder:
     def fit(cls, space: Workspace, data: Input) -> "Encoder":
         columns = sorted(data.columns, key=_by_name)  # so that their order affects no result
         sample = lowest(data.id_hashes[: data.listed], SAMPLE)
-        numeric = [NumericEncoding.fit(it, sample) for it in columns if it.values is not None]
-        terms = fit_terms(space, [it for it in columns if it.text], data.relation, data.listed)
-        if useless := [it.name for it in cls(numeric, terms).encodings if not it.size]:
+        number_columns = [column for column in columns if column.values is not None]
+        text_columns = [column for column in columns if column.text]
+        numeric = [NumericEncoding.fit(column, sample) for column in number_columns]
+        terms = fit_terms(space, text_columns, data.relation, data.listed)
+        encodings = cls(numeric, terms).encodings
+        if useless := [encoding.name for encoding in encodings if not encoding.size]:
             space.notes.append(
-                f"Left out as empty, constant or different for every node: {shortlist(useless, 8)}."
+                "Left out as empty, constant or different for every node: "
+                f"{shortlist(useless, MANY_NAMES)}."
             )
         return cls._of(space, data, numeric, terms)
 
@@ -69,7 +74,10 @@ class Encoder:
         numeric: list[NumericEncoding],
         terms: list[TermEncoding],
     ) -> "Encoder":
-        encoder = cls([it for it in numeric if it.size], [it for it in terms if it.size])
+        encoder = cls(
+            numeric=[encoding for encoding in numeric if encoding.size],
+            terms=[encoding for encoding in terms if encoding.size],
+        )
         if not encoder.roles:
             encoder.ids = data.ids.tolist()
             space.notes.append("There are no features, so the labels come from the edges alone.")
@@ -77,8 +85,14 @@ class Encoder:
 
     def keeping(self, space: Workspace, data: Input, kept: dict[str, np.ndarray]) -> "Encoder":
         """With only some features of some columns: `kept` has a mask for each of those."""
-        numeric = [it.keeping(kept[it.name]) if it.name in kept else it for it in self.numeric]
-        terms = [it.keeping(kept[it.name]) if it.name in kept else it for it in self.terms]
+        numeric = [
+            encoding.keeping(kept[encoding.name]) if encoding.name in kept else encoding
+            for encoding in self.numeric
+        ]
+        terms = [
+            encoding.keeping(kept[encoding.name]) if encoding.name in kept else encoding
+            for encoding in self.terms
+        ]
         return self._of(space, data, numeric, terms)
 
     @property
@@ -87,7 +101,7 @@ class Encoder:
 
     @property
     def roles(self) -> dict[str, str]:
-        return {it.name: it.role for it in self.encodings}
+        return {encoding.name: encoding.role for encoding in self.encodings}
 
     @property
     def scales_features(self) -> bool:
@@ -95,27 +109,35 @@ class Encoder:
         return bool(self.terms)
 
     def describe(self) -> list[dict[str, Any]]:
-        return [{"name": it.name, "role": it.role, "features": it.size} for it in self.encodings]
+        return [
+            {"name": encoding.name, "role": encoding.role, "features": encoding.size}
+            for encoding in self.encodings
+        ]
 
     def transform(self, space: Workspace, data: Input) -> Nodes:
         return self.join(space, data, self.blocks(space, data))
 
     def blocks(self, space: Workspace, data: Input) -> Blocks:
-        by_name = {plain(it.name): it for it in data.columns} | {it.name: it for it in data.columns}
-        count, numbers, terms, notes = data.graph.size, None, None, list[str]()
+        by_name = {plain(column.name): column for column in data.columns}
+        by_name |= {column.name: column for column in data.columns}
 
         def column_of(encoding: Encoding) -> Column:
-            return by_name.get(encoding.name) or by_name[plain(encoding.name)]
+            if encoding.name in by_name:
+                return by_name[encoding.name]
+            return by_name[plain(encoding.name)]
 
+        count = data.graph.size
+        numbers = terms = None
+        notes: list[str] = []
         if self.numeric:
-            encoded = [it.transform(column_of(it), count) for it in self.numeric]
+            encoded = [encoding.transform(column_of(encoding), count) for encoding in self.numeric]
             parts, gaps, clipped = zip(*encoded, strict=True)
             numbers = side_by_side(list(parts))
             notes += self._counted("Filled ", gaps, " empty cells with their column's median")
             notes += self._counted("Clipped ", clipped, " numbers that lie far beyond the rest")
         if self.terms:
             columns = list(map(column_of, self.terms))
-            terms = encode_terms(space, self.terms, columns, data.relation, count)
+            terms = encode_terms(space, self.terms, columns, relation=data.relation, count=count)
         return Blocks(numbers, terms, notes)
 
     def parts(self, blocks: Blocks) -> list[tuple[Sequence[Encoding], Matrix]]:
@@ -126,8 +148,12 @@ class Encoder:
 
     def _counted(self, before: str, counts: tuple[int, ...], after: str) -> list[str]:
         """A note on the numeric columns that have a count, if any has."""
-        names = [it.name for it, count in zip(self.numeric, counts, strict=True) if count]
-        return [Counted(before, sum(counts), f"{after}, in {shortlist(names, 8)}.")] * bool(names)
+        names = [
+            encoding.name for encoding, count in zip(self.numeric, counts, strict=True) if count
+        ]
+        if not names:
+            return []
+        return [Counted(before, sum(counts), f"{after}, in {shortlist(names, MANY_NAMES)}.")]
 
     def join(self, space: Workspace, data: Input, blocks: Blocks) -> Nodes:
         numbers, terms, notes = blocks
@@ -137,13 +163,17 @@ class Encoder:
             return Nodes(identity, data.graph, featureless=True, id_hashes=data.id_hashes)
         if numbers is None:
             return Nodes(terms, data.graph, id_hashes=data.id_hashes)
-        signed = finite_range(numbers, "The feature matrix")[0] < 0
+        least, _ = finite_range(numbers, "The feature matrix")
+        signed = least < 0
         if terms is None:
-            return Nodes(numbers, data.graph, signed, id_hashes=data.id_hashes)
-        self.scaler = self.scaler or Scaler.fit(numbers, "standard", signed)
-        share = min(1, CATEGORY_WEIGHT * numbers.shape[1] ** 0.5)
-        scaled = sp.csr_array(self.scaler.transform(numbers) * np.float32(share))
-        return Nodes(sp.hstack([scaled, terms], "csr"), data.graph, True, id_hashes=data.id_hashes)
+            return Nodes(numbers, data.graph, signed=signed, id_hashes=data.id_hashes)
+        if self.scaler is None:
+            self.scaler = Scaler.fit(numbers, "standard", signed)
+        # One number weighs as much as a category, and many together no more than a text.
+        weight = min(1, CATEGORY_WEIGHT * numbers.shape[1] ** 0.5)
+        scaled = sp.csr_array(self.scaler.transform(numbers) * np.float32(weight))
+        features = sp.hstack([scaled, terms], format="csr")
+        return Nodes(features, data.graph, signed=True, id_hashes=data.id_hashes)
 
     def _identity(self, space: Workspace, count: int) -> sp.csr_array:
         assert self.ids is not None
@@ -158,17 +188,17 @@ class Encoder:
 
     def state(self) -> dict[str, Any]:
         return {
-            "numeric": list(map(vars, self.numeric)),
+            "numeric": [encoding.state() for encoding in self.numeric],
             "terms": list(map(vars, self.terms)),
-            "scaler": self.scaler and vars(self.scaler),
+            "scaler": None if self.scaler is None else vars(self.scaler),
             "ids": self.ids,
         }
 
     @classmethod
     def restore(cls, state: dict[str, Any]) -> "Encoder":
         return cls(
-            [NumericEncoding(**fields) for fields in state["numeric"]],
-            [TermEncoding(**fields) for fields in state["terms"]],
-            state["scaler"] and Scaler(**state["scaler"]),
-            state["ids"],
+            numeric=[NumericEncoding.restore(fields) for fields in state["numeric"]],
+            terms=[TermEncoding(**fields) for fields in state["terms"]],
+            scaler=Scaler(**state["scaler"]) if state["scaler"] else None,
+            ids=state["ids"],
         )

@@ -16,18 +16,22 @@ from nodelabel.features.terms import fit_terms, ids_are_wordy
 from nodelabel.support.hashing import lowest
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.reader import ID_COLUMN, Input
-from nodelabel.tables.table import shortlist
+from nodelabel.tables.table import MANY_NAMES, shortlist
 from nodelabel.tables.workspace import Workspace
 
-_LABEL_SAMPLE = 2000  # by which a single column is judged
+_LABEL_SAMPLE = 2000  # labels that judge a single column; more would cost time for each column
 _DANGLING = 0.25  # of all nodes; fewer without a row are loose ends, and not the job
-_DOUBTS = (
+_UNCHECKED = (
     "the column {!r} alone gives the known labels away, and the edges cannot confirm that it is as "
-    "true of the other nodes",
+    "true of the other nodes"
+)
+_DOUBTED = (
     "the column {!r} tells much of the known labels, but fits the neighbours less on the other "
-    "nodes, as when it was made from the label (see --ignore)",
+    "nodes, as when it was made from the label (see --ignore)"
+)
+_GAPPY = (
     "the column {!r} tells much of the known labels, but is empty far more often on the other "
-    "nodes (see --ignore)",
+    "nodes (see --ignore)"
 )
 
 
@@ -52,25 +56,33 @@ def fit_features(
             "The ids share words, so they were used as text too (see --no-id-as-text)."
         )
         data = replace(data, columns=[*data.columns, ID_COLUMN])
-        encoder.terms[:0] = fit_terms(space, [ID_COLUMN], data.relation, data.listed)
+        encoder.terms = fit_terms(space, [ID_COLUMN], data.relation, data.listed) + encoder.terms
 
     blocks = encoder.blocks(space, data)
-    if kept := _without_leaks(space, encoder, blocks, labels, others):
+    if kept := _without_leaks(space, encoder, blocks, labels=labels, others=others):
         encoder = encoder.keeping(space, data, kept)
         blocks = encoder.blocks(space, data)
-    verdicts = giveaways(encoder, blocks, data, sample, others)
-    strong = check_strong_columns(encoder, blocks, data, sample, others)
+    verdicts = giveaways(encoder, blocks, data, labels=sample, others=others)
+    strong = check_strong_columns(encoder, blocks, data, labels=sample, others=others)
     verdicts |= dict.fromkeys(strong.refuted, Verdict.REFUTED)
-    refuted, unchecked, confirmed = (
-        [column.name for column in data.columns if verdicts.get(column.name) is verdict]
-        for verdict in (Verdict.REFUTED, Verdict.OPEN, Verdict.CONFIRMED)
-    )
+
+    def columns_with(verdict: Verdict) -> list[str]:
+        return [column.name for column in data.columns if verdicts.get(column.name) is verdict]
+
+    refuted = columns_with(Verdict.REFUTED)
+    unchecked = columns_with(Verdict.OPEN)
+    confirmed = columns_with(Verdict.CONFIRMED)
     if refuted:
         space.notes.append(
-            f"Left out as made from the label: {shortlist(refuted, 8)}. What is there tells of the "
-            f"known labels, but on the other nodes does not fit the neighbours as labels do."
+            f"Left out as made from the label: {shortlist(refuted, MANY_NAMES)}. What is there "
+            "tells of the known labels, but on the other nodes does not fit the neighbours as "
+            "labels do."
         )
-        kept = {it.name: np.zeros(it.size, bool) for it in encoder.encodings if it.name in refuted}
+        kept = {
+            encoding.name: np.zeros(encoding.size, bool)
+            for encoding in encoder.encodings
+            if encoding.name in refuted
+        }
         encoder = encoder.keeping(space, data, kept)
         blocks = encoder.blocks(space, data)
     space.notes += [
@@ -78,13 +90,10 @@ def fit_features(
         f"out with --ignore {name!r}."
         for name in unchecked + confirmed
     ]
-    doubts = (
-        reason.format(name)
-        for names, reason in zip((unchecked, strong.doubted, strong.gappy), _DOUBTS, strict=True)
-        for name in names
-        if name not in refuted
-    )
-    return Encoded(encoder, encoder.join(space, data, blocks), next(doubts, None))
+    doubts = [_UNCHECKED.format(name) for name in unchecked]
+    doubts += [_DOUBTED.format(name) for name in strong.doubted if name not in refuted]
+    doubts += [_GAPPY.format(name) for name in strong.gappy if name not in refuted]
+    return Encoded(encoder, encoder.join(space, data, blocks), doubt=doubts[0] if doubts else None)
 
 
 def _to_be_predicted(data: Input) -> np.ndarray:
@@ -99,20 +108,22 @@ def _without_leaks(
     space: Workspace, encoder: Encoder, blocks: Blocks, labels: Labels, others: np.ndarray
 ) -> dict[str, np.ndarray]:
     """For each column that leaks, a mask of the features to keep."""
-    kept: dict[str, np.ndarray] = {}
+    if not len(others) or not labels.size:
+        return {}
+    kept = {}
     for encodings, matrix in encoder.parts(blocks):
-        if len(others) and labels.size:
-            sizes = [it.size for it in encodings]
-            leaks = np.split(confined_to_labels(matrix, sizes, labels, others), np.cumsum(sizes))
-            kept |= {
-                it.name: ~mask for it, mask in zip(encodings, leaks, strict=False) if mask.any()
-            }
+        sizes = [encoding.size for encoding in encodings]
+        leaks = confined_to_labels(matrix, sizes, labels, others)
+        by_column = np.split(leaks, np.cumsum(sizes)[:-1])
+        for encoding, mask in zip(encodings, by_column, strict=True):
+            if mask.any():
+                kept[encoding.name] = ~mask
     whole = [name for name, mask in kept.items() if not mask.any()]
     partly = [name for name, mask in kept.items() if mask.any()]
     for names, what in (whole, ""), (partly, "some values of "):
         if names:
             space.notes.append(
                 f"Left out as found only on labelled nodes, like a column made from the label: "
-                f"{what}{shortlist(names, 8)}."
+                f"{what}{shortlist(names, MANY_NAMES)}."
             )
     return kept

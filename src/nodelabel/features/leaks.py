@@ -16,6 +16,8 @@ from nodelabel.support.proportions import g_statistic
 _STRAYS = 0.02  # unlabelled nodes that may have the feature, for each labelled one that has it
 _EVIDENCE = 25  # a G statistic that chance gives one feature in two million
 _TYPICAL_ROWS = 15  # whose median is the value that most unlabelled nodes have, if there is one
+# A first look takes so many unlabelled rows for each stray that is allowed, and some more.
+_ROWS_PER_STRAY, _EXTRA_ROWS = 5, 100
 
 
 def confined_to_labels(
@@ -30,18 +32,24 @@ def confined_to_labels(
     usual = np.quantile(typical, 0.5, axis=0, method="lower")
     # Most features soon vary on too many unlabelled nodes, which spares a pass over them all.
     limit = _STRAYS * labels.size
-    suspects = np.flatnonzero(_unusual(matrix[others[: int(5 * limit) + 100]], usual) <= limit)
+    first_look = others[: int(_ROWS_PER_STRAY * limit) + _EXTRA_ROWS]
+    suspects = np.flatnonzero(_unusual(matrix[first_look], usual) <= limit)
     leaks = np.zeros(matrix.shape[1], bool)
     if not len(suspects):
         return leaks
-    matrix, usual = matrix[:, suspects], usual[suspects]
-    on_labelled, on_others = (_unusual(matrix[rows], usual) for rows in (labels.nodes, others))
+    matrix = matrix[:, suspects]
+    usual = usual[suspects]
+    on_labelled = _unusual(matrix[labels.nodes], usual)
+    on_others = _unusual(matrix[others], usual)
     confined = (on_labelled > 0) & (on_others <= _STRAYS * on_labelled)
-    suspects, on_labelled, on_others = (it[confined] for it in (suspects, on_labelled, on_others))
+    suspects = suspects[confined]
+    on_labelled = on_labelled[confined]
+    on_others = on_others[confined]
     marks = _marks(matrix[labels.nodes][:, confined], usual[confined])
 
     def beyond_chance(labelled: np.ndarray, unlabelled: np.ndarray) -> np.ndarray:
-        share, other = labelled / labels.size, unlabelled / len(others)
+        share = labelled / labels.size
+        other = unlabelled / len(others)
         return (share > other) & (g_statistic(share, labels.size, other, len(others)) > _EVIDENCE)
 
     def together(group: np.ndarray) -> bool:
@@ -67,7 +75,7 @@ def _marks(matrix: Matrix, usual: np.ndarray) -> sp.csc_array:
     filled = np.flatnonzero(usual)  # few, in a sparse matrix
     parts = [matrix[:, usual == 0] != 0, sp.csc_array(matrix[:, filled].toarray() != usual[filled])]
     order = np.argsort(np.r_[np.flatnonzero(usual == 0), filled])
-    return sp.hstack(parts, "csc", np.int32)[:, order]
+    return sp.hstack(parts, format="csc", dtype=np.int32)[:, order]
 
 
 def _unusual(matrix: Matrix, usual: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from nodelabel.errors import InputError
 from nodelabel.tables.columns import Column
 
 _GROUP = 1000  # the ratio of the two readings of 2.345
+_TRIMMED = 100  # one in so many of the smallest magnitudes is passed over, as they may be strays
 _SLACK = 3  # how many times beyond the training values a later file's may plausibly lie
 
 # What a model remembers of a column of numbers, ready for JSON:
@@ -22,9 +23,13 @@ Notation = dict[str, Any]
 
 
 def notation_of(column: Column, sample: np.ndarray) -> Notation | None:
-    if column.role != "number" or not len(sizes := _magnitudes(sample)):
+    if column.role != "number":
         return None
-    notation: Notation = {"least": float(sizes[len(sizes) // 100]), "greatest": float(sizes[-1])}
+    sizes = _magnitudes(sample)
+    if not len(sizes):
+        return None
+    least = sizes[len(sizes) // _TRIMMED]
+    notation: Notation = {"least": float(least), "greatest": float(sizes[-1])}
     if column.unit:
         notation["unit"] = column.unit
     if column.mark:
@@ -37,9 +42,10 @@ def notation_of(column: Column, sample: np.ndarray) -> Notation | None:
 def check_notation(column: Column, trained: Notation | None) -> None:
     unit = trained.get("unit") if trained else None
     if column.unit and column.unit != unit:
+        in_training = f"in {unit!r}" if unit else "without a unit"
         raise InputError(
             f"The column {column.name!r} is in {column.unit!r}, but the model was trained on "
-            f"numbers {f'in {unit!r}' if unit else 'without a unit'}. Write it as in training."
+            f"numbers {in_training}. Write it as in training."
         )
     if trained and trained.get("assumed"):
         _check_assumed_mark(column, trained)
@@ -50,9 +56,9 @@ def check_notation(column: Column, trained: Notation | None) -> None:
 def _check_doubtful_mark(column: Column, trained: Notation) -> None:
     """Ask if this file's mark may group thousands, unless the training values rule that out."""
     other_mark = trained.get("mark", column.mark) != column.mark
-    if _fits(column.doubtful * _GROUP, trained) and (
-        other_mark or not _fits(column.doubtful, trained)
-    ):
+    fits_as_thousands = _fits(column.doubtful * _GROUP, trained)
+    fits_as_decimals = _fits(column.doubtful, trained)
+    if fits_as_thousands and (other_mark or not fits_as_decimals):
         cell = f"{column.doubtful:.3f}".replace(".", column.mark)
         raise InputError(
             f"In the column {column.name!r}, the mark in numbers such as {cell!r} could be a "

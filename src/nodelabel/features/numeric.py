@@ -1,6 +1,8 @@
 """Numbers, booleans, dates and lists of numbers."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -11,8 +13,12 @@ from nodelabel.features.notation import Notation, check_notation, notation_of
 from nodelabel.features.outliers import dense_bounds, sparse_bounds
 from nodelabel.tables.columns import Column
 
-SAMPLE = 4096  # rows from which medians and bounds are taken
-_ORDERS_OF_MAGNITUDE = 30  # the 99th percentile over the median, from which a column is bent
+SAMPLE = 4096  # rows from which medians and bounds are taken, so that fitting needs no full sort
+_COPIED_ROWS = 4096  # at a time, to stay within the processor's cache
+_TAIL_QUANTILE = 0.99  # not the maximum, as one large value makes no long tail
+_LONG_TAIL = 30  # times the median; a column whose tail reaches further is put on an asinh scale
+_MEDIAN_IN_SCALES = 10  # so the usual values lie where asinh is already a logarithm
+_SAVED_SCALE_KEY = "knee"  # what saved models call `asinh_scale`
 
 
 @dataclass(frozen=True)
@@ -24,51 +30,76 @@ class NumericEncoding:
     width: int
     kept: np.ndarray
     fill: np.ndarray  # the median of each kept place
-    knee: float  # if not 0, values become asinh(x / knee): a logarithm that passes through zero
+    # If not 0, values become asinh(x / asinh_scale): a logarithm that passes through zero.
+    asinh_scale: float
     low: np.ndarray = field(default_factory=lambda: np.empty(0))  # bounds, unless they are empty
     high: np.ndarray = field(default_factory=lambda: np.empty(0))
     notation: Notation | None = None
 
     def __post_init__(self) -> None:
-        if len(self.fill) != self.size or {len(self.low), len(self.high)} not in ({0}, {self.size}):
+        bounds_fit = len(self.low) == len(self.high) and len(self.low) in (0, self.size)
+        if len(self.fill) != self.size or not bounds_fit:
             raise ValueError(f"the encoding of {self.name!r} has parts of different lengths")
 
     @classmethod
     def fit(cls, column: Column, sample_rows: np.ndarray) -> "NumericEncoding":
         values = column.values
         assert values is not None
-        name, role, width = column.name, column.role, values.shape[1]
+        encoding = partial(cls, name=column.name, role=column.role, width=values.shape[1])
         if sp.issparse(values):
             values = sp.csc_array(values)
             if np.isinf(values.data).any():
-                raise InputError(f"The column {name!r} holds an infinite value.")
+                raise InputError(f"The column {column.name!r} holds an infinite value.")
             kept = _varying_places(values)
             low, high = sparse_bounds(values, kept)
-            notation = notation_of(column, values.data)
-            return cls(name, role, width, kept, np.zeros(len(kept)), 0.0, low, high, notation)
+            return encoding(
+                kept=kept,
+                fill=np.zeros(len(kept)),
+                asinh_scale=0.0,
+                low=low,
+                high=high,
+                notation=notation_of(column, values.data),
+            )
         kept = np.flatnonzero(np.fmin.reduce(values) < np.fmax.reduce(values))
         if not len(kept):
-            return cls(name, role, width, kept, np.empty(0), 0.0)
+            return encoding(kept=kept, fill=np.empty(0), asinh_scale=0.0)
         sample = values[sample_rows][:, kept]
         if np.isnan(sample).all(0).any():
             sample = values[:, kept]
-        fill = np.nanmedian(sample, 0).astype(np.float64)
+        fill = np.nanmedian(sample, axis=0).astype(np.float64)
         low, high = dense_bounds(sample, fill)
-        knee = 0.0
-        if role == "number" and fill[0] > 0:
-            # Sizes and incomes span orders of magnitude; unbent, a few rows would set the scale.
+        asinh_scale = 0.0
+        if column.role == "number" and fill[0] > 0:
+            # Sizes and incomes span orders of magnitude; as they are, a few rows set the scale.
             usual = sample[(sample >= low) & (sample <= high)]
-            least, most = np.quantile(usual, [0, 0.99], method="lower")
-            if least >= 0 and most > _ORDERS_OF_MAGNITUDE * fill[0]:
-                knee, low = float(fill[0]) / 10, low.clip(0)
-        return cls(name, role, width, kept, fill, knee, low, high, notation_of(column, sample))
+            least, most = np.quantile(usual, [0, _TAIL_QUANTILE], method="lower")
+            if least >= 0 and most > _LONG_TAIL * fill[0]:
+                asinh_scale = float(fill[0]) / _MEDIAN_IN_SCALES
+                low = low.clip(0)
+        return encoding(
+            kept=kept,
+            fill=fill,
+            asinh_scale=asinh_scale,
+            low=low,
+            high=high,
+            notation=notation_of(column, sample),
+        )
+
+    def state(self) -> dict[str, Any]:
+        return _renamed(vars(self), old="asinh_scale", new=_SAVED_SCALE_KEY)
+
+    @classmethod
+    def restore(cls, state: dict[str, Any]) -> "NumericEncoding":
+        return cls(**_renamed(state, old=_SAVED_SCALE_KEY, new="asinh_scale"))
 
     @property
     def size(self) -> int:
         return len(self.kept)
 
     def keeping(self, kept: np.ndarray) -> "NumericEncoding":
-        low, high = (it[kept] if len(it) else it for it in (self.low, self.high))
+        low, high = self.low, self.high
+        if len(low):
+            low, high = low[kept], high[kept]
         return replace(self, kept=self.kept[kept], fill=self.fill[kept], low=low, high=high)
 
     def transform(self, column: Column, count: int) -> tuple[Matrix, int, int]:
@@ -83,8 +114,9 @@ class NumericEncoding:
                 f"The column {self.name!r} has {values.shape[1]:,} values a node, "
                 f"but the model was trained on {self.width:,}."
             )
-        values = values if self.size == self.width else values[:, self.kept]
-        if sp.issparse(values) and not (self.knee or self.fill.any()):
+        if self.size != self.width:
+            values = values[:, self.kept]
+        if sp.issparse(values) and not (self.asinh_scale or self.fill.any()):
             values = sp.csc_array(values, copy=True)
             gaps = np.isnan(values.data)
             values.data[gaps] = 0
@@ -92,20 +124,31 @@ class NumericEncoding:
             values.data, clipped = self._clipped(values.data, places)
             values.resize((count, self.size))
             return values, int(gaps.sum()), clipped
-        values = values if isinstance(values, np.ndarray) else values.toarray()
-        gaps, fill = np.isnan(values), self.fill.astype(values.dtype)
-        values = np.where(gaps, fill, values) if gaps.any() else values
+        if not isinstance(values, np.ndarray):
+            values = values.toarray()
+        gaps = np.isnan(values)
+        fill = self.fill.astype(values.dtype)
+        if gaps.any():
+            values = np.where(gaps, fill, values)
         values, clipped = self._clipped(values, slice(None))
         if count > len(values):
             values = np.vstack([values, np.broadcast_to(fill, (count - len(values), self.size))])
-        return np.arcsinh(values / self.knee) if self.knee else values, int(gaps.sum()), clipped
+        if self.asinh_scale:
+            values = np.arcsinh(values / self.asinh_scale)
+        return values, int(gaps.sum()), clipped
 
     def _clipped(self, values: np.ndarray, places: np.ndarray | slice) -> tuple[np.ndarray, int]:
         if not len(self.low):
             return values, 0
         low, high = self.low[places], self.high[places]
         outside = int(np.count_nonzero(values < low) + np.count_nonzero(values > high))
-        return values.clip(low, high).astype(values.dtype) if outside else values, outside
+        if outside:
+            values = values.clip(low, high).astype(values.dtype)
+        return values, outside
+
+
+def _renamed(fields: dict[str, Any], old: str, new: str) -> dict[str, Any]:
+    return {new if key == old else key: value for key, value in fields.items()}
 
 
 def _varying_places(values: sp.csc_array) -> np.ndarray:
@@ -121,11 +164,10 @@ def side_by_side(blocks: list[Matrix]) -> Matrix:
         return sp.hstack([sp.csc_array(block) for block in blocks], "csc").tocsr()
     if len(blocks) == 1:
         return np.require(blocks[0], requirements=["C", "W"])
-    out = np.empty(
-        (len(blocks[0]), sum(block.shape[1] for block in blocks)),
-        np.result_type(*{b.dtype for b in blocks}),
-    )
-    for first in range(0, len(out), SAMPLE):  # a cache-sized piece at a time
-        rows = slice(first, first + SAMPLE)
+    width = sum(block.shape[1] for block in blocks)
+    dtype = np.result_type(*{block.dtype for block in blocks})
+    out = np.empty((len(blocks[0]), width), dtype)
+    for first in range(0, len(out), _COPIED_ROWS):
+        rows = slice(first, first + _COPIED_ROWS)
         np.concatenate([block[rows] for block in blocks], axis=1, out=out[rows])
     return out

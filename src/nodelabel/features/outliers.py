@@ -10,7 +10,8 @@ from nodelabel.core.nodes import MOST_VALUE
 
 _GAP = 10  # an absurd value lies so many times as far from the median as the last usual one
 _SPARSE_GAP = 1000  # counts of words do jump from 2 to 30
-_FEW, _FEW_MARKS = 0.1, 3  # the share, or number, of different values that may be absurd
+_FEW = 0.1  # the fraction of the different values that may be absurd; more are a part of the data
+_FEW_MARKS = 3  # or so many, as a column of few values may still have marks such as -9 and -99
 _MARGIN = 1.5  # absurd values are put this far out, so that they still stand apart
 
 
@@ -24,10 +25,13 @@ def dense_bounds(sample: np.ndarray, medians: np.ndarray) -> tuple[np.ndarray, n
 def sparse_bounds(values: sp.csc_array, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For these places of a matrix that is mostly zero. They are empty if none needs any."""
     sizes = np.abs(values.data)
-    if not (sizes > _SPARSE_GAP * sizes.min(initial=np.inf, where=sizes > 0)).any():
+    smallest = sizes.min(initial=np.inf, where=sizes > 0)
+    if not (sizes > _SPARSE_GAP * smallest).any():
         return np.empty(0), np.empty(0)
     starts, ends = values.indptr[places], values.indptr[places + 1]
-    reach = np.array([_reach(sizes[a:b], _SPARSE_GAP) for a, b in zip(starts, ends, strict=True)])
+    reach = np.array(
+        [_reach(sizes[start:end], _SPARSE_GAP) for start, end in zip(starts, ends, strict=True)]
+    )
     return -reach, reach
 
 

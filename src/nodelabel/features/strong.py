@@ -11,22 +11,38 @@ import numpy as np
 import scipy.sparse as sp
 
 from nodelabel.core.labels import Labels
+from nodelabel.features.encoded_columns import encoded_columns
 from nodelabel.features.encoder import Blocks, Encoder
-from nodelabel.features.terms import TermEncoding
 from nodelabel.features.witnesses import Implied, Testimony
 from nodelabel.support.proportions import g_statistic
 from nodelabel.tables.reader import Input
 
-_FEWEST_LABELS, _SAMPLE = 60, 5000  # of labelled nodes, and of the others
-_BINS = 10  # of a number
-_STRONG, _NEAR_CERTAIN = 0.4, 0.9  # a column's gain over guessing, as a share of what is possible
+_FEWEST_LABELS = 60  # and as many other nodes; each half of the labels must teach the other
+_SAMPLE = 5000  # unlabelled nodes whose neighbours are asked; this bounds the time
+_BINS = 10  # of a number: its deciles
+# A column's gain over guessing, as a fraction of what is possible.
+_STRONG = 0.4  # from here on it can sway a fit, and is worth checking
+_NEAR_CERTAIN = 0.9  # from here on it is nearly the label itself
 _EVIDENCE = 12  # a G statistic that chance gives one column in three thousand
-# How much of the labelled nodes' agreement with their neighbours the others must show, for the
-# column to be beyond doubt and for it to be kept. One that is near certain is more suspect.
-_LIMITS, _NEAR_CERTAIN_LIMITS = (0.6, 0.4), (0.85, 0.65)
 _SLIPS = 0.02  # of the labels, on which a column that follows from the label may not
-_MANY_GAPS, _GAP_RATIO, _GAP_EVIDENCE = 0.1, 5, 25  # more empty cells: in points, times, and as G
+# A column is empty far more often on the other nodes only if all three say so.
+_MANY_GAPS = 0.1  # the difference of the two shares
+_GAP_RATIO = 5  # their ratio
+_GAP_EVIDENCE = 25  # a G statistic of five deviations
+_UNSEEN_ROWS = 2  # added to a term's count, so that a term seen once is not taken for certain
+_PURITY_STEPS = 1000  # purities are rounded to whole numbers, to share one with the class
 _NO_TERM = -1
+
+
+class _Limits(NamedTuple):
+    """How much of the labelled nodes' agreement with their neighbours the others must show."""
+
+    beyond_doubt: float
+    kept: float
+
+
+_LIMITS = _Limits(beyond_doubt=0.6, kept=0.4)
+_NEAR_CERTAIN_LIMITS = _Limits(beyond_doubt=0.85, kept=0.65)  # such a column is more suspect
 
 
 class Findings(NamedTuple):
@@ -50,7 +66,8 @@ def check_strong_columns(
     encoder: Encoder, blocks: Blocks, data: Input, labels: Labels, others: np.ndarray
 ) -> Findings:
     """`labels` are a sample of the known ones, and `others` are the rows of unlabelled nodes."""
-    found, others = Findings([], [], []), others[others < data.listed][:_SAMPLE]
+    found = Findings(refuted=[], doubted=[], gappy=[])
+    others = others[others < data.listed][:_SAMPLE]
     if min(labels.size, len(others)) < _FEWEST_LABELS or labels.frequencies.max() == 1:
         return found
     first_look = _terms(encoder, blocks, labels, labels.nodes)
@@ -59,23 +76,24 @@ def check_strong_columns(
     if not strong:
         return found
     only = {name for names in strong for name in names}
-    terms = _terms(encoder, blocks, labels, np.r_[labels.nodes, others], only)
+    terms = _terms(encoder, blocks, labels, rows=np.r_[labels.nodes, others], only=only)
     implied = _implied(terms, labels, labels.size + len(others))
     gains = _gains(implied, labels)
     given = data.labels.among(data.labels.names)
     for column in np.flatnonzero(gains > _STRONG):
-        names, (ours, theirs) = terms.names[column], np.split(implied[:, column], [labels.size])
+        names = terms.names[column]
+        ours, theirs = np.split(implied[:, column], [labels.size])
         testimony = Testimony.of(
-            data.graph, given, Implied(labels.nodes, ours), Implied(others, theirs)
+            data.graph, given, labelled=Implied(labels.nodes, ours), others=Implied(others, theirs)
         )
         near_certain = gains[column] > _NEAR_CERTAIN
         # A column that is often wrong tells less among other classes, with no fault of its own.
         comparable = (near_certain or testimony.same_classes) and not testimony.unreliable
         if comparable and min(testimony.expected.evidence, testimony.evidence_against) > _EVIDENCE:
-            doubt, refute = _NEAR_CERTAIN_LIMITS if near_certain else _LIMITS
-            if testimony.kept < refute and testimony.reliable:
+            limits = _NEAR_CERTAIN_LIMITS if near_certain else _LIMITS
+            if testimony.kept < limits.kept and testimony.reliable:
                 found.refuted.extend(names)
-            elif testimony.kept < doubt:
+            elif testimony.kept < limits.beyond_doubt:
                 found.doubted.extend(names)
     found.gappy.extend(
         column.name
@@ -92,46 +110,51 @@ def _terms(
     names: list[list[str]] = []
     entries: list[tuple[np.ndarray, np.ndarray]] = []  # each column's rows, and their terms
     following: dict[str, np.ndarray] = {}  # the columns that follow from the label
-    example = np.zeros(labels.width, int)
+    example = np.zeros(labels.width, int)  # one labelled row of each class
     example[labels.values] = np.arange(labels.size)
-    for encodings, matrix in encoder.parts(blocks):
-        matrix, end = sp.csc_array(matrix[rows]), 0
-        for encoding in encodings:
-            start, end = end, end + encoding.size
-            has_terms = isinstance(encoding, TermEncoding)
-            if (only and encoding.name not in only) or not (has_terms or encoding.size == 1):
-                continue
-            stored = slice(matrix.indptr[start], matrix.indptr[end])
-            places, values = matrix.indices[stored], np.zeros(len(rows))
-            if has_terms:
-                terms = np.repeat(np.arange(end - start), np.diff(matrix.indptr[start : end + 1]))
-                values[places] = 1 + terms
-            else:
-                values[places] = matrix.data[stored]
-                places, terms = np.arange(len(rows)), _binned(values, labels.size)
-            names.append([encoding.name])
-            entries.append((places, terms))
-            known = values[: labels.size]
-            if min(np.mean(known != known[0]), _SLIPS) > np.mean(
-                known != known[example[labels.values]]
-            ):
-                following[encoding.name] = values
+    for column in encoded_columns(encoder, blocks, rows, only):
+        if not column.has_terms and column.encoding.size != 1:
+            continue
+        values = column.values()
+        names.append([column.encoding.name])
+        if column.has_terms:
+            entries.append((column.rows(), column.terms()))
+        else:
+            entries.append((np.arange(len(rows)), _binned(values, labels.size)))
+        known = values[: labels.size]
+        varying = np.mean(known != known[0])
+        unlike_their_class = np.mean(known != known[example[labels.values]])
+        if unlike_their_class < min(varying, _SLIPS):
+            following[column.encoding.name] = values
     if len(following) > 1:  # together, they may spell the label out
-        joint = np.unique(np.stack(list(following.values()), 1), axis=0, return_inverse=True)[1]
+        together = np.stack(list(following.values()), axis=1)
+        _, combinations = np.unique(together, axis=0, return_inverse=True)
         names.append(list(following))
-        entries.append((np.arange(len(rows)), joint.ravel()))
+        entries.append((np.arange(len(rows)), combinations.ravel()))
+    return _joined(names, entries)
+
+
+def _joined(names: list[list[str]], entries: list[tuple[np.ndarray, np.ndarray]]) -> _Terms:
+    """From each column's rows and terms, which it numbers from 0."""
     if not entries:
-        return _Terms([], *np.empty((3, 0), int))
-    counts = [len(places) for places, _ in entries]
-    firsts = np.cumsum([0, *(terms.max(initial=0) + 1 for _, terms in entries[:-1])])
-    places, terms = map(np.concatenate, zip(*entries, strict=True))
-    columns = np.repeat(np.arange(len(entries)), counts)
-    return _Terms(names, places, columns, terms + firsts[columns])
+        nothing = np.empty(0, int)
+        return _Terms(names=[], rows=nothing, columns=nothing, terms=nothing)
+    rows, terms = zip(*entries, strict=True)
+    vocabulary_sizes = [own.max(initial=0) + 1 for own in terms]
+    first_terms = np.cumsum([0, *vocabulary_sizes[:-1]])
+    columns = np.repeat(np.arange(len(entries)), [len(own) for own in rows])
+    return _Terms(
+        names=names,
+        rows=np.concatenate(rows),
+        columns=columns,
+        terms=np.concatenate(terms) + first_terms[columns],
+    )
 
 
 def _binned(values: np.ndarray, labelled: int) -> np.ndarray:
     """By the quantiles of the first so many. A value that many share gets a bin of its own."""
-    edges = np.unique(np.sort(values[:labelled])[labelled // _BINS :: labelled // _BINS])
+    per_bin = labelled // _BINS
+    edges = np.unique(np.sort(values[:labelled])[per_bin::per_bin])
     return edges.searchsorted(values, "left") + edges.searchsorted(values, "right")
 
 
@@ -150,10 +173,12 @@ def _implied(terms: _Terms, labels: Labels, count: int) -> np.ndarray:
         table = sp.csr_array((1 / labels.counts[classes], (terms.terms[taught], classes)), shape)
         table = table.tocoo()
         seen = np.bincount(terms.terms[taught], minlength=shape[0])[table.row]
-        purity = table.data / np.bincount(table.row, table.data)[table.row] * seen / (seen + 2)
+        totals = np.bincount(table.row, weights=table.data)[table.row]
+        purity = table.data / totals * seen / (seen + _UNSEEN_ROWS)
         # One whole number holds both, and sorts by the purity.
         votes = np.full(shape[0], _NO_TERM)
-        np.maximum.at(votes, table.row, (1000 * purity).astype(int) * labels.width + table.col)
+        steps = (_PURITY_STEPS * purity).astype(int)
+        np.maximum.at(votes, table.row, steps * labels.width + table.col)
         cells = terms.rows[judged] * len(terms.names) + terms.columns[judged]
         np.maximum.at(best, cells, votes[terms.terms[judged]])
     implied = np.where(best == _NO_TERM, labels.counts.argmax(), best % labels.width)
@@ -171,6 +196,7 @@ def _gains(implied: np.ndarray, labels: Labels) -> np.ndarray:
 def _has_more_gaps(values: np.ndarray | None, labelled: np.ndarray, others: np.ndarray) -> bool:
     if not isinstance(values, np.ndarray):
         return False
-    ours, theirs = (np.isnan(values[rows]).mean() for rows in (labelled, others))
+    ours = np.isnan(values[labelled]).mean()
+    theirs = np.isnan(values[others]).mean()
     evidence = g_statistic(ours, len(labelled), theirs, len(others))
     return bool(theirs > max(ours + _MANY_GAPS, _GAP_RATIO * ours) and evidence > _GAP_EVIDENCE)

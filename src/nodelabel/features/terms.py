@@ -14,11 +14,18 @@ from nodelabel.tables.columns import Column
 from nodelabel.tables.reader import ID_TEXT
 from nodelabel.tables.workspace import Workspace
 
-MOST_TERMS = 100_000
+MOST_TERMS = 100_000  # of a column, the commonest first; this bounds the size of a model
 # A category says one thing about a node where a text or a block of numbers says many.
 CATEGORY_WEIGHT = 0.5
 # These scripts put no spaces between words, so their characters and pairs of them are the terms.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_AFFIX = 3  # letters at each end of an id that are terms too, as in "libfoo"
+# Whether ids are made of words.
+_ID_SAMPLE = 20_000  # ids; this bounds the time
+_WORD_LETTERS = 4  # shorter runs of letters recur by chance
+_WORD_IDS = 3  # that must have a word, for it to be shared
+_FEWEST_WORDS = 20  # fewer are a prefix or two, such as "user"
+_WORDY_SHARE = 0.3  # of the ids must have a shared word, for the words to be of use
 
 
 def _category(text: str) -> str:
@@ -35,15 +42,18 @@ def _terms(column: Column) -> str:
             "coalesce(try_cast(cell as varchar[]), regexp_split_to_array(cell::varchar, '[,;|]'))"
         )
         return f"[folded(tidy(item)) for item in {items}]"
-    text, letter = "folded(cell)", f"[{_UNSPACED}]"
+    text = "folded(cell)"
+    letter = f"[{_UNSPACED}]"
     words = rf"regexp_extract_all(regexp_replace({text}, '{letter}', ' ', 'g'), '[\pL\pM]+|\pN+')"
     # Matches do not overlap, so the pairs at odd places come from runs without their first letter.
     shifted = rf"regexp_replace({text}, '{letter}({letter}*)', ' \1', 'g')"
     pieces = f"""case when regexp_matches(cell, '{letter}')
         then regexp_extract_all({text}, '{letter}')
         || regexp_extract_all({text} || ' ' || {shifted}, '{letter}{{2}}') else [] end"""
-    ends = f"['^' || {text}[:3], {text}[-3:] || '$']" if column.name == ID_TEXT else "[]"
-    return f"{words} || {pieces} || {ends}"  # ids glue on their prefixes, as in "libfoo"
+    ends = "[]"
+    if column.name == ID_TEXT:
+        ends = f"['^' || {text}[:{_AFFIX}], {text}[-{_AFFIX}:] || '$']"
+    return f"{words} || {pieces} || {ends}"
 
 
 def _occurrences(columns: Sequence[Column], relation: str) -> Iterator[tuple[Sequence[int], str]]:
@@ -63,13 +73,14 @@ def _occurrences(columns: Sequence[Column], relation: str) -> Iterator[tuple[Seq
 
 def ids_are_wordy(space: Workspace) -> bool:
     """Whether many ids share real words, as ``python3-numpy`` does and ``user17`` does not."""
-    words, covered = space.one("""
-        with sample as (select row, id from roster order by hash(key) limit 20000),
-        pairs as (select row, unnest(regexp_extract_all(lower(id), '\\pL{4,}')) as word from sample)
+    word = rf"\pL{{{_WORD_LETTERS},}}"
+    words, covered = space.one(f"""
+        with sample as (select row, id from roster order by hash(key) limit {_ID_SAMPLE}),
+        pairs as (select row, unnest(regexp_extract_all(lower(id), '{word}')) as word from sample)
         select count(distinct word), count(distinct row) / (select count(*) from sample) from pairs
         where word in (select word from pairs where regexp_matches(word, '[^a-f]')
-            group by word having count(*) >= 3)""")
-    return bool(words >= 20 and covered >= 0.3)
+            group by word having count(*) >= {_WORD_IDS})""")
+    return bool(words >= _FEWEST_WORDS and covered >= _WORDY_SHARE)
 
 
 @dataclass(frozen=True)
@@ -103,7 +114,8 @@ def fit_terms(
             where word is not null group by place, word having nodes > 1 and nodes <> {count}
             order by place, nodes desc, word""")
         for place, position in enumerate(batch):
-            kept, column = np.flatnonzero(places == place)[:MOST_TERMS], columns[position]
+            column = columns[position]
+            kept = np.flatnonzero(places == place)[:MOST_TERMS]
             idf = 1 + np.log((1 + count) / (1 + nodes[kept]))
             found[position] = TermEncoding(column.name, column.role, words[kept].tolist(), idf)
     return [found[position] for position in range(len(columns))]
@@ -118,16 +130,13 @@ def encode_terms(
 ) -> sp.csr_array:
     """The encodings of their columns side by side, with a row for each of `count` nodes."""
     sizes = [encoding.size for encoding in encodings]
-    starts, entries = np.cumsum([0, *sizes]), []
+    starts = np.cumsum([0, *sizes])
+    entries = []
     for batch, occurrences in _occurrences(columns, relation):
         listed = space.listed([word for position in batch for word in encodings[position].words])
-        space.db.register(
-            "terms_of_batch",
-            {
-                "place": np.repeat(np.arange(len(batch)), [sizes[it] for it in batch]),
-                "feature": np.concatenate([np.arange(*starts[it : it + 2]) for it in batch]),
-            },
-        )
+        places = np.repeat(np.arange(len(batch)), [sizes[position] for position in batch])
+        ranges = [np.arange(starts[position], starts[position + 1]) for position in batch]
+        space.db.register("terms_of_batch", {"place": places, "feature": np.concatenate(ranges)})
         word = _category("word") if columns[batch[0]].role == "category" else "word"
         entries.append(
             space.arrays(f"""select row::int, feature::int from {occurrences} join (
@@ -144,5 +153,7 @@ def encode_terms(
     cells = np.repeat(np.arange(count), np.diff(counts.indptr)) * len(sizes) + owners
     cells = np.cumsum(np.diff(cells, prepend=-1) > 0) - 1
     weights /= np.sqrt(np.bincount(cells, weights**2))[cells]
-    shares = np.array([CATEGORY_WEIGHT if it.role == "category" else 1 for it in encodings])
-    return with_values(counts, (weights * shares[owners]).astype(np.float32))
+    column_weights = np.array(
+        [CATEGORY_WEIGHT if encoding.role == "category" else 1 for encoding in encodings]
+    )
+    return with_values(counts, (weights * column_weights[owners]).astype(np.float32))

@@ -30,17 +30,18 @@ class Testimony(NamedTuple):
     @classmethod
     def of(cls, graph: Graph, labels: Labels, labelled: Implied, others: Implied) -> "Testimony":
         # Agreement depends on how common the classes are, so the labelled nodes are weighted.
-        ours, theirs = (
-            np.bincount(group.classes, minlength=labels.width) + 1 for group in (labelled, others)
-        )
-        expected = Agreement.of(graph, labels, *labelled, (theirs / ours)[labelled.classes])
+        ours = np.bincount(labelled.classes, minlength=labels.width) + 1
+        theirs = np.bincount(others.classes, minlength=labels.width) + 1
+        weights = (theirs / ours)[labelled.classes]
+        expected = Agreement.of(graph, labels, labelled.rows, labelled.classes, weights)
         moved = classes_around(graph, labels, labelled.rows)
         moved -= classes_around(graph, labels, others.rows)
-        usual, there = (Agreement.within(graph, labels, group.rows) for group in (labelled, others))
+        usual = Agreement.within(graph, labels, labelled.rows)
+        there = Agreement.within(graph, labels, others.rows)
         kept = usual.kept(there)
         return cls(
-            expected,
-            Agreement.of(graph, labels, *others),
+            expected=expected,
+            found=Agreement.of(graph, labels, others.rows, others.classes),
             same_classes=bool(np.abs(moved).sum() / 2 < _SAME_CLASSES),
             reliable=kept > _RELIABLE and there.evidence > _HINT,
             unreliable=kept < _RELIABLE and usual.evidence_against(there) > _HINT,
