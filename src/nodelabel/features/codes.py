@@ -8,9 +8,10 @@ import scipy.sparse as sp
 
 from nodelabel.core.column_names import plain
 from nodelabel.core.labels import Labels
-from nodelabel.tables.columns import Column, add_text_columns
+from nodelabel.tables.columns import Column
 from nodelabel.tables.reader import Input
 from nodelabel.tables.table import MANY_NAMES, shortlist
+from nodelabel.tables.text_columns import add_text_columns
 from nodelabel.tables.workspace import Workspace
 
 _FEWEST_CODES = 5  # every model can tell fewer numbers apart as they are

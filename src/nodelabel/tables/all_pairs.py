@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from nodelabel.core.column_names import plain
 from nodelabel.errors import InputError
 from nodelabel.tables.samples import Sample
-from nodelabel.tables.table import Table, shortlist
+from nodelabel.tables.table import FEW_NAMES, Table, shortlist
 from nodelabel.tables.workspace import literal
 
 YES = ("1", "true", "t", "yes", "y", "x")
 NO = ("0", "false", "f", "no", "n")
 _FLAG_NAMES = ("tie", "edge", "link", "linked", "connected", "adjacent", "isedge", "hasedge")
-_NEARLY_ALL = 0.9
+_NEARLY_ALL = 0.9  # as a table of all pairs may lack a few
 _FEWEST_NODES = 6  # a smaller graph may well be complete
 
 
@@ -22,8 +22,10 @@ def is_flag(sample: Sample, index: int) -> bool:
 
 def find_flag(table: Table, sample: Sample, ends: Sequence[int], unused: list[int]) -> int | None:
     """The column that marks the edges among the rows. The sample must know the table's length."""
-    flags = [at for at in unused if is_flag(sample, at) and len(set(sample.columns[at])) > 1]
-    named = [at for at in flags if plain(table.columns[at]) in _FLAG_NAMES]
+    flags = [
+        index for index in unused if is_flag(sample, index) and len(set(sample.columns[index])) > 1
+    ]
+    named = [index for index in flags if plain(table.columns[index]) in _FLAG_NAMES]
     if len(named) == 1:
         return named[0]
     sources, targets = (sample.columns[end] for end in ends)
@@ -31,11 +33,12 @@ def find_flag(table: Table, sample: Sample, ends: Sequence[int], unused: list[in
     if repeats or not flags or sample.total is None:
         return None
     starts, stops = set(sources), set(targets)
-    pairs = len(starts) * len(stops) if starts.isdisjoint(stops) else _pairs(len(starts | stops))
+    two_kinds = starts.isdisjoint(stops)
+    pairs = len(starts) * len(stops) if two_kinds else _pairs(len(starts | stops))
     if sample.total < _NEARLY_ALL * pairs or min(len(starts), len(stops)) < _FEWEST_NODES - 1:
         return None
     if len(flags) > 1:
-        raise _which_pairs(table.name, [table.columns[at] for at in flags])
+        raise _which_pairs(table.name, [table.columns[index] for index in flags])
     return flags[0]
 
 
@@ -63,6 +66,7 @@ def _pairs(nodes: int) -> int:
 def _which_pairs(name: str, columns: list[str]) -> InputError:
     return InputError(
         f"{name} has a row for nearly every pair of nodes, so a column must say which pairs are "
-        f"edges: {shortlist(columns, 5)}. Name one whose numbers grow with the strength of an edge "
-        "with --weight, or keep only the rows that are edges. If all rows are, pass --weight none."
+        f"edges: {shortlist(columns, FEW_NAMES)}. Name one whose numbers grow with the strength "
+        "of an edge with --weight, or keep only the rows that are edges. If all rows are, pass "
+        "--weight none."
     )

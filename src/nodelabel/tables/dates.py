@@ -2,6 +2,8 @@
 
 from itertools import product
 
+import duckdb
+
 from nodelabel.errors import InputError
 from nodelabel.tables.workspace import Workspace, literal
 
@@ -18,6 +20,15 @@ _SPELLED = (
     "%B %d %Y",
 )
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+
+
+def check_date_format(space: Workspace, date_format: str) -> None:
+    try:
+        space.one(f"select try_strptime('', {literal(date_format)})")
+    except duckdb.Error as error:
+        raise InputError(
+            f"--date-format {date_format!r} is not a format such as %d/%m/%Y."
+        ) from error
 
 
 def _seconds(cell: str, days: tuple[str, ...], date_format: str | None) -> str:
@@ -40,7 +51,8 @@ def date_sql(
     space: Workspace, relation: str, column: str, where: str, date_format: str | None
 ) -> str:
     """SQL for a `cell` of this column in seconds. `where` names the column, for an error."""
-    day, month = (_seconds("cell", days, date_format) for days in (_DAY_FIRST, _MONTH_FIRST))
+    day = _seconds("cell", _DAY_FIRST, date_format)
+    month = _seconds("cell", _MONTH_FIRST, date_format)
     by_day, by_month, doubtful = space.one(f"""
         select count(a), count(b), min(cell) filter (a <> b)
         from (select cell, {day} as a, {month} as b

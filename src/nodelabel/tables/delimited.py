@@ -17,18 +17,19 @@ from nodelabel.tables.formats.text_cleaning import bad_line, is_clean, write_cle
 from nodelabel.tables.formats.text_layout import Layout, find_layout, is_surely_header
 from nodelabel.tables.formats.text_records import (
     LONGEST_LINE,
+    LONGEST_LINE_BYTES,
     Dialect,
     long_cells,
     looks_like_comment,
     records,
 )
 from nodelabel.tables.options import ReadOptions
-from nodelabel.tables.table import Table, path_literal, shortlist
+from nodelabel.tables.table import EXAMPLES, Table, path_literal, shortlist
 from nodelabel.tables.workspace import Workspace, literal
 
 __all__ = ["not_text", "read_rows", "read_text"]
 
-HEAD_ROWS = 200
+HEAD_ROWS = 200  # from which the layout is found; so few cost no time, however long the file is
 
 
 class _CleanFile(NamedTuple):
@@ -56,9 +57,9 @@ def read_text(space: Workspace, path: Path, name: str, options: ReadOptions) -> 
         header_may_recur = options.header and is_surely_header(layout.rows[0], options)
         top = lines[: layout.skipped + 1]
         if is_clean(source, layout, top, header_may_recur):
-            return _CleanFile(source, layout.skipped, top[-1].endswith("\r\n"))
+            return _CleanFile(source, skipped=layout.skipped, crlf=top[-1].endswith("\r\n"))
         copy = space.folder / space.new_name()
-        notes = write_clean_copy(source, copy, name, layout, header_may_recur)
+        notes = write_clean_copy(source, copy, name, layout, header_may_recur=header_may_recur)
         space.notes[:] = [note for note in space.notes if note not in provisional] + notes
         return _CleanFile(copy)
 
@@ -71,9 +72,8 @@ def read_rows(space: Workspace, rows: list[list[str]], name: str) -> Table:
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows(rows)
     head = [[cell.strip() for cell in row] for row in rows[:HEAD_ROWS]]
-    return _table(
-        space, lambda: _CleanFile(path), name, Layout(1, Dialect(","), 0, head), escaped=False
-    )
+    layout = Layout(fit=1, dialect=Dialect(","), skipped=0, rows=head)
+    return _table(space, lambda: _CleanFile(path), name, layout, escaped=False)
 
 
 def _first_lines(path: Path, name: str, encoding: str | None) -> list[str]:
@@ -88,15 +88,20 @@ def _first_lines(path: Path, name: str, encoding: str | None) -> list[str]:
                 raise InputError(
                     f"{name} has a line of over {LONGEST_LINE:,} characters, which is the limit."
                 )
-            lines.append(line if lines else line.removeprefix("\ufeff") or "\n")
-            rows += bool(rows) or not (line.isspace() or looks_like_comment(line, " "))
+            lines.append(line if lines else _without_byte_order_mark(line))
+            if rows or not (line.isspace() or looks_like_comment(line, " ")):
+                rows += 1
     return lines
+
+
+def _without_byte_order_mark(line: str) -> str:
+    return "\n" if line == "\ufeff" else line.removeprefix("\ufeff")
 
 
 def _note_layout(space: Workspace, name: str, lines: list[str], layout: Layout) -> list[str]:
     """Note what the first lines show. Returns the notes that a count over the file replaces."""
     if above := [line.strip() for line in lines[: layout.skipped] if line.strip()]:
-        space.notes.append(f"{name}: skipped above the table: {shortlist(above, 3)}.")
+        space.notes.append(f"{name}: skipped above the table: {shortlist(above, EXAMPLES)}.")
     if layout.row_names:
         space.notes.append(
             f"{name}: the header is one cell short, so the first column was read as row names."
@@ -119,7 +124,9 @@ def _table(
     layout: Layout,
     escaped: bool,
 ) -> Table:
-    names, delimiter, rejects = layout.rows[0], layout.dialect.delimiter, space.new_name()
+    names = layout.rows[0]
+    delimiter = layout.dialect.delimiter
+    rejects = space.new_name()
     cells = [f"c{index}" for index in range(len(names))]
     types = ", ".join(f"{cell}: 'varchar'" for cell in cells)
     not_blank = f"if(c0 >= '!', true, trim(concat({', '.join(cells)})) <> '')"
@@ -133,21 +140,29 @@ def _table(
             columns = {{{types}}}, delim = {literal(delimiter)}, quote = '"', escape = '"',
             skip = {skipped}, header = {header}, hive_partitioning = false,
             new_line = '{line_end}', compression = 'none', max_line_size = {LONGEST_LINE},
-            buffer_size = {4 * LONGEST_LINE}, store_rejects = true, rejects_table = '{rejects}',
-            rejects_scan = '{rejects}_scans') where {not_blank})"""
+            buffer_size = {LONGEST_LINE_BYTES}, store_rejects = true,
+            rejects_table = '{rejects}', rejects_scan = '{rejects}_scans') where {not_blank})"""
 
     def verify() -> None:
         blank = literal(rf"^[\s{re.escape(delimiter)}]*$")
         bad = space.one(f"""select line, error_type::varchar, csv_line from {rejects}
             where error_type = 'INVALID ENCODING' or not regexp_matches(csv_line, {blank})
             order by line limit 1""")
-        if bad and bad[1] == "INVALID ENCODING":
-            raise not_text(f"{name}, line {bad[0]:,},", None)
-        if bad:
-            number, cause, text = bad
-            raise bad_line(name, number, cause, text, layout)
+        if not bad:
+            return
+        number, cause, text = bad
+        if cause == "INVALID ENCODING":
+            raise not_text(f"{name}, line {number:,},", encoding=None)
+        raise bad_line(name, number, cause=cause, text=text, layout=layout)
 
     head = [row for row in layout.rows if len(row) == len(names)]
     return Table(
-        name, names, ["VARCHAR"] * len(names), scan, head, True, escaped, delimiter, verify
+        name,
+        columns=names,
+        types=["VARCHAR"] * len(names),
+        scan=scan,
+        head=head,
+        escaped=escaped,
+        delimiter=delimiter,
+        verify=verify,
     )

@@ -22,10 +22,11 @@ from nodelabel.tables.id_lists import items_of, separator_in
 from nodelabel.tables.numbers import looks_plain
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.samples import Sample, Sampler, is_whole, shaped_like
-from nodelabel.tables.table import Table, shortlist
+from nodelabel.tables.table import FEW_NAMES, MANY_NAMES, Table, shortlist
 
 _FEW_ROWS = 30  # too few for their values to tell a weight from an id
 _EXPECTED_LOOPS = 2  # if chance would give this many and there is none, it is not chance
+_FEWEST_LISTED = 3  # node ids among a column's items, for it to be lists of neighbours
 
 
 class EdgeColumns(NamedTuple):
@@ -39,7 +40,9 @@ class EdgeColumns(NamedTuple):
     @property
     def unused(self) -> list[int]:
         used = self.source, self.target, self.weight
-        return [at for at, name in enumerate(self.table.columns) if name and at not in used]
+        return [
+            index for index, name in enumerate(self.table.columns) if name and index not in used
+        ]
 
     @property
     def unused_names(self) -> list[str]:
@@ -86,9 +89,9 @@ def find_edge_columns(
 
 def unread_columns(files: Sequence[EdgeColumns], options: ReadOptions) -> list[str]:
     """The columns that could have told edges from other pairs, where nothing else does."""
-    if options.weight is not None or any(it.weight is not None for it in files):
+    if options.weight is not None or any(columns.weight is not None for columns in files):
         return []
-    return list(dict.fromkeys(name for it in files for name in it.unused_names))
+    return list(dict.fromkeys(name for columns in files for name in columns.unused_names))
 
 
 def _has_names(table: Table) -> bool:
@@ -103,11 +106,23 @@ def _is_array_with_index(header: Sequence[str]) -> bool:
     return is_counter and names.are_positions(header[1:])
 
 
+def _completed(source: int | None, target: int | None, found: Sequence[int]) -> tuple[int, int]:
+    """The ends that the user named, and those that were `found` for the rest."""
+    if source is None:
+        source = found[0]
+    if target is None:
+        target = found[-1]
+    return source, target
+
+
 class _Finder:
     """Decides on the first rows, and reads on only where they leave doubt."""
 
     def __init__(self, sampler: Sampler, table: Table, id_name: str, options: ReadOptions) -> None:
-        self.sampler, self.table, self.id_name, self.options = sampler, table, id_name, options
+        self.sampler = sampler
+        self.table = table
+        self.id_name = id_name
+        self.options = options
         self.notes = sampler.space.notes
         self.sample = sampler.first_rows(table)
 
@@ -141,7 +156,7 @@ class _Finder:
         columns = self._with_weight(EdgeColumns(table, source, target, weight, lists=lists))
         if columns.unused:
             self.notes.append(
-                f"{table.name}: columns not used: {shortlist(columns.unused_names, 5)} "
+                f"{table.name}: columns not used: {shortlist(columns.unused_names, FEW_NAMES)} "
                 "(see --weight)."
             )
         return columns
@@ -155,14 +170,16 @@ class _Finder:
         return separator_in(self.sampler, self.table, self.sample, index)
 
     def _starts_with_an_edge(self) -> bool:
-        table, sample, options = self.table, self.sample, self.options
+        table = self.table
+        sample = self.sample
+        options = self.options
         given = [name for name in (options.source, options.target, options.weight) if name]
         if any(table.find(name) is not None and not name.isdecimal() for name in given):
             return False
         first = self.sampler.keys(table, table.columns)
         if _is_array_with_index(first) and (len(first) > 2 or not first[0]):
             return False
-        with_numbers = sum(any(map(is_whole, sample.filled(at))) for at in sample.columns)
+        with_numbers = sum(any(map(is_whole, sample.filled(index))) for index in sample.columns)
         if names.are_positions(first) and sample.rows and with_numbers < 2:
             return False  # or an array of names
         matches = self.sampler.listed(first)
@@ -172,14 +189,14 @@ class _Finder:
             return False
         if matches or all(map(looks_plain, first[:2])):
             return True
-        if any(shaped_like(cell, sample.filled(at)) for at, cell in enumerate(first)):
+        if any(shaped_like(cell, sample.filled(index)) for index, cell in enumerate(first)):
             return True
         later = sample.values()
         if len(later.intersection(first)) >= (1 if len(first) == 2 else 2):
             return True
         # Two nodes that the node table does not list may come again anywhere in the file.
         listed = self.sampler.listed(later)
-        if sum(listed.issuperset(sample.filled(at)) for at in sample.columns) >= 2:
+        if sum(listed.issuperset(sample.filled(index)) for index in sample.columns) >= 2:
             return False
         if any(map(names.names_an_id, first)) or any(map(names.names_a_measure, first)):
             return False
@@ -193,7 +210,8 @@ class _Finder:
         return self.table.require(self.options.weight, "the weights")
 
     def _ends(self, weight: int | None) -> tuple[int, int]:
-        table, options = self.table, self.options
+        table = self.table
+        options = self.options
         source = target = None
         if options.source is not None:
             source = table.require(options.source, "the edges' sources")
@@ -204,34 +222,33 @@ class _Finder:
         usual = usual_ends(table.columns)
         rivals = self._rivals(usual, weight) if usual and not table.from_graph else []
         if usual and not rivals and (source is not None or target is not None):
-            return usual[0] if source is None else source, usual[1] if target is None else target
+            return _completed(source, target, found=usual)
 
-        found = rivals or self._likeliest_ends(weight, usual)
+        found = rivals if rivals else self._likeliest_ends(weight, usual)
         given = target if source is None else source
         others = [index for index in found if index != given]
         if len(others) != (2 if given is None else 1):
+            possible = shortlist((table.columns[index] for index in found), MANY_NAMES)
             raise InputError(
                 f"{table.name}: it is not clear which columns hold the two ends of an edge: "
-                f"{shortlist((table.columns[index] for index in found), 8)} could. Name them with "
-                "--source and --target."
+                f"{possible} could. Name them with --source and --target."
             )
-        return others[0] if source is None else source, others[-1] if target is None else target
+        return _completed(source, target, found=others)
 
     def _rivals(self, usual: tuple[int, int], weight: int | None) -> list[int]:
         """The columns to choose from, where the values of the `usual` ones belie their names."""
-        others = [
-            index
-            for index, name in enumerate(self.table.columns)
-            if index not in (*usual, weight)
-            and not names.names_a_counter(name)
-            and could_be_an_end(
-                Candidate(index, name, self.sample.filled(index), False, None, set())
-            )
-        ]
+        others = []
+        for index, name in enumerate(self.table.columns):
+            if index in (*usual, weight) or names.names_a_counter(name):
+                continue
+            cells = self.sample.filled(index)
+            column = Candidate(index, name, cells, has_gaps=False, table_rows=None, listed=set())
+            if could_be_an_end(column):
+                others.append(index)
 
         def compare() -> list[int]:
             source, target, *rest = self._candidates([*usual, *others])
-            return [it.index for it in rivals_of([source, target], rest)]
+            return [rival.index for rival in rivals_of([source, target], rest)]
 
         if not others or not compare():
             return []
@@ -241,17 +258,22 @@ class _Finder:
     def _likeliest_ends(self, weight: int | None, usual: tuple[int, int] | None) -> list[int]:
         free = [index for index in range(len(self.table.columns)) if index != weight]
         # A nameless first column is the row number that pandas and R write.
-        numbered = _is_array_with_index(self.table.columns)
-        if len(named := [index for index in free[numbered:] if self.table.columns[index]]) >= 2:
+        first = 1 if _is_array_with_index(self.table.columns) else 0
+        named = [index for index in free[first:] if self.table.columns[index]]
+        if len(named) >= 2:
             free = named
         if len(free) < 2:
             raise self._too_few_columns()
         if usual:
             values = {cell for end in usual for cell in self.sample.filled(end)}
-            if len(free) < 4 or not values or self.sampler.listed(values):
+            has_another_pair = len(free) >= 2 * len(usual)
+            if not has_another_pair or not values or self.sampler.listed(values):
                 return list(usual)
-        if len(free) == 2 and names.are_opposites(*(self.table.columns[at] for at in free[::-1])):
-            return free[::-1]
+        left, right = free[:2]
+        if len(free) == 2 and names.are_opposites(
+            self.table.columns[right], self.table.columns[left]
+        ):
+            return [right, left]
         if len(free) == 2 or not self.sample.rows:
             return free[:2]
 
@@ -259,14 +281,14 @@ class _Finder:
         if self.sample.total is None and not are_plainly_ends(candidates):
             self._look_further()
             candidates = self._candidates(free)
-        if usual and any(it.hits for it in candidates if it.index in usual):
+        if usual and any(column.hits for column in candidates if column.index in usual):
             return list(usual)
         if self._is_short_weighted_list(candidates):
             return free[:2]
         ends = choose_ends(candidates)
-        if usual and not all(it.hits and not it.is_key and not it.is_narrow for it in ends):
+        if usual and not all(end.hits and not end.is_key and not end.is_narrow for end in ends):
             return list(usual)  # whose mismatch is the thing to report
-        return [it.index for it in ends]
+        return [end.index for end in ends]
 
     def _candidates(self, columns: list[int]) -> list[Candidate]:
         cells = {index: self.sample.filled(index) for index in columns}
@@ -274,7 +296,7 @@ class _Finder:
         for index, mark in lists.items():
             cells[index] = [item for cell in cells[index] for item in items_of(cell, mark)]
         listed = self.sampler.listed(set().union(*cells.values()))
-        has_lists = any(len(listed.intersection(cells[index])) > 2 for index in lists)
+        has_lists = any(len(listed.intersection(cells[index])) >= _FEWEST_LISTED for index in lists)
         return [
             Candidate(
                 index,
@@ -291,14 +313,14 @@ class _Finder:
     def _is_short_weighted_list(self, candidates: list[Candidate]) -> bool:
         """Whether a few rows without a header can be read as is usual: source, target, numbers."""
         first, second, *others = candidates
-        counts_rows = first.cells[2:] and any(names.are_positions(first.cells, at) for at in (0, 1))
+        counts_rows = len(first.cells) > 2 and names.are_counted(first.cells)
         return (
             self.sample.rows < _FEW_ROWS
             and not _has_names(self.table)
             and not (counts_rows and first.hits < len(first.values))
             and bool(first.hits and second.hits)
             and (len(second.values) > 1 or len(others[0].values) < self.sample.rows)
-            and all(looks_plain(cell) for it in others for cell in it.values)
+            and all(looks_plain(cell) for other in others for cell in other.values)
         )
 
     def _too_few_columns(self) -> InputError:
@@ -320,15 +342,14 @@ class _Finder:
         shared = sources.keys() & targets.keys()
         if two_kinds is None:
             pairs = zip(sample.columns[source], sample.columns[target], strict=True)
-            loops = any(a == b for a, b in pairs)
+            loops = any(start == end for start, end in pairs)
             by_chance = sum(sources[key] * targets[key] for key in shared) / max(sample.rows, 1)
             both_ids = names.names_an_id(first) and names.names_an_id(second)
             if not loops and (by_chance >= _EXPECTED_LOOPS or not both_ids):
                 return
         elif plain(self.id_name) in (plain(first), plain(second)):  # the node table is of one kind
-            shared |= self.sampler.listed(
-                targets if plain(self.id_name) == plain(first) else sources
-            )
+            other_kind = targets if plain(self.id_name) == plain(first) else sources
+            shared |= self.sampler.listed(other_kind)
         if shared:
             raise InputError(
                 f"{self.table.name}: {first!r} and {second!r} seem to hold different kinds of "
@@ -339,18 +360,20 @@ class _Finder:
 
     def _with_weight(self, columns: EdgeColumns) -> EdgeColumns:
         """With a flag that marks the edges, or the weights of a table without a header."""
-        table, ends = self.table, (columns.source, columns.target)
+        table = self.table
+        ends = columns.source, columns.target
         if columns.weight is not None:
             cells = {cell.lower() for cell in self.sample.filled(columns.weight)}
             in_words = bool(cells) and cells <= {*all_pairs.YES, *all_pairs.NO} - {"0", "1"}
             return columns._replace(flagged=in_words)
         if self.options.weight == "none" or columns.lists:
             return columns
-        told = self.options.source or self.options.target
-        first = int(_is_array_with_index(table.columns))
-        bare = not _has_names(table) and len(table.columns) == first + 3
-        if bare and ends == (first, first + 1) and not told and self._has_weights(first + 2):
-            return columns._replace(weight=first + 2)
+        told = bool(self.options.source or self.options.target)
+        first = 1 if _is_array_with_index(table.columns) else 0
+        last = len(table.columns) - 1
+        one_follows_the_ends = (*ends, last) == (first, first + 1, first + 2)
+        if not _has_names(table) and one_follows_the_ends and not told and self._has_weights(last):
+            return columns._replace(weight=last)
         if any(all_pairs.is_flag(self.sample, index) for index in columns.unused):
             flag = all_pairs.find_flag(table, self._look_further(), ends, columns.unused)
             if flag is not None:
@@ -364,9 +387,7 @@ class _Finder:
     def _has_weights(self, index: int) -> bool:
         """Whether a column has numbers that are not signs, times or the rows' own numbers."""
         cells = self.sample.filled(index)
-        counts_rows = len(cells) >= _FEW_ROWS and any(
-            names.are_positions(cells, at) for at in (0, 1)
-        )
+        counts_rows = len(cells) >= _FEW_ROWS and names.are_counted(cells)
         return (
             0 < len(cells) == self.sample.rows
             and all(looks_plain(cell.replace(",", ".")) and cell[0] != "-" for cell in set(cells))

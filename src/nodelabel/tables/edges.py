@@ -21,8 +21,9 @@ from nodelabel.tables.workspace import Workspace, literal
 # New ids that may be something else: several ids in a cell, a rounded number, or an empty cell.
 _EMPTY = f"^({'|'.join(map(re.escape, EMPTY_MARKS))})$"
 SUSPECT = rf"[;|,\[]|\d \d|\d[eE]\+|{_EMPTY}"
-MOST_SUSPECTS = 1_000
+MOST_SUSPECTS = 1_000  # a sample is enough to find the habit of a file
 _ROUNDED = re.compile(r"\d\.\d+[eE]\+(1[1-9]|[2-9]\d)")  # a spreadsheet's way from 12 digits on
+_MOST_WEIGHT = 1e300  # rules out infinity and NaN, which DuckDB sorts above all numbers
 
 
 def load_edges(
@@ -35,7 +36,8 @@ def load_edges(
 
     directed = any(is_directed for _, is_directed in files)
     weighted = any(columns.weight is not None for columns in tables)
-    parts, rows = [], 0
+    parts = []
+    rows = 0
     for columns, joined, (_, is_directed) in zip(tables, joins, files, strict=True):
         cells = "s, t"
         if columns.weight is not None:
@@ -49,18 +51,26 @@ def load_edges(
         parts.append([sources, targets, *weights])
         if directed and not is_directed:
             parts.append([targets, sources, *weights])
-    sources, targets, *weights = (
-        parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
-    )
+    if len(parts) == 1:  # which spares a copy
+        sources, targets, *weights = parts[0]
+    else:
+        sources, targets, *weights = map(np.concatenate, zip(*parts, strict=True))
     (size,) = space.one("select count(*) from roster")
-    facts = facts_of(tables, rows)
-    return EdgeList(sources, targets, weights[0] if weights else None, size, directed, facts)
+    return EdgeList(
+        sources,
+        targets,
+        weights=weights[0] if weights else None,
+        size=size,
+        directed=directed,
+        facts=facts_of(tables, rows),
+    )
 
 
 def facts_of(tables: Sequence[EdgeColumns], rows: int) -> dict[str, Any]:
     weighted = [columns for columns in tables if columns.weight is not None]
     name = joint_name([columns.table for columns in tables])
-    return (weighted or tables)[0].facts(rows) | {"name": name}
+    described = weighted[0] if weighted else tables[0]
+    return described.facts(rows) | {"name": name}
 
 
 def unweighted_note(columns: EdgeColumns) -> str:
@@ -71,7 +81,7 @@ def _with_single_ids(space: Workspace, columns: EdgeColumns) -> EdgeColumns:
     for end, separator in columns.lists:
         table = columns.table
         space.notes.append(f"{table.name}: {table.columns[end]!r} was read as lists of neighbours.")
-        other = columns.source + columns.target - end
+        other = columns.target if end == columns.source else columns.source
         # A node with an empty list has no edge to bring it in.
         owners = table.load(space, f"select {table.text(other)} from {table.sql}")
         add_unlisted(space, f"from {owners} as owners(id) where id not in {MARKS_SQL}", table.name)
@@ -93,7 +103,8 @@ def _match_the_rest(space: Workspace, tables: list[EdgeColumns], joins: list[str
     if not loose:
         return
 
-    name, ids = facts_of(tables, 0)["name"], space.new_name()
+    name = joint_name([columns.table for columns in tables])
+    ids = space.new_name()
     each = (f"select {cell} as id from {joined} where {end} is null" for joined, end, cell in loose)
     space.db.execute(
         f"create table {ids} as select id, node_key(id) as key from ({' union '.join(each)})"
@@ -137,15 +148,18 @@ def _join_quickly(space: Workspace, columns: EdgeColumns) -> str:
     stand for themselves.
     """
     table, source, target, *_ = columns
-    hashed, whole = space.new_name(), table.is_whole(source) and table.is_whole(target)
-    if whole:
+    hashed = space.new_name()
+    if table.is_whole(source) and table.is_whole(target):
         kind = table.types[source] if table.types[source] == table.types[target] else "hugeint"
-        ends, first, found = (f"c{source}", f"c{target}"), "{}", "{0}.row"
+        source_cell, target_cell = f"c{source}", f"c{target}"
+        lookup = "{id}"
+        found = "{match}.row"
         space.db.execute(f"""create table {hashed} as select try_cast(key as {kind}) as h, row
             from roster where h::varchar = key""")
     else:
-        ends, first = (table.raw(source), table.raw(target)), "hash({})"
-        found = "if({0}.g = hash('salt' || {1}), {0}.row, null)"
+        source_cell, target_cell = table.raw(source), table.raw(target)
+        lookup = "hash({id})"
+        found = "if({match}.g = hash('salt' || {id}), {match}.row, null)"
         space.db.execute(f"""create table {hashed} as
             select hash(key) as h, min(hash('salt' || key)) as g, min(row) as row
             from roster where not starts_with(key, chr(39)) group by h having count(*) = 1""")
@@ -158,12 +172,12 @@ def _join_quickly(space: Workspace, columns: EdgeColumns) -> str:
         f"""
         select s, t, if(s is null, source::varchar, null) as s_id,
             if(t is null, target::varchar, null) as t_id, weight
-        from (select source, target, weight, {found.format("a", "source")} as s,
-                {found.format("b", "target")} as t
-            from (select {ends[0]} as source, {ends[1]} as target, {weights} as weight
+        from (select source, target, weight, {found.format(match="a", id="source")} as s,
+                {found.format(match="b", id="target")} as t
+            from (select {source_cell} as source, {target_cell} as target, {weights} as weight
                 from {table.sql})
-            left join {hashed} a on a.h = {first.format("source")}
-            left join {hashed} b on b.h = {first.format("target")})
+            left join {hashed} a on a.h = {lookup.format(id="source")}
+            left join {hashed} b on b.h = {lookup.format(id="target")})
         """,
     )
     space.db.execute("reset preserve_insertion_order; reset disabled_optimizers")
@@ -177,11 +191,15 @@ def weight_sql(space: Workspace, columns: EdgeColumns, joined: str, options: Rea
     commas = options.decimal == "," or "," in marks_in(table)
     if commas or space.one(f"from {joined} where {sql} is null limit 1"):
         sql = number_sql(
-            space, table, joined, "tidy(weight)", table.columns[weight], options.decimal
+            space,
+            table,
+            joined,
+            text="tidy(weight)",
+            name=table.columns[weight],
+            decimal=options.decimal,
         )
-    if bad := space.one(
-        f"select weight from {joined} where not coalesce({sql} between 0 and 1e300, false) limit 1"
-    ):
+    usable = f"coalesce({sql} between 0 and {_MOST_WEIGHT}, false)"
+    if bad := space.one(f"select weight from {joined} where not {usable} limit 1"):
         cell = "null" if bad[0] is None else literal(bad[0])
         place = table.row_where(space, f"{table.raw(weight)} is not distinct from {cell}")
         raise InputError(

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, permutations
 from math import sqrt
+from operator import itemgetter
 
 import numpy as np
 
@@ -20,11 +21,18 @@ from nodelabel.tables.samples import is_fraction, is_whole
 
 _FEW = 12  # values, as on a rating scale or among the kinds of a relation
 _CLEARLY_LESS = 0.8  # a smaller ratio of two counts is more than chance
-_FAR_MORE = 4
+_FAR_MORE = 4  # times; a lead so great needs no other evidence
 _SHARED = 0.7  # of their values, for two columns to be drawn from one set
 _MOST_COMPARED = 20  # columns, as they are compared in pairs
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4}|\d\d?:\d\d")
 _TIMES = ((1900, 2100), (1e8, 4e9), (1e11, 4e12))  # years; seconds or milliseconds since 1970
+_NEARLY_ALL = 0.9  # of its values are node ids, in a column that leaves no doubt
+_BULK = (5, 95)  # the percentiles between which a column's numbers lie, but for outliers
+_NARROW = 0.5  # of the node ids; the ends of edges range over more
+_SMALL_COUNTS = 85  # the percentile up to which counts are small, however long their tail is
+_STRAY_ONE_IN = 10  # fewer odd values than one in so many may be slips
+_DEVIATIONS = 2  # by which chance may lower a count of matches
+_LIKELY, _POSSIBLE, _UNLIKELY = range(3)  # for a column to be an end
 
 
 @dataclass(frozen=True)
@@ -68,14 +76,16 @@ class Candidate:
         ids = np.array([key for key in self.listed if is_whole(key)], float)
         if self.numbers is None or not len(ids):
             return False
-        low, high = np.percentile(self.numbers, [5, 95])
-        return bool(np.mean((low <= ids) & (ids <= high)) < 0.5)
+        low, high = np.percentile(self.numbers, _BULK)
+        return bool(np.mean((low <= ids) & (ids <= high)) < _NARROW)
 
     @cached_property
     def is_few(self) -> bool:
         """Whether a few values fill it, as with predicates, ratings and small counts."""
         if len(self.values) > _FEW:
-            return self.numbers is not None and bool(np.percentile(self.numbers, 85) <= _FEW)
+            return self.numbers is not None and bool(
+                np.percentile(self.numbers, _SMALL_COUNTS) <= _FEW
+            )
         return len(self.cells) > 2 * len(self.values) or len(self.values) == 1
 
     @property
@@ -92,7 +102,7 @@ class Candidate:
             for cell in self.values
             if is_fraction(cell) or _DATE.match(cell) or (cell[0] == "-" and is_whole(cell))
         }
-        return len(odd) > len(self.values) / 10 and odd.isdisjoint(self.listed)
+        return len(odd) > len(self.values) / _STRAY_ONE_IN and odd.isdisjoint(self.listed)
 
 
 Pair = tuple[Candidate, Candidate]
@@ -104,9 +114,10 @@ def are_times(numbers: np.ndarray) -> bool:
 
 def are_plainly_ends(columns: Sequence[Candidate]) -> bool:
     """Whether two columns hold node ids and no other has any, so that more rows would not help."""
-    matching = [it for it in columns if it.hits]
+    matching = [column for column in columns if column.hits]
     return len(matching) == 2 and all(
-        it.hits > 0.9 * len(it.values) and not it.is_key and not it.is_few for it in matching
+        column.hits > _NEARLY_ALL * len(column.values) and not column.is_key and not column.is_few
+        for column in matching
     )
 
 
@@ -121,41 +132,48 @@ def rivals_of(named: Sequence[Candidate], others: Sequence[Candidate]) -> list[C
     The ends if that is clear, or else all that could be. Empty if there is no doubt.
     """
 
-    def share(column: Candidate) -> float:
+    def match_rate(column: Candidate) -> float:
         return column.hits / max(len(column.values), 1)
 
     def beats(rival: Candidate, end: Candidate) -> bool:
-        if end.numbers is None and share(end) > share(rival) / 2:
+        if end.numbers is None and match_rate(end) > match_rate(rival) / 2:
             return False  # names do not match by chance, however few they are
-        is_odd = end.is_few or end.is_narrow or share(end) < share(rival) / 2
+        is_odd = end.is_few or end.is_narrow or match_rate(end) < match_rate(rival) / 2
         return is_odd and rival.hits > 2 * end.hits
 
-    rivals = [it for it in others if not it.is_key and not it.is_narrow]
+    rivals = [column for column in others if not column.is_key and not column.is_narrow]
     sound = [end for end in named if not any(beats(rival, end) for rival in rivals)]
-    rivals = [it for it in rivals if all(share(it) > _CLEARLY_LESS * share(end) for end in sound)]
-    rivals = [it for it in rivals if any(beats(it, end) for end in named)]
+    for end in sound:
+        rivals = [rival for rival in rivals if match_rate(rival) > _CLEARLY_LESS * match_rate(end)]
+    rivals = [rival for rival in rivals if any(beats(rival, end) for end in named)]
     if not rivals:
         return []
     if len(rivals) == 2 and not any(end.hits for end in named):
         return rivals
     pairs = [
-        [a, b]
-        for a, b in permutations([*sound, *rivals], 2)
-        if names.are_opposites(a.name, b.name)
-        or (names.are_alike(a.name, b.name) and a.index < b.index)
+        [source, target]
+        for source, target in permutations([*sound, *rivals], 2)
+        if names.are_opposites(source.name, target.name)
+        or (names.are_alike(source.name, target.name) and source.index < target.index)
     ]
-    return pairs[0] if len(pairs) == 1 else sorted([*named, *rivals], key=lambda it: it.index)
+    return (
+        pairs[0] if len(pairs) == 1 else sorted([*named, *rivals], key=lambda column: column.index)
+    )
 
 
 def choose_ends(columns: Sequence[Candidate]) -> list[Candidate]:
     """The source and the target or, if that is in doubt, all the columns that could be."""
-    possible = _without(list(columns), lambda it: not it.cells)
-    possible = _without(possible, lambda it: it.is_measurement)
-    possible = _without(possible, lambda it: names.names_a_measure(it.name))
+    possible = _without(list(columns), lambda column: not column.cells)
+    possible = _without(possible, lambda column: column.is_measurement)
+    possible = _without(possible, lambda column: names.names_a_measure(column.name))
     if len(possible) > _MOST_COMPARED:
-        possible = sorted(possible, key=lambda it: -it.hits)[:_MOST_COMPARED]
-    ends = _by_name(possible) or _by_shared_values(possible) or _by_likeness(possible)
-    ends = sorted(ends, key=lambda it: it.index)
+        possible = sorted(possible, key=lambda column: -column.hits)[:_MOST_COMPARED]
+    found: Sequence[Candidate] | None = _by_name(possible)
+    if found is None:
+        found = _by_shared_values(possible)
+    if found is None:
+        found = _by_likeness(possible)
+    ends = sorted(found, key=lambda column: column.index)
     if len(ends) == 2 and names.are_opposites(ends[1].name, ends[0].name):
         ends.reverse()
     return ends
@@ -164,69 +182,82 @@ def choose_ends(columns: Sequence[Candidate]) -> list[Candidate]:
 def _without(
     columns: list[Candidate], unfit: Callable[[Candidate], bool], needed: int = 2
 ) -> list[Candidate]:
-    rest = [it for it in columns if not unfit(it)]
+    rest = [column for column in columns if not unfit(column)]
     return rest if len(rest) >= needed else columns
 
 
 def _fit(*columns: Candidate) -> float:
-    """The number of node ids among the values, times the share of the values that they are."""
-    values = set().union(*(it.values for it in columns))
+    """The number of node ids among the values, times the fraction of the values that they are."""
+    values = set().union(*(column.values for column in columns))
     return len(values & columns[0].listed) ** 2 / max(len(values), 1)
 
 
 def _by_name(columns: list[Candidate]) -> Pair | None:
     """Such as sender and receiver, unless another column matches the nodes much better."""
-    pairs = [(a, b) for a, b in permutations(columns, 2) if names.are_opposites(a.name, b.name)]
+    pairs = [
+        (source, target)
+        for source, target in permutations(columns, 2)
+        if names.are_opposites(source.name, target.name)
+    ]
     if not pairs:
         return None
     best = max(pairs, key=lambda pair: _fit(*pair))
-    others = [_fit(it) for it in columns if not it.is_key]
+    others = [_fit(column) for column in columns if not column.is_key]
     return best if _fit(*best) > _CLEARLY_LESS * max(others, default=0) else None
 
 
 def _by_shared_values(columns: list[Candidate]) -> Pair | None:
     """The two columns that are drawn from one set, if it holds the nodes and no third is."""
-    repeating = [it for it in columns if not it.is_key]
-    shares = {
-        (i, j): len(a.values & b.values) / len(a.values | b.values)
-        for (i, a), (j, b) in combinations(enumerate(repeating), 2)
-        if len((a.values | b.values) & a.listed) > _CLEARLY_LESS * max(it.hits for it in repeating)
-        and (not (a.is_few or b.is_few) or all(it.is_few for it in repeating))
-    }
-    if not shares:
+    repeating = [column for column in columns if not column.is_key]
+    most_hits = max((column.hits for column in repeating), default=0)
+    all_are_few = all(column.is_few for column in repeating)
+    overlaps: list[tuple[float, Pair]] = []
+    for first, second in combinations(repeating, 2):
+        union = first.values | second.values
+        holds_the_nodes = len(union & first.listed) > _CLEARLY_LESS * most_hits
+        if holds_the_nodes and (all_are_few or not (first.is_few or second.is_few)):
+            jaccard = len(first.values & second.values) / len(union)
+            overlaps.append((jaccard, (first, second)))
+    if not overlaps:
         return None
-    i, j = max(shares, key=shares.__getitem__)
-    best = shares.pop((i, j))
-    if best < _SHARED or max(shares.values(), default=0) > _CLEARLY_LESS * best:
+    (best, pair), *others = sorted(overlaps, key=itemgetter(0), reverse=True)
+    if best < _SHARED or any(overlap > _CLEARLY_LESS * best for overlap, _ in others):
         return None
-    return repeating[i], repeating[j]
+    return pair
 
 
 def _by_likeness(columns: list[Candidate]) -> list[Candidate]:
     """Take the columns that are most like node ids first."""
-    varied = [it for it in columns if it.hits and not it.is_key and not it.is_few]
+    varied = [
+        column for column in columns if column.hits and not column.is_key and not column.is_few
+    ]
     # The share of the nodes that the node table lists, less what chance could have added.
-    rate = max(((it.hits - sqrt(it.hits)) / len(it.values) for it in varied), default=0)
+    rate = max(
+        ((column.hits - sqrt(column.hits)) / len(column.values) for column in varied), default=0
+    )
 
     def matches(column: Candidate) -> bool:
         expected = rate * len(column.values)
-        chance = 2 * sqrt(expected * (1 - rate))
+        chance = _DEVIATIONS * sqrt(expected * (1 - rate))
         return column.hits > 0 and column.hits + chance >= _CLEARLY_LESS * expected
 
-    def shares_names(column: Candidate) -> bool:
-        others = (it.values for it in columns if it is not column and not it.is_few)
+    def has_common_names(column: Candidate) -> bool:
+        others = (other.values for other in columns if other is not column and not other.is_few)
         return any(len(column.values & values) > _SHARED * len(values) for values in others)
 
     def rank(column: Candidate) -> int:
-        if column.numbers is None and column.hits and (matches(column) or shares_names(column)):
-            return 0
+        if column.numbers is None and column.hits and (matches(column) or has_common_names(column)):
+            return _LIKELY
         if column.is_few or column.is_timestamp or (column.is_key and not matches(column)):
-            return 2
-        return 0 if matches(column) and not column.is_key and not column.is_narrow else 1
+            return _UNLIKELY
+        if matches(column) and not column.is_key and not column.is_narrow:
+            return _LIKELY
+        return _POSSIBLE
 
     ends: list[Candidate] = []
-    for level in range(3):
-        tied, needed = [it for it in columns if rank(it) == level], 2 - len(ends)
+    for level in (_LIKELY, _POSSIBLE, _UNLIKELY):
+        tied = [column for column in columns if rank(column) == level]
+        needed = 2 - len(ends)
         ends += _break_tie(tied, needed, matches) if len(tied) > needed else tied
         if len(ends) >= 2:
             break
@@ -237,29 +268,37 @@ def _break_tie(
     tied: list[Candidate], needed: int, matches: Callable[[Candidate], bool]
 ) -> list[Candidate]:
     """The `needed` columns that stand out, or all that are still in the running."""
-    tied = _without(tied, lambda it: it.has_gaps and it.numbers is not None, needed)
+    tied = _without(tied, lambda column: column.has_gaps and column.numbers is not None, needed)
     first, *others = tied
-    like_ids = all(matches(it) and not it.is_narrow and not it.is_few for it in others)
+    like_ids = all(
+        matches(column) and not column.is_narrow and not column.is_few for column in others
+    )
     if first.is_key and len(others) == needed and like_ids:
         return others  # a row id comes before the ends
     if len(tied) == needed:
         return tied
-    alike = [[a, b] for a, b in combinations(tied, 2) if names.are_alike(a.name, b.name)]
+    alike = [
+        [one, other]
+        for one, other in combinations(tied, 2)
+        if names.are_alike(one.name, other.name)
+    ]
     if needed == 2 and len(alike) == 1:
         return alike[0]
-    matching = [it for it in tied if matches(it) and not it.is_key and not it.is_few]
+    matching = [
+        column for column in tied if matches(column) and not column.is_key and not column.is_few
+    ]
     if needed == len(matching) == 2 and matching[0].values.isdisjoint(matching[1].values):
         return matching  # two kinds of node, each with its own range of ids
 
-    by_size = sorted(tied, key=lambda it: -len(it.values))
+    by_size = sorted(tied, key=lambda column: -len(column.values))
     leaders, runner_up = by_size[:needed], by_size[needed]
     lead = len(leaders[-1].values) / len(runner_up.values)
-    if any(it.is_key or it.is_few or it.is_timestamp for it in leaders):
+    if any(column.is_key or column.is_few or column.is_timestamp for column in leaders):
         return tied
     if lead >= _FAR_MORE and all(map(matches, leaders)):
         return leaders
     # Ends usually come before what describes the edge, but a third column of names is as good.
-    come_first = {it.index for it in leaders} == {it.index for it in tied[:needed]}
+    come_first = {column.index for column in leaders} == {column.index for column in tied[:needed]}
     if come_first and lead > 1 / _CLEARLY_LESS and runner_up.numbers is not None:
         return leaders
     return tied

@@ -6,8 +6,8 @@ from nodelabel.errors import InputError
 
 # As databases, R, pandas and spreadsheets write an empty cell. `?` and `-` may well be nodes.
 EMPTY_MARKS = ("NULL", "null", r"\N", "NA", "<NA>", "N/A", "n/a", "#N/A", "NaN", "nan", "None")
-MOST_COMPARED = 1_000  # new ids, for their leading zeros
-_WIDEST = 20  # digits, to which ids are padded
+MOST_COMPARED = 1_000  # new ids, for their leading zeros; each is tried at every width
+_WIDEST = 20  # digits, to which ids are padded: those of the greatest 64-bit number
 _MANY_TWINS = 3  # one or two, such as 7 beside 007, may be nodes of their own
 
 
@@ -23,13 +23,14 @@ def refuse_lost_zeros(
     name: str, strangers: Collection[str], listed: Callable[[set[str]], set[str]]
 ) -> None:
     """`listed` picks the ids that the node table has."""
-    spellings = {
-        (key.lstrip("0") or "0").zfill(width): key
-        for key in sorted(strangers)
-        if key.isdecimal()
-        for width in range(1, _WIDEST + 1)
-    }
-    twins = {spellings[ours]: ours for ours in sorted(listed(set(spellings)))} if spellings else {}
+    spellings = {}
+    for key in sorted(strangers):
+        if key.isdecimal():
+            for width in range(1, _WIDEST + 1):
+                spellings[key.lstrip("0").zfill(width)] = key
+    if not spellings:
+        return
+    twins = {spellings[ours]: ours for ours in sorted(listed(set(spellings)))}
     if len(twins) >= _MANY_TWINS:
         theirs = min(twins)
         raise InputError(

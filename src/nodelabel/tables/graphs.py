@@ -53,14 +53,16 @@ def open_sources(
     first = None if nodes is None else _open(space, nodes, "nodes", options, alone=edges is None)
     second = None if edges is None else _open(space, edges, "edges", options, alone=False)
     if isinstance(first, _NamedNetwork):
-        first = _whole_graph(space, *first, options, labels)
+        first = _whole_graph(space, first, options, labels)
     if isinstance(second, _NamedNetwork):
         if first is None:
-            return _whole_graph(space, *second, options, labels)
+            return _whole_graph(space, second, options, labels)
         assert first.nodes is not None
-        second = _edges_alone(space, *second, options, first.nodes)
-    if first is None or second is None:
-        return first or second or Sources(None, None)
+        second = _edges_alone(space, second, options, first.nodes)
+    if first is None:
+        return Sources(nodes=None, edges=None) if second is None else second
+    if second is None:
+        return first
     return first._replace(edges=second.edges, directed=second.directed)
 
 
@@ -95,9 +97,11 @@ def _open(
 
 def _one_table(space: Workspace, table: Table, kind: str, options: ReadOptions) -> Sources:
     if kind == "edges":
-        return Sources(None, table)
+        return Sources(nodes=None, edges=table)
     table, matrix = unpack_vectors(space, table, options)
-    return Sources(table if options.header else table.without_header(), None, matrix)
+    return Sources(
+        nodes=table if options.header else table.without_header(), edges=None, matrix=matrix
+    )
 
 
 def _read_network(file: File, options: ReadOptions) -> Network | None:
@@ -137,23 +141,27 @@ def _read_linqs(space: Workspace, path: Path, name: str, with_edges: bool) -> So
 
 
 def _whole_graph(
-    space: Workspace, network: Network, name: str, options: ReadOptions, labels: Table | None
+    space: Workspace, graph: _NamedNetwork, options: ReadOptions, labels: Table | None
 ) -> Sources:
+    network, name = graph
     if network.label_fault and labels is None:
         raise InputError(network.label_fault)
     known = None if labels is None else _known_ids(space, labels, options)
     ids = choose_ids(network, name, options.id, known)
     space.notes += network.notes + network.node_notes
     nodes = from_frame(space, _node_frame(network, ids, options), name)
-    edges = _edge_table(space, network, name, ids, np.empty(0, int))
-    return Sources(nodes, edges, network.features, network.directed, network.nameless)
+    edges = _edge_table(space, network, name, ids, loops=np.empty(0, int))
+    return Sources(
+        nodes, edges, matrix=network.features, directed=network.directed, nameless=network.nameless
+    )
 
 
 def _edges_alone(
-    space: Workspace, network: Network, name: str, options: ReadOptions, nodes: Table
+    space: Workspace, graph: _NamedNetwork, options: ReadOptions, nodes: Table
 ) -> Sources:
+    network, name = graph
     known = _known_ids(space, nodes, options)
-    ids = choose_ids(network, name, None, known)  # here --id names the table's column
+    ids = choose_ids(network, name, asked=None, known=known)  # here --id names the table's column
     space.notes += network.notes
     degrees = np.bincount(np.append(network.sources, network.targets), minlength=network.size)
     listed = set(known.ids)
@@ -163,8 +171,8 @@ def _edges_alone(
             f"{name}: {len(lone):,} nodes have no edge and no row in {nodes.name}. Each was given "
             "a self-loop, which keeps it in the output."
         )
-    edges = _edge_table(space, network, name, ids, np.array(lone, int))
-    return Sources(None, edges, directed=network.directed)
+    edges = _edge_table(space, network, name, ids, loops=np.array(lone, int))
+    return Sources(nodes=None, edges=edges, directed=network.directed)
 
 
 def _known_ids(space: Workspace, table: Table, options: ReadOptions) -> KnownIds:
@@ -199,8 +207,8 @@ def _frame(columns: dict[str, Any]) -> pd.DataFrame:
 
 def _node_frame(network: Network, ids: Ids, options: ReadOptions) -> pd.DataFrame:
     """Without the attributes that only repeat an id, such as GEXF's label and Cytoscape's SUID."""
-    spellings = [it for it in (ids.values.tolist(), network.ids) if it]
-    named = {plain(it) for it in (options.label, *options.ignore, *options.roles) if it}
+    spellings = [spelling for spelling in (ids.values.tolist(), network.ids) if spelling]
+    named = {plain(name) for name in (options.label, *options.ignore, *options.roles) if name}
     columns = {ids.column: ids.values}
     for column, values in network.node_columns.items():
         if isinstance(values, list) and plain(column) not in named and as_ids(values) in spellings:
@@ -222,5 +230,6 @@ def _edge_table(
     }
     for column, values in network.edge_columns.items():
         if plain(column) not in ("source", "target"):
-            columns[column] = [*values, *[values[0]] * len(loops)] if len(loops) else values
+            filler = [values[0] for _ in loops]  # any value does, as self-loops are left out later
+            columns[column] = [*values, *filler] if filler else values
     return replace(from_frame(space, _frame(columns), name), from_graph=True)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from nodelabel.errors import InputError
 from nodelabel.tables.false_nodes import EMPTY_MARKS
 from nodelabel.tables.samples import Sample, Sampler, is_fraction
-from nodelabel.tables.table import Table
+from nodelabel.tables.table import QUOTED_CHARACTERS, Table
 from nodelabel.tables.workspace import literal
 
 SEPARATORS = ";|, "  # the space is last, as names hold spaces
@@ -23,11 +23,13 @@ _WRAPPERS = (
 )
 _R_RANGE = r"\d{1,9}:\d{1,9}"  # R prints c(4, 5, 6) as 4:6
 _LONGEST_RANGE = 100_000  # a longer one is no list of neighbours
+_MANY_KNOWN = 10  # node ids among the items, which is more than chance would put there
 
 
 def items_of(cell: str, separator: str) -> list[str]:
-    for wrapper in _WRAPPERS if "(" in cell else ():
-        cell = re.sub(wrapper, r"\1", cell)
+    if "(" in cell:
+        for wrapper in _WRAPPERS:
+            cell = re.sub(wrapper, r"\1", cell)
     items = (item.strip(_QUOTES) for item in cell.strip(_BRACKETS).split(separator))
     return [re.sub(r"(?<=\d)\.0$", "", item) for item in items if item]
 
@@ -36,7 +38,7 @@ def separator_in(sampler: Sampler, table: Table, sample: Sample, index: int) -> 
     """What separates the ids in the cells of a column, if it holds lists of them."""
     if table.types and table.types[index].endswith("]"):
         return ","
-    others = {cell for at in sample.columns if at != index for cell in sample.filled(at)}
+    others = {cell for other in sample.columns if other != index for cell in sample.filled(other)}
     return _separator(sampler, set(sample.filled(index)), others)
 
 
@@ -53,10 +55,12 @@ def _separator(sampler: Sampler, cells: Collection[str], others: set[str]) -> st
         items = {item for cell in lists for item in items_of(cell, separator)}
         known = sampler.listed(items | lists) | others
         # A node's name may hold the separator too, as in "Lee, Ann".
-        if lists.isdisjoint(known) and len(items & known) > len(items) / 2:
+        if not lists.isdisjoint(known):
+            continue
+        if len(items & known) > len(items) / 2:
             return separator
         # In a large table, most of the neighbours are beyond the sample and need not be listed.
-        if lists.isdisjoint(known) and separator != " " and len(items & known) > 10:
+        if separator != " " and len(items & known) > _MANY_KNOWN:
             return separator
     return None
 
@@ -100,6 +104,6 @@ def refuse_lists(sampler: Sampler, name: str, strangers: Collection[str]) -> Non
     if separator := _separator(sampler, strangers, set()):
         example = min(cell for cell in strangers if separator in cell or cell[0] == "[")
         raise InputError(
-            f"{name} has several ids in one cell, as in {example[:60]!r}, though its first rows "
-            "do not. Give each edge a row of its own, or move such a row to the top."
+            f"{name} has several ids in one cell, as in {example[:QUOTED_CHARACTERS]!r}, though "
+            "its first rows do not. Give each edge a row of its own, or move such a row to the top."
         )

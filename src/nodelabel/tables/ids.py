@@ -25,6 +25,12 @@ from nodelabel.tables.workspace import Workspace
 ROW_NUMBERS = "(row)"  # the name of the id column that a table without one is given
 _PROSE_WORDS = 4  # on average; people's names have fewer
 _PROSE_LETTERS = 12  # in a script without spaces
+_PROSE_WORDS_ALONE = 1.5  # in a table's only column, which is more likely a text than an id
+_FIRST_UNSPACED = 0x0E00  # Thai; the scripts without spaces come from here on in Unicode
+_ROWS_PER_MISTAKE = 20  # a column of ids may repeat or lack one in so many
+_MOST_COPIES = 4  # of each row, on average; with more, the rows are not one for each node
+_FEW_VALUES = 10  # so few may be categories that are called like nodes
+_NEARLY_ALL = 0.9  # of the numbers that are referred to, which a column that repeats must hold
 
 
 def usual_id_column(table: Table, name: str | None, label_column: int | None) -> int:
@@ -34,7 +40,7 @@ def usual_id_column(table: Table, name: str | None, label_column: int | None) ->
     elif (found := table.find(*names.ID_NAMES)) is not None:
         index = found
     else:
-        index = int(label_column == 0 and len(table.columns) > 1)
+        index = 1 if label_column == 0 and len(table.columns) > 1 else 0
     if index == label_column:
         raise InputError(
             f"{table.name}: {table.columns[index]!r} cannot hold both the ids and the labels. "
@@ -58,9 +64,8 @@ def find_id_column(
     found = _first_choice(sampler, table, name, label_column, others)
     if found is None or name is not None or not others:
         return found
-    return node_ids_beside(
-        sampler, table, found, {label_column, *map(table.find, features)}, others
-    )
+    taken = {label_column, *map(table.find, features)}
+    return node_ids_beside(sampler, table, first_choice=found, taken=taken, others=others)
 
 
 def _first_choice(
@@ -99,7 +104,10 @@ def _first_choice(
     if others:
         candidates = list(dict.fromkeys([*called_ids, first, *distinct]))
         referred = _referred_to(sampler, others)
-        hits = {at: _hits(table, sample, at, referred, at in distinct) for at in candidates}
+        hits = {
+            index: _hits(table, sample, index, referred, distinct=index in distinct)
+            for index in candidates
+        }
         best = max(candidates, key=hits.__getitem__)
         if hits[best]:
             return best
@@ -113,8 +121,8 @@ def _first_choice(
 def _is_distinct(sample: Sample, index: int, different_rows: int) -> bool:
     """Whether a column tells the rows apart, but for a few that may be mistakes."""
     count = len(set(sample.filled(index)))
-    mistakes = max(different_rows // 20, 1)
-    return count >= different_rows - mistakes and count > sample.rows / 4
+    mistakes = max(different_rows // _ROWS_PER_MISTAKE, 1)
+    return count >= different_rows - mistakes and count > sample.rows / _MOST_COPIES
 
 
 def _is_feature(name: str, cells: list[str], alone: bool) -> bool:
@@ -122,9 +130,9 @@ def _is_feature(name: str, cells: list[str], alone: bool) -> bool:
     if names.names_an_id(name) or not cells:
         return False
     words = sum(len(cell.split()) for cell in cells) / len(cells)
-    letters = sum(ord(letter) > 0xDFF for cell in cells for letter in cell) / len(cells)
+    letters = sum(ord(letter) >= _FIRST_UNSPACED for cell in cells for letter in cell) / len(cells)
     return (
-        words >= (1.5 if alone else _PROSE_WORDS)
+        words >= (_PROSE_WORDS_ALONE if alone else _PROSE_WORDS)
         or letters >= _PROSE_LETTERS
         or names.names_prose(name)
         or names.names_a_measure(name)
@@ -143,26 +151,30 @@ def _referred_to(sampler: Sampler, tables: Sequence[Table]) -> set[str]:
 
 def _hits(table: Table, sample: Sample, index: int, referred: set[str], distinct: bool) -> int:
     """How many of a column's values other tables refer to, or 0 if chance would explain it."""
-    values, name = set(sample.filled(index)), table.columns[index]
+    values = set(sample.filled(index))
+    name = table.columns[index]
     found = values & referred
     if not all(is_whole(value) or is_fraction(value) for value in found):
-        return len(found) if distinct or len(found) > len(values) / 2 > 5 else 0
+        mostly_referred = len(values) > _FEW_VALUES and len(found) > len(values) / 2
+        return len(found) if distinct or mostly_referred else 0
     if distinct and (not name or names.names_nodes(name)):
         return len(found)
     numbers = sum(map(is_whole, referred))
-    enough = min(len(values), numbers) / 2 if distinct else 0.9 * numbers
+    enough = min(len(values), numbers) / 2 if distinct else _NEARLY_ALL * numbers
     return len(found) if len(found) > enough and not names.names_a_measure(name) else 0
 
 
 def with_row_numbers(space: Workspace, table: Table, source: Any) -> Table:
     """The table with a last column that counts its rows from 0, or has its `source`'s index."""
-    number, beside = "row_number() over () - 1", ""
     index = source.index if isinstance(source, pd.DataFrame) else None
     if index is not None and index.is_unique and index.name is None and index.dtype.kind in "iu":
         words = space.listed(list(map(str, index)))
-        number, beside = "word::bigint", f"positional join (select word from {words})"
+        number = "word::bigint"
+        beside = f"positional join (select word from {words})"
         space.notes.append(f"{table.name} has no id column, so its index serves (see --id).")
     else:
+        number = "row_number() over () - 1"
+        beside = ""
         space.notes.append(f"{table.name} has no ids, so its rows are numbered from 0 (see --id).")
     cells = f"columns('^c[0-9]'), {number} as c{len(table.columns)}"
     return replace(
@@ -186,7 +198,8 @@ def starts_with_a_node(
     given = [name for name in (options.id, options.label) if name and not name.isdecimal()]
     if table.find(*given, *names.ID_NAMES) is not None:
         return False
-    sample, first = sampler.first_rows(table), sampler.keys(table, table.columns)
+    sample = sampler.first_rows(table)
+    first = sampler.keys(table, table.columns)
     id_column = id_of_two(sample)
     node, label = first[id_column], first[1 - id_column]
     ids, labels = set(sample.filled(id_column)), set(sample.filled(1 - id_column))
@@ -199,13 +212,13 @@ def starts_with_a_node(
     if label in labels and not all(map(is_whole, ids)):
         return True
     return any(
-        sampler.mentions(it.without_header(), [table.columns[id_column]])
-        for it in edges or ()
-        if node not in it.columns or label in labels
+        sampler.mentions(edge_table.without_header(), [table.columns[id_column]])
+        for edge_table in edges or ()
+        if node not in edge_table.columns or label in labels
     )
 
 
 def id_of_two(sample: Sample) -> int:
     """Of an id and a label without names, the id comes first, unless only the second could be."""
     first, second = (len(set(sample.filled(index))) for index in (0, 1))
-    return int(second == sample.rows > first)
+    return 1 if second == sample.rows and first < sample.rows else 0

@@ -30,25 +30,29 @@ class Inputs(NamedTuple):
 
     @property
     def edge_tables(self) -> list[Table]:
-        return [it.content for it in self.edges if isinstance(it.content, Table)]
+        return [source.content for source in self.edges if isinstance(source.content, Table)]
 
 
 def open_inputs(
     space: Workspace, nodes: Any, edges: Any, labels: Any, options: ReadOptions
 ) -> Inputs:
-    label_sources = [as_label_frame(it, options.label) for it in several.each_source(labels)]
-    label_tables = [open_table(space, it, "labels", options) for it in label_sources]
+    label_sources = [
+        as_label_frame(source, options.label) for source in several.each_source(labels)
+    ]
+    label_tables = [open_table(space, source, "labels", options) for source in label_sources]
     if not options.header:
         label_tables = [table.without_header() for table in label_tables]
     node_parts, edge_parts = _open_graph(space, nodes, edges, label_tables, options)
     if not node_parts:
-        node_parts, label_tables = [Sources(table, None) for table in label_tables], []
+        node_parts = [Sources(nodes=table, edges=None) for table in label_tables]
+        label_tables = []
     if not node_parts:
         raise InputError(
             "Give the nodes (--nodes or --graph), or at least their labels (--labels)."
         )
 
-    inputs, sampler = Inputs(node_parts[0], edge_parts, label_tables), Sampler(space)
+    inputs = Inputs(sources=node_parts[0], edges=edge_parts, labels=label_tables)
+    sampler = Sampler(space)
     tables = [
         with_first_row(sampler, part.nodes, options, inputs.edge_tables)
         for part in node_parts
@@ -67,22 +71,32 @@ def _open_graph(
     space: Workspace, nodes: Any, edges: Any, labels: list[Table], options: ReadOptions
 ) -> tuple[list[Sources], list[EdgeSource]]:
     """What holds nodes, and what holds edges. A graph file may hold both."""
-    node_files, given = several.each_source(nodes), several.each_source(edges)
-    edge_files = [with_row_names(as_edge_frame(it)) for it in given if not is_array(it)]
-    first_nodes, first_edges, known = (
-        next(iter(it), None) for it in (node_files, edge_files, labels)
+    node_files = several.each_source(nodes)
+    given = several.each_source(edges)
+    edge_files = [with_row_names(as_edge_frame(source)) for source in given if not is_array(source)]
+    known = labels[0] if labels else None  # the table whose ids a graph file's nodes are to meet
+    first = open_sources(
+        space,
+        nodes=node_files[0] if node_files else None,
+        edges=edge_files[0] if edge_files else None,
+        options=options,
+        labels=known,
     )
-    first = open_sources(space, first_nodes, first_edges, options, known)
-    of_nodes = [first, *(open_sources(space, it, None, options, known) for it in node_files[1:])]
-    known = first.nodes if node_files else known  # whose ids a graph file's nodes are to meet
-    of_edges = [first, *(open_sources(space, None, it, options, known) for it in edge_files[1:])]
+    of_nodes = [first]
+    for file in node_files[1:]:
+        of_nodes.append(open_sources(space, nodes=file, edges=None, options=options, labels=known))
+    if node_files:
+        known = first.nodes
+    of_edges = [first]
+    for file in edge_files[1:]:
+        of_edges.append(open_sources(space, nodes=None, edges=file, options=options, labels=known))
     if not node_files:
         of_nodes = of_edges
     if not edge_files:
         of_edges = [] if given else of_nodes
-    edge_parts = [EdgeSource(it.edges, it.directed) for it in of_edges if it.edges]
-    edge_parts += [EdgeSource(open_array(space, it)) for it in given if is_array(it)]
-    return [it for it in of_nodes if it.nodes], edge_parts
+    edge_parts = [EdgeSource(part.edges, part.directed) for part in of_edges if part.edges]
+    edge_parts += [EdgeSource(open_array(space, source)) for source in given if is_array(source)]
+    return [part for part in of_nodes if part.nodes], edge_parts
 
 
 def _one_table(
@@ -103,7 +117,7 @@ def _one_table(
         id_name = tables[0].columns[id_columns[0]]
     else:
         return several.joined(sampler.space, tables, id_columns)
-    features = [set(several.column_keys(it)) for it in tables]
+    features = [set(several.column_keys(table)) for table in tables]
     if id_name in (None, "none", ROW_NUMBERS) and set.intersection(*features):
         return several.stacked(sampler.space, tables)  # such as rows with labels, and rows without
     raise several.cannot_be_joined(tables, tables[len(id_columns)])

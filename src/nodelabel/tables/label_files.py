@@ -13,7 +13,7 @@ from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.row_counters import label_ids_beside
 from nodelabel.tables.samples import Sampler
 from nodelabel.tables.several import stacked
-from nodelabel.tables.table import Table, shortlist
+from nodelabel.tables.table import EXAMPLES, Table, shortlist
 from nodelabel.tables.workspace import Counted, Workspace
 
 
@@ -36,17 +36,23 @@ def label_file_columns(
         id_column = id_of_two(sampler.first_rows(table))
         return table, id_column, 1 - id_column
     told = options.id is not None and table.find(options.id) is not None
-    id_name_here = options.id if told else id_name if table.find(id_name) is not None else None
+    id_name_here = None
+    if told:
+        id_name_here = options.id
+    elif table.find(id_name) is not None:
+        id_name_here = id_name
     if options.label is None and len(table.columns) == 2:
-        label_column = 1 - usual_id_column(table, id_name_here, None)
+        label_column = 1 - usual_id_column(table, id_name_here, label_column=None)
     else:
         label_column = table.require(options.label or "label", "the labels")
     id_column = usual_id_column(table, id_name_here, label_column)
     if len(table.columns) > 2 and not (told and nodes.find(options.id) is None):
         # Beside the node table's id column, its other columns are no ids here either.
         shared = set(map(plain, nodes.columns)) if id_name_here else set()
-        taken = {at for at, name in enumerate(table.columns) if plain(name) in shared}
-        id_column = label_ids_beside(sampler, table, id_column, {label_column, *taken}, not told)
+        taken = {index for index, name in enumerate(table.columns) if plain(name) in shared}
+        id_column = label_ids_beside(
+            sampler, table, id_column, taken={label_column, *taken}, may_ask=not told
+        )
     return table, id_column, label_column
 
 
@@ -106,24 +112,32 @@ def join_labels(
 ) -> tuple[str, str]:
     """A query for the labels of files of their own and of the node table, and their column."""
     id_name = rows.table.columns[rows.id_column]
-    found = [label_file_columns(Sampler(space), it, rows.table, id_name, options) for it in tables]
+    found = [
+        label_file_columns(
+            Sampler(space), table, nodes=rows.table, id_name=id_name, options=options
+        )
+        for table in tables
+    ]
     table, id_column, label_column = found[0]
     if len(found) > 1:
         names = [table.columns[id_column], table.columns[label_column]]
-        table = stacked(space, [_id_and_label(*it, names) for it in found])
+        table = stacked(space, [_id_and_label(*columns, names) for columns in found])
         id_column, label_column = 0, 1
     given = load_labels(space, table, id_column, label_column)
     query, added = add_labels(space, rows, given)
     if added == given.count:
-        theirs, ours = (
-            shortlist(row[0] for row in space.rows(f"select id from {it.relation} limit 3"))
-            for it in (given, rows)
-        )
+        theirs = _some_ids(space, given)
+        ours = _some_ids(space, rows)
         raise InputError(
             f"No id of {table.name} ({theirs}) is in the column {id_name!r} of {rows.table.name} "
             f"({ours}). Name the id column with --id."
         )
     return query, table.columns[label_column]
+
+
+def _some_ids(space: Workspace, rows: NodeRows) -> str:
+    found = space.rows(f"select id from {rows.relation} limit {EXAMPLES}")
+    return shortlist(node for (node,) in found)
 
 
 def _id_and_label(table: Table, id_column: int, label_column: int, names: list[str]) -> Table:

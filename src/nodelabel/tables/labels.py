@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from unicodedata import normalize
 
@@ -18,6 +19,7 @@ from nodelabel.tables.unknown import USUAL_MARKS, Gaps, find_marks, later_marks
 from nodelabel.tables.workspace import Workspace
 
 _WHOLE_FLOAT = re.compile(r"(-?(?:0|[1-9]\d*))(?:\.0+|,0)")
+_FEW_UNIQUE = 2  # one label for each of two classes is the smallest job there is
 
 
 def loose_key(label: str) -> str:
@@ -47,15 +49,14 @@ def read_labels(
     space: Workspace, query: str, gaps: Gaps, options: ReadOptions, classes: Sequence[str] = ()
 ) -> KnownLabels:
     """Read a query of `row`, `key` and `label`. A model's `classes` keep their numbers."""
-    names, codes, unknown = classes_among(
-        spellings_of(space, query), gaps, options, classes, space.notes
-    )
+    spellings = spellings_of(space, query)
+    names, codes, unknown = classes_among(spellings, gaps, options, classes, notes=space.notes)
     rows, places = space.arrays(
         f"select row, place from ({query}) join {space.listed(list(codes))} on word = label "
         f"order by row"
     )
     numbers = np.array(list(codes.values()), np.int64)
-    return KnownLabels(rows.astype(np.int64), numbers[places], names, unknown)
+    return KnownLabels(rows.astype(np.int64), codes=numbers[places], names=names, unknown=unknown)
 
 
 def spellings_of(space: Workspace, query: str) -> list[tuple[Any, ...]]:
@@ -76,11 +77,12 @@ def classes_among(
     New classes are numbered by the hash of their members' ids, so that neither their spelling nor
     the order of rows affects a result. A spelling may be listed once for each part of a table.
     """
-    key_of = (lambda label: normalize("NFC", label)) if options.exact_labels else loose_key
+    key_of = partial(normalize, "NFC") if options.exact_labels else loose_key
     groups: dict[str, Counter[str]] = defaultdict(Counter)
     least: dict[str, int] = {}
     for spelling, count, mark in sorted(spellings):
-        groups[key := key_of(spelling)][spelling] += count
+        key = key_of(spelling)
+        groups[key][spelling] += count
         least[key] = min(least.get(key, mark), mark)
     spelled = {key: _commonest_first(group) for key, group in groups.items()}
 
@@ -101,10 +103,12 @@ def classes_among(
                 f"The label {dropped[0]!r} was read as unknown, {count:,} times (see --unknown)."
             )
 
-    numbers, names = {key_of(name): code for code, name in enumerate(classes)}, list(classes)
+    names = list(classes)
+    numbers = {key_of(name): code for code, name in enumerate(classes)}
     codes: dict[str, int] = {}
     for key in sorted(spelled, key=least.__getitem__):
-        if numbers.setdefault(key, len(names)) == len(names):
+        if key not in numbers:
+            numbers[key] = len(names)
             names.append(spelled[key][0])
         if len(spelled[key]) > 1:
             notes.append(
@@ -127,12 +131,13 @@ def check_learnable(counts: np.ndarray, names: list[str], nodes: int, where: str
         raise InputError(f"{where} holds no labels. Label at least one node of each class.")
     if len(counts) == 1:
         raise InputError(f"{where} holds only one class, {names[0]!r}. At least two are needed.")
-    if counts.sum() > nodes / 2 and (counts == 1).sum() > max(counts.sum() / 2, 2):
+    most_are_labelled = counts.sum() > nodes / 2
+    most_are_unique = (counts == 1).sum() > max(counts.sum() / 2, _FEW_UNIQUE)
+    if most_are_labelled and most_are_unique:
         raise InputError(
             f"{where} does not look like classes: most nodes are labelled and most labels are "
-            f"unique "
-            f"({len(counts):,} different ones in {counts.sum():,}). Name another column with "
-            f"--label."
+            f"unique ({len(counts):,} different ones in {counts.sum():,}). Name another column "
+            "with --label."
         )
     if len(counts) > MOST_CLASSES:
         raise InputError(f"{where} holds {len(counts):,} classes; the limit is {MOST_CLASSES:,}.")

@@ -6,6 +6,7 @@ from itertools import permutations
 
 from nodelabel.core.column_names import USUAL_ENDS, plain
 
+_STEM = 4  # letters; a word has a stem of so many before an ending such as "id" or "ee"
 ID_NAMES = ("id", "node_id", "node", "vertex_id", "vertex")
 
 # Words that tell the two ends apart in names that are otherwise alike, the source's first.
@@ -135,6 +136,11 @@ def are_positions(header: Sequence[str], first: int = 0) -> bool:
     return all(name == str(place) for place, name in enumerate(header, first))
 
 
+def are_counted(cells: Sequence[str]) -> bool:
+    """Whether they count from 0, as in Python, or from 1, as in R."""
+    return are_positions(cells, first=0) or are_positions(cells, first=1)
+
+
 def are_opposites(source: str, target: str) -> bool:
     """Whether two names differ only as `from_account` and `to_account` do, in that order."""
     first, second = words_of(source), words_of(target)
@@ -144,8 +150,12 @@ def are_opposites(source: str, target: str) -> bool:
 
 def are_alike(first: str, second: str) -> bool:
     """Whether two names differ only in a number or a letter, as `gene_a` and `gene_b` do."""
-    stems = [[word for word in words_of(name) if len(word) > 1] for name in (first, second)]
-    return bool(stems[0]) and stems[0] == stems[1]
+    stem = _long_words(first)
+    return bool(stem) and stem == _long_words(second)
+
+
+def _long_words(name: str) -> list[str]:
+    return [word for word in words_of(name) if len(word) > 1]
 
 
 def name_two_kinds(first: str, second: str) -> bool | None:
@@ -156,7 +166,7 @@ def name_two_kinds(first: str, second: str) -> bool | None:
         return kinds[0].isdisjoint(kinds[1])
     if not all(nouns) or any(map(_is_role, nouns[0] | nouns[1])):
         return False
-    if any(a[:4] == b[:4] for a in nouns[0] for b in nouns[1]):
+    if any(one[:_STEM] == other[:_STEM] for one in nouns[0] for other in nouns[1]):
         return False  # as lender and lendee
     both_ids = names_an_id(first) and names_an_id(second)
     one_thing = any(kind and not other for kind, other in permutations(kinds))
@@ -164,10 +174,10 @@ def name_two_kinds(first: str, second: str) -> bool | None:
 
 
 def _nouns(name: str) -> set[str]:
-    words = {word for word in words_of(name) if len(word) > 1 and word not in _ID_WORDS}
-    joined = {word.removesuffix("id") for word in words if len(word) > 4}  # as in userid
+    words = set(_long_words(name)) - _ID_WORDS
+    joined = {word.removesuffix("id") for word in words if len(word) > _STEM}  # as in userid
     return words | joined | {word.removesuffix("s") for word in words}
 
 
 def _is_role(word: str) -> bool:
-    return word in _ROLES or (len(word) > 4 and word.endswith(("ed", "ee", "ing")))
+    return word in _ROLES or (len(word) > _STEM and word.endswith(("ed", "ee", "ing")))

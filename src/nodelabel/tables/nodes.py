@@ -1,7 +1,7 @@
 """Reads a table that has one row for each node."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy.sparse as sp
@@ -10,9 +10,11 @@ from nodelabel.core.matrices import Matrix
 from nodelabel.errors import InputError
 from nodelabel.tables.false_nodes import MOST_COMPARED, refuse_lost_zeros
 from nodelabel.tables.table import Table
-from nodelabel.tables.workspace import Counted, Workspace
+from nodelabel.tables.workspace import Counted, Workspace, literal
 
 ADDED = "added {:,} nodes that have no row of their own"
+_FOOTERS = ("Total", "TOTAL", "Totals", "Grand Total", "Sum")  # as spreadsheets call a last row
+_HASH_MASK = 2**32 - 1  # the hashes of ids have 32 bits
 
 
 @dataclass(frozen=True)
@@ -41,15 +43,8 @@ def load_nodes(
         space,
         f"select {key} as key, * from (select {ids} as id {selected} from {table.sql})",
     )
-    footer = (
-        space.one(f"""delete from {relation} where rowid = (select max(rowid) from {relation})
-        and label is null and id in ('Total', 'TOTAL', 'Totals', 'Grand Total', 'Sum') returning
-        id""")
-        if table.head
-        else ()
-    )
-    if footer:
-        space.notes.append(f"{table.name}: left out the last row, {footer[0]!r}, as a footer.")
+    if table.head:
+        _drop_footer(space, relation, table.name)
     count, named, distinct = space.one(
         f"select count(*), count(key), count(distinct key) from {relation}"
     )
@@ -60,39 +55,48 @@ def load_nodes(
             f"{table.row_where(space, f'{ids} is null')} has no id in the column "
             f"{table.columns[id_column]!r}. If the ids are in another column, name it with --id."
         )
-    if distinct == count:
-        return NodeRows(table, id_column, relation, count, matrix)
+    nodes = NodeRows(table, id_column, relation, count=count, matrix=matrix)
+    return nodes if distinct == count else _merge_repeats(space, nodes, list(columns))
 
+
+def _drop_footer(space: Workspace, relation: str, name: str) -> None:
+    footer = space.one(f"""delete from {relation} where rowid = (select max(rowid) from {relation})
+        and label is null and id in ({", ".join(map(literal, _FOOTERS))}) returning id""")
+    if footer:
+        space.notes.append(f"{name}: left out the last row, {footer[0]!r}, as a footer.")
+
+
+def _merge_repeats(space: Workspace, nodes: NodeRows, columns: list[str]) -> NodeRows:
+    """Keep the first row of each key. Its other rows must be the same in all `columns`."""
+    table = nodes.table
+    relation = nodes.relation
+    matrix = nodes.matrix
     (first,) = space.arrays(
         f"select min(rowid) over (partition by key) from {relation} order by rowid"
     )
-    repeats = np.flatnonzero(first != np.arange(count))
-    differing = " or ".join(f"a.{name} is distinct from b.{name}" for name in columns) or "false"
+    repeats = np.flatnonzero(first != np.arange(nodes.count))
+    differences = [f"a.{name} is distinct from b.{name}" for name in columns]
+    differing = " or ".join(differences) if differences else "false"
     firsts = f"(select min(rowid) from {relation} group by key)"
     clash = space.one(f"""select a.id from (from {relation} where rowid in {firsts}) a
         join {relation} b using (key) where {differing} order by a.id limit 1""")
     if not clash and matrix is not None:
         rows, _ = sp.csr_array(matrix[repeats] != matrix[first[repeats]]).nonzero()
-        clash = (
-            space.one(f"select id from {relation} where rowid = {repeats[rows[0]]}")
-            if len(rows)
-            else ()
-        )
+        if len(rows):
+            clash = space.one(f"select id from {relation} where rowid = {repeats[rows[0]]}")
         matrix = matrix[np.unique(first)]
     if clash:
         raise InputError(
             f"{table.name}: the id {clash[0]!r} is on several rows that differ. Keep one of them "
-            f"or, if {table.columns[id_column]!r} is not the id column, name that with --id, "
+            f"or, if {table.columns[nodes.id_column]!r} is not the id column, name that with --id, "
             "or pass --id none."
         )
-    space.db.execute(
-        f"create or replace table {relation} as from {relation} where rowid in {firsts} order by "
-        f"rowid"
-    )
+    space.db.execute(f"""create or replace table {relation} as
+        from {relation} where rowid in {firsts} order by rowid""")
     space.notes.append(
         Counted(f"{table.name}: merged ", len(repeats), " rows that repeat an earlier row.")
     )
-    return NodeRows(table, id_column, relation, distinct, matrix)
+    return replace(nodes, count=nodes.count - len(repeats), matrix=matrix)
 
 
 def start_roster(space: Workspace, nodes: NodeRows) -> None:
@@ -151,4 +155,4 @@ def _check_zeros(space: Workspace, name: str, added: int) -> None:
 
 def roster_arrays(space: Workspace) -> list[np.ndarray]:
     """The ids, and the hashes on which the nodes' random draws depend."""
-    return space.arrays("select id, (md5_number(key) & 4294967295)::uinteger from roster")
+    return space.arrays(f"select id, (md5_number(key) & {_HASH_MASK})::uinteger from roster")

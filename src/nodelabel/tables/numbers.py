@@ -34,6 +34,8 @@ _CURRENCY = r"(?:US|AU|CA|NZ|HK|[ACRS])\$|\p{Sc}"
 _DASH = r"[-\x{2013}\x{2014}]"
 _ACCOUNTING_ZERO = rf"({_CURRENCY})\pZ*{_DASH}|{_DASH}\pZ*({_CURRENCY})"
 _VALUES_CHECKED = 4096  # of a column, for decimals that its first rows lack
+_LONGEST_NUMBER = 40  # characters; a longer cell is text, and not worth matching
+_GROUP_DIGITS = 3  # between two marks that group thousands
 
 
 def is_missing(text: str) -> str:
@@ -52,16 +54,14 @@ def looks_plain(cell: str) -> bool:
 
 def marks_in(table: Table) -> set[str]:
     """The decimal marks that the first rows of a text file leave no doubt about."""
-    cells = {cell for row in table.sample for cell in row if len(cell) < 40}
-    return {
-        mark
-        for mark, other in _OTHER.items()
-        if any(
-            re.match(_FRACTION.format(mark, other), cell)
-            and not re.match(_GROUPED.format(mark), cell)
-            for cell in cells
-        )
-    }
+    cells = {cell for row in table.sample for cell in row if len(cell) < _LONGEST_NUMBER}
+    return {mark for mark in _OTHER if any(_needs_mark(cell, mark) for cell in cells)}
+
+
+def _needs_mark(cell: str, mark: str) -> bool:
+    """Whether a cell is a number only if this is the decimal mark."""
+    is_fraction = re.match(_FRACTION.format(mark, _OTHER[mark]), cell) is not None
+    return is_fraction and not re.match(_GROUPED.format(mark), cell)
 
 
 def doubtful_size(first_cells: set[str], values: np.ndarray) -> float:
@@ -74,7 +74,9 @@ def doubtful_size(first_cells: set[str], values: np.ndarray) -> float:
             sizes.append(abs(float(cell)))
     some = np.abs(values[:: len(values) // _VALUES_CHECKED + 1])
     fractions = some[some > np.floor(some)]
-    if ((fractions < 1) | (fractions >= 1000) | (fractions != fractions.round(3))).any():
+    one_group_before = (fractions >= 1) & (fractions < 10**_GROUP_DIGITS)
+    one_group_after = fractions == fractions.round(_GROUP_DIGITS)
+    if not (one_group_before & one_group_after).all():
         return 0.0
     sizes += fractions.tolist()
     return float(np.median(sizes)) if sizes else 0.0
@@ -103,7 +105,8 @@ def could_be_number(text: str) -> str:
 
 def parsed(text: str, mark: str) -> str:
     """SQL for a cell as a number with this decimal mark, or NULL."""
-    other, bare = _OTHER[mark], _bare(text)
+    other = _OTHER[mark]
+    bare = _bare(text)
     valid = rf"^-?[1-9]\d{{0,2}}(\{other}\d{{2,3}})*\{other}\d{{3}}(\{mark}\d*)?$|^[^\{other}_]*$"
     digits = f"replace(replace({bare}, '{other}', ''), '{mark}', '.')"
     return rf"""(case when regexp_full_match({text}, '-?\d+(\{mark}\d+)?')
@@ -146,8 +149,10 @@ def marks_of(space: Workspace, relation: str, columns: Sequence[str]) -> list[Ma
 
 def decimal_mark(table: Table, name: str, marks: Marks, elsewhere: set[str]) -> str:
     """A column's decimal mark. `elsewhere` has those that other columns leave no doubt about."""
-    if marks.certain or marks.doubtful is None:
-        return marks.certain or "."
+    if marks.certain:
+        return marks.certain
+    if marks.doubtful is None:
+        return "."
     if len(elsewhere) == 1:
         return next(iter(elsewhere))
     semicolons = table.delimiter == ";"  # which are used where the comma is the decimal mark

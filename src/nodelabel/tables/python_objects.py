@@ -24,7 +24,7 @@ def as_edge_frame(source: Any) -> Any:
 def _has_neighbours(source: Mapping[Any, Any]) -> bool:
     """Whether its keys are nodes, and not the names of columns."""
     lists = list(source.values())
-    if not lists or not all(isinstance(it, list | tuple | Set | np.ndarray) for it in lists):
+    if not lists or not all(isinstance(value, list | tuple | Set | np.ndarray) for value in lists):
         return False
     if usual_ends(list(map(str, source))):
         return False
@@ -54,7 +54,9 @@ def has_ids_in_index(source: Any, label: str | None) -> bool:
         return False
     if label not in source.columns:
         return source.shape[1] == 1
-    return not any(_could_be_ids(str(name), it) for name, it in source.items() if name != label)
+    return not any(
+        _could_be_ids(str(name), column) for name, column in source.items() if name != label
+    )
 
 
 def _could_be_ids(name: str, column: pd.Series) -> bool:

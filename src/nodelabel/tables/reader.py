@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
-import duckdb
 import numpy as np
 
 from nodelabel.core.column_names import plain
@@ -13,6 +12,7 @@ from nodelabel.core.graph import Graph
 from nodelabel.errors import InputError
 from nodelabel.tables import adjacency
 from nodelabel.tables.columns import Column, read_columns, selections
+from nodelabel.tables.dates import check_date_format
 from nodelabel.tables.edge_columns import EdgeColumns, find_edge_columns, unread_columns
 from nodelabel.tables.edge_list import (
     NO_EDGES,
@@ -33,6 +33,7 @@ from nodelabel.tables.label_files import (
     without_saved_id,
 )
 from nodelabel.tables.labels import KnownLabels, check_learnable, read_labels
+from nodelabel.tables.matrix_edges import as_edge_table, sparse_as_edge_table
 from nodelabel.tables.nodes import NodeRows, load_nodes, roster_arrays, start_roster
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.python_objects import has_ids_in_index
@@ -40,7 +41,7 @@ from nodelabel.tables.samples import Sampler
 from nodelabel.tables.several import each_source, joint_name
 from nodelabel.tables.table import Table, shortlist
 from nodelabel.tables.unknown import Gaps
-from nodelabel.tables.workspace import Workspace, literal
+from nodelabel.tables.workspace import Workspace
 
 MATRIX = "(features)"  # the name of a format's unnamed feature columns
 ID_TEXT = "(id)"  # the name of the ids, used as text
@@ -73,7 +74,10 @@ def given_sources(nodes: Any, edges: Any, graph: Any, labels: Any) -> list[Any]:
         raise InputError("--graph stands for --nodes and --edges, so it cannot come with both.")
     if graph is not None:
         holds_nodes = nodes is None and (edges is not None or not adjacency.is_array(graph))
-        nodes, edges = (graph, edges) if holds_nodes else (nodes, graph)
+        if holds_nodes:
+            nodes = graph
+        else:
+            edges = graph
     return [nodes, edges, labels]
 
 
@@ -87,26 +91,29 @@ def read_input(
 ) -> Input:
     """Read for training or, given what a model `expected`, for applying it."""
     if options.date_format:
-        try:
-            space.one(f"select try_strptime('', {literal(options.date_format)})")
-        except duckdb.Error as error:
-            raise InputError(
-                f"--date-format {options.date_format!r} is not a format such as %d/%m/%Y."
-            ) from error
+        check_date_format(space, options.date_format)
     inputs = open_inputs(space, nodes, edges, labels, options)
-    sources, table = inputs.sources, inputs.sources.nodes
+    sources = inputs.sources
+    table = sources.nodes
     assert table is not None
 
     id_column, label_column = find_node_columns(
-        Sampler(space), sources, inputs.edge_tables, inputs.labels, options, expected
+        Sampler(space),
+        sources,
+        edges=inputs.edge_tables,
+        labels=inputs.labels,
+        options=options,
+        expected=expected,
     )
     if id_column is None:
-        table, id_column = with_row_numbers(space, table, nodes), len(table.columns)
+        id_column = len(table.columns)
+        table = with_row_numbers(space, table, nodes)
         sources = sources._replace(nodes=table)
     roles = feature_roles(space, sources, {id_column, label_column}, options, expected)
     selected = selections(table, roles, options)
     label_sql = "null::varchar" if label_column is None else table.text(label_column)
-    rows = load_nodes(space, table, id_column, {"label": label_sql, **selected.sql}, sources.matrix)
+    cells_sql = {"label": label_sql, **selected.sql}
+    rows = load_nodes(space, table, id_column, columns=cells_sql, matrix=sources.matrix)
     start_roster(space, rows)
 
     label_name: str | None
@@ -123,12 +130,19 @@ def read_input(
     labelled = space.new_name()
     space.db.execute(f"create table {labelled} as from ({query}) where label is not null")
 
-    edge_list = EdgeList(np.empty(0), np.empty(0), None, listed, True, {"name": table.name})
     if inputs.edges:
         edge_list = _read_edges(space, inputs.edges, rows, options)
         (with_labels,) = space.arrays(f"select row from {labelled} order by row")
-        check_match(
-            space, edge_list, np.arange(rows.count) if expected else with_labels, rows, listed
+        to_match = np.arange(rows.count) if expected else with_labels
+        check_match(space, edge_list, rows=to_match, nodes=rows, listed=listed)
+    else:
+        edge_list = EdgeList(
+            sources=np.empty(0),
+            targets=np.empty(0),
+            weights=None,
+            size=listed,
+            directed=True,
+            facts={"name": table.name},
         )
     (cells,) = space.one(f"select count(*) from ({query})") if inputs.labels else (rows.count,)
     (filled,) = space.one(f"select count(*) from {labelled}")
@@ -136,7 +150,8 @@ def read_input(
     classes = expected.classes if expected else ()
     known = read_labels(space, f"from {labelled}", gaps, options, classes)
     if not expected:
-        where = f"The column {label_name!r} of {joint_name(inputs.labels or [table])}"
+        label_tables = inputs.labels if inputs.labels else [table]
+        where = f"The column {label_name!r} of {joint_name(label_tables)}"
         check_learnable(np.bincount(known.codes), known.names, edge_list.size, where)
 
     with ThreadPoolExecutor(1) as pool:  # each of these two jobs can use one core only
@@ -160,21 +175,29 @@ def read_input(
         },
         "edges": edge_list.facts if inputs.edges else None,
     }
-    return Input(ids, hashes, graph, known, columns, rows.relation, rows.count, facts)
+    return Input(
+        ids=ids,
+        id_hashes=hashes,
+        graph=graph,
+        labels=known,
+        columns=columns,
+        relation=rows.relation,
+        listed=rows.count,
+        facts=facts,
+    )
 
 
 def _read_edges(
     space: Workspace, given: list[EdgeSource], nodes: NodeRows, options: ReadOptions
 ) -> EdgeList:
-    sampler, id_name = Sampler(space), nodes.table.columns[nodes.id_column]
+    sampler = Sampler(space)
+    id_name = nodes.table.columns[nodes.id_column]
     files: list[tuple[EdgeColumns, bool]] = []
     for content, directed in given:
         if not isinstance(content, Table):
-            columns = _of_three(adjacency.sparse_as_edge_table(space, content, nodes), options)
+            columns = _of_three(sparse_as_edge_table(space, content, nodes), options)
         elif layout := adjacency.find_layout(sampler, content, options):
-            columns = _of_three(
-                adjacency.as_edge_table(space, layout, content.name, nodes), options
-            )
+            columns = _of_three(as_edge_table(space, layout, content.name, nodes), options)
         else:
             earlier = files[0][0] if files else None
             columns = find_edge_columns(sampler, content, id_name, options, earlier)
@@ -186,8 +209,8 @@ def _read_edges(
 
 def _of_three(table: Table, options: ReadOptions) -> EdgeColumns:
     """For a table of source, target and perhaps weight."""
-    weighted = len(table.columns) == 3 and options.weight != "none"
-    return EdgeColumns(table, 0, 1, 2 if weighted else None)
+    weighted = "weight" in table.columns and options.weight != "none"
+    return EdgeColumns(table, source=0, target=1, weight=2 if weighted else None)
 
 
 def find_node_columns(
@@ -212,10 +235,17 @@ def find_node_columns(
         needed = {table.find(name) for name in expected.roles} if expected else set()
         if expected and needed | {label_column} >= set(range(len(table.columns))):
             return None, label_column  # the table is the model's features and nothing else
-        if any(it.find(id_name) is not None for it in labels):
+        if any(label_table.find(id_name) is not None for label_table in labels):
             id_name = None  # the option is for the table of labels
-    others, features = [*edges, *labels], [*options.roles, *options.ignore]
-    return find_id_column(sampler, table, id_name, label_column, others, features), label_column
+    found = find_id_column(
+        sampler,
+        table,
+        name=id_name,
+        label_column=label_column,
+        others=[*edges, *labels],
+        features=[*options.roles, *options.ignore],
+    )
+    return found, label_column
 
 
 def _find_label_column(
@@ -225,12 +255,14 @@ def _find_label_column(
         return 1
     if options.label is not None:
         return table.require(options.label, "the labels") if required else table.find(options.label)
-    if required and len(table.columns) != 2:
+    if not required:
+        return None
+    if len(table.columns) != 2:
         raise InputError(
             f"Name the label column of {table.name} with --label: {shortlist(table.columns)}."
         )
     id_name = None if options.id == "none" else options.id
-    return 1 - usual_id_column(table, id_name, None) if required else None
+    return 1 - usual_id_column(table, id_name, label_column=None)
 
 
 def feature_roles(
@@ -257,13 +289,12 @@ def feature_roles(
     ignored = {table.require(name, "to ignore") for name in options.ignore if name != MATRIX}
     chosen = {table.require(name, "to give a role"): role for name, role in options.roles.items()}
     free = [index for index in range(len(table.columns)) if index not in taken | ignored]
-    nameless = [i for i in free if not table.columns[i] or plain(table.columns[i]) == f"unnamed{i}"]
+    nameless = [index for index in free if _is_nameless(table, index)]
     if nameless:
         space.notes.append(f"{table.name}: left out {len(nameless)} columns that have no name.")
     if ignored:
-        space.notes.append(
-            f"Ignored as asked: {shortlist(table.columns[i] for i in sorted(ignored))}."
-        )
+        shown = shortlist(table.columns[index] for index in sorted(ignored))
+        space.notes.append(f"Ignored as asked: {shown}.")
     roles = {index: chosen.get(index) for index in free if index not in nameless}
     names = [table.columns[index] for index in roles]
     if len(set(names)) < len(names):
@@ -272,3 +303,9 @@ def feature_roles(
             f"{table.name} has several columns called {twice!r}. Give each its own name."
         )
     return roles
+
+
+def _is_nameless(table: Table, index: int) -> bool:
+    """Whether a column has no name, or the one that pandas gives such a column."""
+    name = table.columns[index]
+    return not name or plain(name) == f"unnamed{index}"

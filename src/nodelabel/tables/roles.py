@@ -14,10 +14,13 @@ BOOLEANS = {
     **dict.fromkeys(("true", "yes", "y", "t", "1"), 1),
     **dict.fromkeys(("false", "no", "n", "f", "0"), 0),
 }
-_SAMPLE = 500  # cells of a column
+_SAMPLE = 500  # cells of a column, as each is tried against many patterns
 _MOSTLY = 0.9  # a column this full of one kind of value is of that kind, and the rest are mistakes
 _MOST_CATEGORY_WORDS = 2.5  # on average; longer values are prose, unless they are few
-_FEW_VALUES = 12
+_FEW_VALUES = 12  # as on a rating scale; so few are categories, whatever they look like
+MAJORITY = 0.5  # of the cells
+_ONE_MISTAKE = 1.5  # cells: room for one, whatever the rounding, but not for two
+_LEAST_FILL = 0.6  # of one kind of value, however small the table is
 # A number with signs round it, as in <0.9, 90+ or 1.5 ± 0.2.
 _QUALIFIED = r"[<>≤≥=~≈\pZ]*[-+]?\p{Sc}?[.,]?\d+([.,]\d+)*(\pZ*([+*%\p{Sc}]|,-|±.*))*"
 # Digits among letters, dashes and the like, as in 12a, 12-14, SW1A 1AA, V45.81 or 1.2.3.
@@ -56,7 +59,7 @@ class Survey(NamedTuple):
         if self.booleans == self.filled:
             return "boolean"
         # In a small table, one mistake is a large share.
-        enough = max(min(_MOSTLY, 1 - 1.5 / self.filled), 0.6)
+        enough = max(min(_MOSTLY, 1 - _ONE_MISTAKE / self.filled), _LEAST_FILL)
         if self.date >= enough > self.number:
             return "date"
         # "255,128,100" could be one number, but then all its column would be.
@@ -68,7 +71,7 @@ class Survey(NamedTuple):
             # Whole numbers in lists of many lengths name things, as words do.
             measured = self.fractions > 0 and self.vector >= enough
             return "list" if measured else "tags"
-        if self.date > 0.5 and self.distinct > _FEW_VALUES:
+        if self.date > MAJORITY and self.distinct > _FEW_VALUES:
             return "date"
         if self._mostly_quantities and not self._holds_codes(name):
             return "number"
@@ -82,7 +85,9 @@ class Survey(NamedTuple):
     @property
     def _mostly_quantities(self) -> bool:
         """Most cells, or nearly all different ones, are quantities, of many values."""
-        most = self.quantity > 0.5 or self.different_quantities >= _MOSTLY * self.different_cells
+        most = (
+            self.quantity > MAJORITY or self.different_quantities >= _MOSTLY * self.different_cells
+        )
         few = _FEW_VALUES if self._repeated else _FEW_VALUES / 2
         return most and self.different_quantities > few
 
@@ -108,7 +113,7 @@ def survey(
 
 
 def _query(cells: str, date_format: str | None) -> str:
-    shares = (
+    measures = (  # in the order of the fields of `Survey`, from `number` on
         "is_number",
         dates.could_be_date("cell", date_format),
         "vector is not null",
@@ -122,7 +127,7 @@ def _query(cells: str, date_format: str | None) -> str:
         r"regexp_full_match(cell, '\d+')",
         f"regexp_full_match(cell, '{_POSTCODE}')",
     )
-    means = ", ".join(f"weighted_avg(coalesce(({share})::int, 0), times)" for share in shares)
+    means = ", ".join(f"weighted_avg(coalesce(({sql})::int, 0), times)" for sql in measures)
     return f"""
         with counted as materialized (
             select place, count(*) as filled, count(distinct lower(cell)) as different,

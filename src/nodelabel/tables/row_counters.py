@@ -28,14 +28,17 @@ def node_ids_beside(
 ) -> int:
     """The id column of a node table, to whose nodes the `others`, of edges and labels, refer."""
     sample = _first_rows(sampler, table, first_choice)
-    if not others or not (rivals := _rivals(table, sample, first_choice, taken, _DISTINCT)):
+    if not others:
         return first_choice
-    starts = [_first_rows(sampler, other, 0) for other in others]
+    rivals = _rivals(table, sample, first_choice, taken, distinct=_DISTINCT)
+    if not rivals:
+        return first_choice
+    starts = [_first_rows(sampler, other, needed=0) for other in others]
     columns = [_referring(other, start) for other, start in zip(others, starts, strict=True)]
     headers = {name for other in others for name in other.columns}  # a matrix has its ids there
     referred = headers | _values(starts, columns)
     rivals = [index for index in rivals if _is_within_reach(sample.filled(index), referred)]
-    if rivals and any(it.total is None for it in (sample, *starts)):
+    if rivals and any(drawn.total is None for drawn in (sample, *starts)):
         # The first rows of sorted tables would favour the low numbers that a counter starts with.
         sample = sampler.spread_rows(table)
         referred = headers | _values(map(sampler.spread_rows, others), columns)
@@ -45,7 +48,7 @@ def node_ids_beside(
     fitting = _fitting(sample, first_choice, rivals, referred.intersection)
     # Ids that match nothing are refused later, with examples of them.
     may_ask = not referred.isdisjoint(sample.filled(first_choice))
-    return _choose(sampler, table, first_choice, fitting, may_ask)
+    return _choose(sampler, table, counter=first_choice, rivals=fitting, may_ask=may_ask)
 
 
 def label_ids_beside(
@@ -53,9 +56,9 @@ def label_ids_beside(
 ) -> int:
     """The id column of a table of labels, in which a node may be listed twice."""
     sample = _first_rows(sampler, table, first_choice)
-    rivals = _rivals(table, sample, first_choice, taken, _DISTINCT / 2)
+    rivals = _rivals(table, sample, first_choice, taken, distinct=_DISTINCT / 2)
     fitting = _fitting(sample, first_choice, rivals, sampler.listed)
-    return _choose(sampler, table, first_choice, fitting, may_ask)
+    return _choose(sampler, table, counter=first_choice, rivals=fitting, may_ask=may_ask)
 
 
 def _first_rows(sampler: Sampler, table: Table, needed: int) -> Sample:
@@ -72,7 +75,7 @@ def _counts_rows(name: str, cells: list[str]) -> bool:
     if len(cells) < 2 or not all(map(is_whole, cells)):
         return False
     numbers = list(map(int, cells))
-    rising = all(a < b for a, b in pairwise(numbers))
+    rising = all(earlier < later for earlier, later in pairwise(numbers))
     return names.names_a_counter(name) or (rising and numbers[-1] - numbers[0] < 2 * len(cells))
 
 
@@ -89,7 +92,8 @@ def _rivals(
         and index not in taken
         and not names.names_a_counter(table.columns[index])
     ]
-    is_long, is_nameless = sample.rows >= _FEW_ROWS, names.names_a_counter(table.columns[counter])
+    is_long = sample.rows >= _FEW_ROWS
+    is_nameless = names.names_a_counter(table.columns[counter])
 
     def could_be_ids(index: int) -> bool:
         name, cells = table.columns[index], sample.filled(index)
@@ -109,13 +113,20 @@ def _referring(table: Table, start: Sample) -> list[int]:
     """The columns of a table of edges or labels that may hold ids."""
     if ends := usual_ends(table.columns):
         return [index for index in ends if index in start.columns]
-    rest = [at for at in start.columns if not _counts_rows(table.columns[at], start.filled(at))]
+    rest = [
+        index
+        for index in start.columns
+        if not _counts_rows(table.columns[index], start.filled(index))
+    ]
     return rest if len(rest) >= 2 else list(start.columns)
 
 
 def _values(samples: Iterable[Sample], columns: list[list[int]]) -> set[str]:
-    pairs = zip(samples, columns, strict=True)
-    return {cell for sample, own in pairs for index in own for cell in sample.filled(index)}
+    values: set[str] = set()
+    for sample, indices in zip(samples, columns, strict=True):
+        for index in indices:
+            values.update(sample.filled(index))
+    return values
 
 
 def _is_within_reach(cells: list[str], referred: set[str]) -> bool:
@@ -130,19 +141,25 @@ def _is_within_reach(cells: list[str], referred: set[str]) -> bool:
 def _fitting(
     sample: Sample, counter: int, rivals: list[int], matches: Callable[[set[str]], set[str]]
 ) -> list[int]:
-    """The rivals of whose values as large a share `matches` as of any column's, but for chance."""
+    """The rivals whose values `matches` finds as often as any column's, but for chance."""
     if not rivals:
         return []
-    shares, variances = {}, {}
+    rates = {}
+    variances = {}
     for index in (counter, *rivals):
         values = set(sample.filled(index))
-        shares[index] = share = len(matches(values)) / max(len(values), 1)
-        variances[index] = share * (1 - share) / max(len(values), 1)
-    best = max(shares, key=shares.__getitem__)
-    least = {
-        at: shares[best] - _DEVIATIONS * sqrt(variances[at] + variances[best]) for at in rivals
-    }
-    return [index for index in rivals if shares[index] >= max(least[index], shares[best] / 2) > 0]
+        count = max(len(values), 1)
+        rates[index] = len(matches(values)) / count
+        variances[index] = rates[index] * (1 - rates[index]) / count
+    best = max(rates, key=rates.__getitem__)
+    if not rates[best]:
+        return []
+
+    def fits(index: int) -> bool:
+        chance = _DEVIATIONS * sqrt(variances[index] + variances[best])
+        return rates[index] >= max(rates[best] - chance, rates[best] / 2)
+
+    return list(filter(fits, rivals))
 
 
 def _choose(sampler: Sampler, table: Table, counter: int, rivals: list[int], may_ask: bool) -> int:
@@ -150,7 +167,9 @@ def _choose(sampler: Sampler, table: Table, counter: int, rivals: list[int], may
     name = table.columns[counter]
     clear = [index for index in rivals if names.is_id_name(table.columns[index])]
     if not clear and names.names_a_counter(name):
-        clear = [index for index in rivals if names.names_nodes(table.columns[index])] or rivals
+        clear = [index for index in rivals if names.names_nodes(table.columns[index])]
+        if not clear:
+            clear = rivals
     if len(clear) == 1:
         called = repr(name) if name else "the column without a name"
         sampler.space.notes.append(

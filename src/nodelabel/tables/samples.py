@@ -9,9 +9,10 @@ from nodelabel.tables.workspace import Workspace
 
 FIRST_ROWS = 5_000  # costs no time, and is all of most tables that were made by hand
 SPREAD_ROWS = 50_000  # enough for the ends of a million-node graph to repeat
-MOST_SEARCHED = 10  # columns, for an id
+MOST_SEARCHED = 10  # columns, for an id; the search reads every row of each
 MOST_COLUMNS = 30  # that are looked at for ids, beside those that are named like ids
 _MOST_CELLS = 500_000  # fewer rows of a wide table
+_FEWEST_ROWS = 100  # however wide it is, as fewer would not show whether values repeat
 
 
 class Sample(NamedTuple):
@@ -38,18 +39,20 @@ class Sampler:
         self.space = space
 
     def first_rows(self, table: Table, columns: Sequence[int] | None = None) -> Sample:
-        columns = columns or range(len(table.columns))
+        if not columns:
+            columns = range(len(table.columns))
         most = _rows_for(FIRST_ROWS, len(columns))
         cells = self._cells(self._first(table, columns, most), columns)
         rows = len(cells[columns[0]])
-        return Sample(cells, rows if rows < most else None)
+        return Sample(cells, total=rows if rows < most else None)
 
     def spread_rows(self, table: Table) -> Sample:
         """Rows that a hash of their cells picks, whatever their order. This reads the table."""
         columns = range(len(table.columns))
         most = _rows_for(SPREAD_ROWS, len(columns))
         cells = self._cells(self._spread(table, most), columns)
-        return Sample(cells, len(cells[0]) if len(cells[0]) < most else self.count(table))
+        rows = len(cells[0])
+        return Sample(cells, total=rows if rows < most else self.count(table))
 
     def count(self, table: Table) -> int:
         return int(self.space.one(f"select count(*) from {table.sql}")[0])
@@ -97,7 +100,7 @@ def texts(table: Table, columns: Iterable[int]) -> str:
 
 
 def _rows_for(most: int, width: int) -> int:
-    return max(min(most, _MOST_CELLS // width), 100)
+    return max(min(most, _MOST_CELLS // width), _FEWEST_ROWS)
 
 
 def is_whole(cell: str) -> bool:

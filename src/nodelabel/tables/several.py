@@ -29,7 +29,9 @@ def _is_source(item: Any) -> bool:
         return bool(item) and all(
             hasattr(column, "__len__") and not isinstance(column, str) for column in item.values()
         )
-    is_whole = any(hasattr(item, it) for it in ("collect_schema", "schema", "is_directed"))
+    is_whole = any(
+        hasattr(item, attribute) for attribute in ("collect_schema", "schema", "is_directed")
+    )
     return isinstance(item, str | os.PathLike) or is_whole or getattr(item, "ndim", 0) == 2
 
 
@@ -37,7 +39,10 @@ def column_keys(table: Table) -> list[str]:
     """The names by which columns are matched between files."""
     keys = [plain(name) for name in table.columns]
     if len(set(keys)) < len(keys):
-        keys = [f"{name}#{table.columns[:at].count(name)}" for at, name in enumerate(table.columns)]
+        keys = [
+            f"{name}#{table.columns[:index].count(name)}"
+            for index, name in enumerate(table.columns)
+        ]
     return keys
 
 
@@ -62,40 +67,39 @@ def stacked(space: Workspace, tables: Sequence[Table]) -> Table:
     for part in parts:
         space.db.execute(f"drop table {part}")
     found = _table_of(tables, names, types, relation)
-    if marks_differ or not all(
-        table.head and table.delimiter == found.delimiter for table in tables
-    ):
+    written_alike = all(table.head and table.delimiter == found.delimiter for table in tables)
+    if marks_differ or not written_alike:
         return found
-    sample = [
-        [dict(zip(column_keys(table), row, strict=True)).get(key, "") for key in names]
-        for table in tables
-        for row in table.sample
-    ]
-    return replace(found, head=[found.columns, *sample])
+    head = [found.columns]
+    for table in tables:
+        keys = column_keys(table)
+        for row in table.sample:
+            cells = dict(zip(keys, row, strict=True))
+            head.append([cells.get(key, "") for key in names])
+    return replace(found, head=head)
 
 
 def joined(space: Workspace, tables: Sequence[Table], id_columns: Sequence[int]) -> Table:
     """A row for each id, with the columns of all tables. Ids keep the order of their first row."""
     id_name = tables[0].columns[id_columns[0]]
     tables = [
-        replace(table, columns=[*table.columns[:at], id_name, *table.columns[at + 1 :]])
-        for table, at in zip(tables, id_columns, strict=True)
+        replace(table, columns=[*table.columns[:index], id_name, *table.columns[index + 1 :]])
+        for table, index in zip(tables, id_columns, strict=True)
     ]
     every = stacked(space, tables)
-    id_column, cells = id_columns[0], range(len(every.columns))
+    id_column = id_columns[0]
     key = f"numbered(keyed({every.text(id_column)}))"
-    filled = [
-        f"c{at}" if every.types[at] != "VARCHAR" else f"if(tidy(c{at}) is null, null, c{at})"
-        for at in cells
-    ]
-    differs = [
-        "false" if at == id_column else f"min(numbered({it})) <> max(numbered({it}))"
-        for at, it in enumerate(map(every.text, cells))
-    ]
+    firsts = []  # SQL for each column's first filled cell of an id
+    differs = []  # and for whether it has others that differ
+    for index, kind in enumerate(every.types):
+        cell = f"c{index}"
+        filled = f"if(tidy({cell}) is null, null, {cell})" if kind == "VARCHAR" else cell
+        firsts.append(f"arg_min({filled}, place) as {cell}")
+        text = f"numbered({every.text(index)})"
+        differs.append("false" if index == id_column else f"min({text}) <> max({text})")
     merged = space.new_name()
-    values = ", ".join(f"arg_min({filled[at]}, place) as c{at}" for at in cells)
     space.db.execute(f"""create table {merged} as
-        select {values}, list_position([{", ".join(differs)}], true) - 1 as clash
+        select {", ".join(firsts)}, list_position([{", ".join(differs)}], true) - 1 as clash
         from (select rowid as place, * from {every.sql}) group by {key} order by min(place)""")
     space.db.execute(f"drop table {every.sql}")
     if clash := space.one(f"select c{id_column}, clash from {merged} where clash >= 0 limit 1"):
@@ -161,9 +165,9 @@ def _table_of(
 ) -> Table:
     return Table(
         joint_name(tables),
-        list(names.values()),
-        list(types.values()),
-        lambda _: relation,
+        columns=list(names.values()),
+        types=list(types.values()),
+        scan=lambda _: relation,
         delimiter=tables[0].delimiter,
         numbered=False,
     )

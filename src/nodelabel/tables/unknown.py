@@ -30,6 +30,7 @@ _SPREADSHEET_ERROR = re.compile(
 )
 _BRACKETED = re.compile(r"[(\[<{](.+)[)\]>}]")
 _PRINTED_NULLS = ("null", "nil", "na", "nan", "blank", "empty")  # as tools show them, in brackets
+_CODE_LETTERS = 2  # as in NA
 
 
 def _letters(label: str) -> str:
@@ -84,8 +85,8 @@ def find_marks(counts: Mapping[str, int], gaps: Gaps, key_of: Callable[[str], st
     found = [label for label, verdict in verdicts.items() if verdict]
     if doubtful := [label for label, verdict in verdicts.items() if verdict is None]:
         label = doubtful[0]
-        if_unknown = " ".join(f"--unknown={it!r}" for it in (*found, *doubtful))
-        if_class = " ".join(f"--unknown={it!r}" for it in found or [""])
+        if_unknown = " ".join(f"--unknown={word!r}" for word in (*found, *doubtful))
+        if_class = " ".join(f"--unknown={word!r}" for word in found or [""])
         raise InputError(
             f"The label {label!r} (count: {counts[label]:,}) could be a class, or could "
             f"mean unknown. If it means unknown, pass {if_unknown}. If it is a class, pass "
@@ -103,13 +104,17 @@ def _means_unknown(mark: str, count: int, classes: dict[str, int], gaps: Gaps) -
     prevails = count > sum(classes.values()) and count > sum(gaps)
     if mark in (*_NUMBERS, *_STATES) and len(classes) < 2:
         return False  # as in -1 and 1, or pending and done
+    empty_means_unknown = gaps.empty > 0 and not prevails
     if mark in _NUMBERS and numeric:
         on_a_scale = any(label.startswith("-") for label in classes)
-        return False if on_a_scale or (gaps.empty and not prevails) else None
+        return False if on_a_scale or empty_means_unknown else None
     if mark == _NONE:
-        return False if gaps.empty and not prevails else (prevails and numeric) or None
+        if empty_means_unknown:
+            return False
+        return True if prevails and numeric else None
     if numeric and classes:
         return True
-    if mark == "NA" and max(map(len, classes), default=0) == 2 and all(map(str.isalpha, classes)):
+    longest = max(map(len, classes), default=0)
+    if mark == "NA" and longest == _CODE_LETTERS and all(map(str.isalpha, classes)):
         return None  # North America beside EU, or sodium beside Cl
     return True if prevails or not any(gaps) else None

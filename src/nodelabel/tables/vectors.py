@@ -1,6 +1,7 @@
 """Vectors that were written into a cell as text."""
 
-BITS = r"^[01]{16,}$"  # a fingerprint, with nothing between its places
+FEWEST_BITS = 16  # fewer ones and zeros may be a number
+BITS = rf"^[01]{{{FEWEST_BITS},}}$"  # a fingerprint, with nothing between its places
 # What Python prints round the numbers: np.float64(0.1), array([...], dtype=float32), tensor([...]).
 _WRAPPING = r"np\.\w+|array|tensor|dtype=[\w.]+|[][(){}]"
 _INSIDE = r"([-+.,;|\seE\d]|nan|NaN)"

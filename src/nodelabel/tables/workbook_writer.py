@@ -12,8 +12,9 @@ from openpyxl.cell import WriteOnlyCell
 
 from nodelabel.errors import InputError
 from nodelabel.support.files import replacing
+from nodelabel.tables.table import QUOTED_CHARACTERS
 
-_CELL_CHARACTERS = 32_767
+_CELL_CHARACTERS = 32_767  # Excel's limit
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -43,9 +44,8 @@ def _check_texts(frame: pd.DataFrame, path: Path) -> None:
     for texts in (frame.columns, *(column.dropna().unique() for _, column in columns.items())):
         for text in map(str, texts):
             if len(text) > _CELL_CHARACTERS or _NOT_IN_XML.search(text):
-                raise InputError(
-                    f"{path}: a sheet cannot hold {text[:60]!r}. Use .csv or .parquet."
-                )
+                start = text[:QUOTED_CHARACTERS]
+                raise InputError(f"{path}: a sheet cannot hold {start!r}. Use .csv or .parquet.")
 
 
 def _cell(sheet: Any, value: object) -> object:

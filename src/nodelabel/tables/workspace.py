@@ -22,8 +22,11 @@ from nodelabel.errors import InputError
 _FORMULA = r"'*(=|[-+@].*[(|!])"
 # A whole number as programs write a float: 26.0, R's 1e+05, Java's 1.0E7. None of them writes 1e3.
 _FLOAT_SPELLING = r"-?(0|[1-9]\d*)(\.0+|,0|(\.\d+)?[eE]\+\d+|\.\d+[eE]\d+)"
-_NARROW = "".join(map(chr, range(0x21, 0x7F)))
-_WIDE = "".join(chr(ord(letter) + 0xFEE0) for letter in _NARROW)  # as East Asian keyboards type
+_NARROW = "".join(map(chr, range(ord("!"), ord("~") + 1)))  # ASCII's visible characters
+_FULL_WIDTH_OFFSET = 0xFEE0  # in Unicode, from each of those to its wide form
+_WIDE = "".join(
+    chr(ord(letter) + _FULL_WIDTH_OFFSET) for letter in _NARROW
+)  # as East Asian keyboards type
 
 
 def literal(text: object) -> str:
@@ -66,16 +69,21 @@ def summed(notes: Iterable[str]) -> list[str]:
     """Each note once, with the counts added up."""
     found: dict[Any, str] = {}
     for note in notes:
-        key = note.parts[::2] if isinstance(note, Counted) else note
-        if isinstance(note, Counted) and isinstance(last := found.get(key), Counted):
-            note = Counted(key[0], note.parts[1] + last.parts[1], key[1])
-        found[key] = note
+        if not isinstance(note, Counted):
+            found[note] = note
+            continue
+        before, number, after = note.parts
+        if isinstance(earlier := found.get((before, after)), Counted):
+            _, earlier_number, _ = earlier.parts
+            number += earlier_number
+        found[before, after] = Counted(before, number, after)
     return list(found.values())
 
 
 class Workspace:
     def __init__(self, folder: Path, threads: int | None = None) -> None:
-        self.folder, self._serial = folder, count()
+        self.folder = folder
+        self._serial = count()
         self.notes: list[str] = []  # all that was merged, added, skipped or assumed
         self.db = duckdb.connect(
             config={"temp_directory": str(folder), "autoinstall_known_extensions": False}

@@ -18,7 +18,7 @@ _FORMATS = {
     ".parquet": "format parquet",
     ".xlsx": "xlsx",
 }
-_SHEET_ROWS = 1_048_575
+_SHEET_ROWS = 1_048_575  # Excel's limit, less the header
 
 
 def check_format(path: Path, rows: int = 0) -> str:
@@ -42,7 +42,8 @@ def write_table(frame: pd.DataFrame, path: Path) -> None:
         write_workbook(frame, path)
         return
     with workspace() as space:
-        space.db.register("frame", frame.set_axis([f"c{i}" for i in range(frame.shape[1])], axis=1))
+        positions = [f"c{index}" for index in range(frame.shape[1])]
+        space.db.register("frame", frame.set_axis(positions, axis=1))
         cells = (
             f"c{index}" if kind.kind in "biuf" else f"c{index}::varchar as c{index}"
             for index, kind in enumerate(frame.dtypes)
@@ -53,11 +54,13 @@ def write_table(frame: pd.DataFrame, path: Path) -> None:
 def write_query(space: Workspace, query: str, names: Sequence[object], path: Path) -> None:
     """As `write_table`, for a query of the columns ``c0``, ``c1``, …."""
     if (form := check_format(path)) == "xlsx":
-        return write_table(space.db.sql(query).df().set_axis(names, axis=1), path)
+        write_table(space.db.sql(query).df().set_axis(names, axis=1), path)
+        return
     cells = []
     for name, (cell, kind, *_) in zip(names, space.rows(f"describe {query}"), strict=True):
-        cell = f"escaped({cell})" if "csv" in form and kind == "VARCHAR" else cell
-        cells.append(cell + ' as "' + str(name).replace('"', '""') + '"')
+        value = f"escaped({cell})" if "csv" in form and kind == "VARCHAR" else cell
+        quoted = str(name).replace('"', '""')
+        cells.append(f'{value} as "{quoted}"')
     with replacing(path) as draft:
         try:
             space.db.execute(

@@ -12,6 +12,9 @@ from nodelabel.errors import InputError
 from nodelabel.tables.table import unreadable
 from nodelabel.tables.workspace import Workspace
 
+BYTE_ORDER_MARK = b"\xef\xbb\xbf"  # UTF-8's, which Excel puts at the start of a file
+_GZIP_SIGNATURE = b"\x1f\x8b"
+
 
 def first_bytes(path: Path, count: int) -> bytes:
     with path.open("rb") as file:
@@ -25,7 +28,7 @@ def unpacked(space: Workspace, path: Path, name: str) -> Path:
         with path.open("rb") as pipe, copy.open("wb") as out:
             shutil.copyfileobj(pipe, out)
         path = copy
-    if first_bytes(path, 2) != b"\x1f\x8b":
+    if first_bytes(path, len(_GZIP_SIGNATURE)) != _GZIP_SIGNATURE:
         return path
     copy = space.folder / space.new_name()
     try:

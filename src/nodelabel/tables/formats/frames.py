@@ -10,7 +10,8 @@ from nodelabel.errors import InputError
 from nodelabel.tables.table import Table, unreadable
 from nodelabel.tables.workspace import Workspace
 
-_UNNAMED_INDEX = "__index_level_"  # how Arrow and Parquet store an index that has no name
+UNNAMED_INDEX = "__index_level_"  # how Arrow and Parquet store an index that has no name
+_ALL_ROWS = 2**31  # DuckDB would type a column of objects by a sample, and fail on later rows
 
 
 class StoredIndex(NamedTuple):
@@ -26,7 +27,8 @@ class StoredIndex(NamedTuple):
             levels = json.loads(metadata or "")["index_columns"]
             if len(levels) == 1 and isinstance(level := levels[0], dict):
                 numbers = range(level["start"], level["stop"], level["step"])
-                return cls([], numbers, "" if level["name"] is None else str(level["name"]))
+                name = "" if level["name"] is None else str(level["name"])
+                return cls(columns=[], numbers=numbers, name=name)
             return cls([str(level) for level in levels])
         except (ValueError, KeyError, TypeError):  # not from pandas
             return cls([])
@@ -60,13 +62,14 @@ def from_frame(space: Workspace, frame: Any, name: str) -> Table:
         frame = frame.set_axis([f"c{place}" for place in range(len(names))], axis=1)
     else:
         names = list(getattr(frame, "column_names", None) or frame.schema.names())
-        index = StoredIndex.of((getattr(frame.schema, "metadata", None) or {}).get(b"pandas"))
+        if metadata := getattr(frame.schema, "metadata", None):
+            index = StoredIndex.of(metadata.get(b"pandas"))
         frame = _ArrowStream(frame)
     if not names:
         raise InputError(f"{name} has no columns.")
     view = space.new_name()
     try:
-        space.db.execute(f"set pandas_analyze_sample = {2**31}")
+        space.db.execute(f"set pandas_analyze_sample = {_ALL_ROWS}")
         space.db.register(f"{view}_frame", frame)
         space.db.execute(f"create table {view} as from {view}_frame")
     except duckdb.Error as error:
@@ -76,7 +79,7 @@ def from_frame(space: Workspace, frame: Any, name: str) -> Table:
     (count,) = space.one(f"select count(*) from {view}")
     if index.name and index.numbers and len(index.numbers) == count:
         added[index.name] = f"{index.numbers.start} + {index.numbers.step} * rowid"
-    return typed_table(space, view, name, names, index, added)
+    return typed_table(space, view, name, names=names, index=index, added=added)
 
 
 def _with_index_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
@@ -114,16 +117,16 @@ def typed_table(
 
     def is_index(place: int) -> bool:
         column = columns[place][0]
-        if column.startswith(_UNNAMED_INDEX):  # whole numbers there are what a filter left over
+        if column.startswith(UNNAMED_INDEX):  # whole numbers there are what a filter left over
             return "INT" not in types[place]
         return column in index.columns or bool(column and column == index.name)
 
     order = sorted(range(len(columns)), key=lambda place: not is_index(place))
     cells = ", ".join(f"{columns[old][1]} as c{new}" for new, old in enumerate(order))
-    shown = ["" if it.startswith(_UNNAMED_INDEX) else it.strip() for it, _ in columns]
+    shown = ["" if column.startswith(UNNAMED_INDEX) else column.strip() for column, _ in columns]
     return Table(
         name,
-        [shown[place] for place in order],
-        [types[place] for place in order],
-        lambda _: f"(select {cells} from {source})",
+        columns=[shown[place] for place in order],
+        types=[types[place] for place in order],
+        scan=lambda _: f"(select {cells} from {source})",
     )

@@ -8,19 +8,19 @@ from typing import Any
 import duckdb
 
 from nodelabel.errors import InputError
-from nodelabel.tables.formats.files import first_bytes, in_utf8, opened_text
+from nodelabel.tables.formats.files import BYTE_ORDER_MARK, first_bytes, in_utf8, opened_text
 from nodelabel.tables.formats.frames import StoredIndex, from_frame, typed_table
-from nodelabel.tables.table import Table, path_literal, shortlist, unreadable
+from nodelabel.tables.table import FEW_NAMES, Table, path_literal, shortlist, unreadable
 from nodelabel.tables.workspace import Workspace, literal
 
 _WHOLE = ("BIGINT", "UBIGINT", "HUGEINT")
-_BOM = b"\xef\xbb\xbf"
+_START_CHARACTERS = 1000  # to find the first brackets in, past any indentation
 
 
 def load_document(path: Path, name: str, encoding: str | None) -> Any:
     """The file's one JSON value, or None if it is a run of records, which DuckDB reads faster."""
     with opened_text(path, name, encoding) as file:
-        start = "".join(file.read(1000).split())
+        start = "".join(file.read(_START_CHARACTERS).split())
         if not start:
             raise InputError(f"{name} is empty.")
         if start.startswith("[{"):
@@ -55,15 +55,19 @@ def _document_table(space: Workspace, document: Any, name: str) -> Table:
             names = document["columns"]
             rows = [dict(zip(map(str, names), row, strict=False)) for row in document["data"]]
             return _records_table(space, rows, name)
-        tables = [it for it in document.values() if it and _is_list_of(it, dict)]
+        tables = [value for value in document.values() if value and _is_list_of(value, dict)]
         if len(tables) == 1:
             return _records_table(space, tables[0], name)
         if _is_list_of(list(document.values()), dict):  # each column maps the index to its cells
             index = dict.fromkeys(key for cells in document.values() for key in cells)
             if len(index) >= len(document):
-                rows = [{it: cells.get(key) for it, cells in document.items()} for key in index]
+                rows = [
+                    {column: cells.get(key) for column, cells in document.items()} for key in index
+                ]
                 return _records_table(space, rows, name)
-    keys = f" Its keys are: {shortlist(document, 5)}." if isinstance(document, dict) else ""
+    keys = ""
+    if isinstance(document, dict):
+        keys = f" Its keys are: {shortlist(document, FEW_NAMES)}."
     raise InputError(
         f"{name} is JSON, but neither a list of records nor a graph with 'nodes' and 'links' or "
         f"'edges'.{keys}"
@@ -77,7 +81,7 @@ def _is_list_of(value: Any, kind: type) -> bool:
 def _records_table(space: Workspace, rows: list[dict[str, Any]], name: str) -> Table:
     path = space.folder / space.new_name()
     path.write_text("".join(json.dumps(row) + "\n" for row in rows), "utf-8")
-    return _read_records(space, path, name, None)
+    return _read_records(space, path, name, encoding=None)
 
 
 def _read_records(space: Workspace, path: Path, name: str, encoding: str | None) -> Table:
@@ -85,23 +89,24 @@ def _read_records(space: Workspace, path: Path, name: str, encoding: str | None)
 
     DuckDB's own typing is not used, because it would respell ids that look like dates or UUIDs.
     """
-    if encoding is None and first_bytes(path, len(_BOM)) == _BOM:
+    if encoding is None and first_bytes(path, len(BYTE_ORDER_MARK)) == BYTE_ORDER_MARK:
         encoding = "utf-8-sig"
-    path, records = in_utf8(space, path, name, encoding), space.new_name()
+    path = in_utf8(space, path, name, encoding)
+    records = space.new_name()
     source = f"""read_json_objects({path_literal(path.resolve())}, format = 'auto',
         compression = 'uncompressed', hive_partitioning = false)"""
     try:
         space.db.execute(f"create table {records} as select json from {source}")
         (structure,) = space.one(f"select json_group_structure(json) from {records}")
-        (first,) = space.one(f"select json_structure(json) from {records} limit 1") or ("{}",)
+        first = space.one(f"select json_structure(json) from {records} limit 1")
     except duckdb.Error as error:
         raise unreadable(f"{name}, as JSON,", error) from error
-    structure = json.loads(structure or "null")
+    structure = json.loads(structure) if structure else None
     if not isinstance(structure, dict) or not structure:
         raise InputError(f"{name} must hold JSON objects, one for each row.")
 
     # The order in which threads meet the keys is not fixed, so the first record sets it.
-    keys = dict.fromkeys([*json.loads(first), *sorted(structure)])
+    keys = dict.fromkeys([*json.loads(first[0]), *sorted(structure)])
     fields = list(_fields({key: structure[key] for key in keys if key in structure}))
     pointers = ", ".join(literal(_pointer(steps)) for steps, _ in fields)
     cells = ", ".join(
@@ -110,7 +115,8 @@ def _read_records(space: Workspace, path: Path, name: str, encoding: str | None)
     )
     texts = f"select json_extract_string(json, [{pointers}]) as cells from {records}"
     names = [".".join(steps) for steps, _ in fields]
-    return typed_table(space, f"(select {cells} from ({texts}))", name, names, StoredIndex([]), {})
+    relation = f"(select {cells} from ({texts}))"
+    return typed_table(space, relation, name, names=names, index=StoredIndex([]), added={})
 
 
 def _fields(structure: dict[str, Any], above: tuple[str, ...] = ()) -> Iterator[tuple[Any, Any]]:

@@ -11,6 +11,7 @@ import scipy.sparse as sp
 from nodelabel.errors import InputError
 
 _BLOCK = 512  # lines parsed at a time, so that the features are never all dense
+_FIELDS_BEYOND_TABS = 3  # the id, the class, and the one feature that no tab follows
 
 
 class Content(NamedTuple):
@@ -24,7 +25,8 @@ def member(path: Path, suffix: str) -> tuple[str, str]:
     try:
         if path.suffix.lower() == ".zip":
             with ZipFile(path) as archive:
-                names = [n for n in archive.namelist() if n.endswith(suffix) and "/._" not in n]
+                names = [name for name in archive.namelist() if name.endswith(suffix)]
+                names = [name for name in names if "/._" not in name]  # macOS adds those
                 found = {f"{path}/{name}": archive.read(name) for name in names}
         else:
             files = [path.with_suffix(suffix)]
@@ -58,11 +60,15 @@ def parse_content(source: str, text: str) -> Content:
     tabs = middles[0].count("\t")
     for number, middle in zip(numbers, middles, strict=True):
         if (found := middle.count("\t")) != tabs or not middle:
-            raise InputError(f"{source}, line {number}: {found + 3} fields, not {tabs + 3}.")
+            raise InputError(
+                f"{source}, line {number}: {found + _FIELDS_BEYOND_TABS} fields, "
+                f"not {tabs + _FIELDS_BEYOND_TABS}."
+            )
     blocks = []
     for first in range(0, len(ids), _BLOCK):
+        lines = middles[first : first + _BLOCK]
         try:
-            block = np.loadtxt(middles[first : first + _BLOCK], np.float32, None, "\t", ndmin=2)
+            block = np.loadtxt(lines, np.float32, comments=None, delimiter="\t", ndmin=2)
         except ValueError as error:
             raise InputError(f"{source}, counting from line {numbers[first]}: {error}") from error
         blocks.append(sp.csr_array(block))

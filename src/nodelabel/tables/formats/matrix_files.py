@@ -52,7 +52,8 @@ def read_npz(path: Path, name: str) -> Network:
             data = npz.graph_in(arrays)
         network = Network.of_matrix(data.adjacency, name)
         network.set_features(data.features, name)
-        network.set_labels(np.append(data.class_names.astype(str), "")[data.labels])
+        names = np.append(data.class_names.astype(str), "")  # so that the label -1 is empty
+        network.set_labels(names[data.labels])
     network.first_number = 0
     return network
 
@@ -83,7 +84,7 @@ def read_matlab(path: Path, name: str, label: str | None) -> Network:
         network.node_columns |= dict(zip(_FACEBOOK100, codes.T, strict=True))
     asked = (plain(label),) if label else ()
     if labels := _first_of(per_node, asked + _LABELS):
-        _set_labels(network, per_node.pop(labels), name, labels)
+        _set_labels(network, per_node.pop(labels), name, variable=labels)
     if features := _first_of(per_node, _FEATURES):
         matrix = per_node.pop(features)
         network.set_features(matrix.reshape(network.size, -1), name)

@@ -21,11 +21,11 @@ def read_adjacency_list(path: Path, name: str, options: ReadOptions) -> Network:
     if len(lines) > 1 and lines[1][1].startswith("# GMT"):
         lines = lines[1:]
     lines = [(number, line.partition(" # ")[0]) for number, line in _without_comments(lines)]
-    delimiter = options.delimiter or _delimiter(lines, "\t")
+    delimiter = options.delimiter or _delimiter(lines, marks="\t")
     if delimiter is None and not any(re.search(r"[^,;:]\s", line) for _, line in lines):
-        delimiter = _delimiter(lines, ";,")
+        delimiter = _delimiter(lines, marks=";,")
     rows = [_split(line, delimiter) for _, line in lines]
-    if any(row[1:2] and row[1].startswith("{") for row in rows):
+    if any(len(row) > 1 and row[1].startswith("{") for row in rows):
         raise InputError(f"{name} is a multiline adjacency list. Save it as a list of edges.")
     if all(row[0].endswith(":") for row in rows if row):  # "a: b c"
         rows = [[row[0][:-1], *row[1:]] for row in rows if row]
@@ -47,7 +47,7 @@ def read_sif(path: Path, name: str, options: ReadOptions) -> Network:
         if cells:
             rows.append([cells[0], *cells[2:]])
     has_header = bool(rows) and tuple(map(plain, rows[0])) in _SIF_HEADERS
-    network = _network(rows[has_header:], name)
+    network = _network(rows[1:] if has_header else rows, name)
     if has_header:
         network.notes.append(f"{name}: its first line was skipped as a header.")
     return network
@@ -84,5 +84,5 @@ def _network(rows: list[list[str]], name: str) -> Network:
     no_attributes: dict[str, str] = {}
     for source, *targets in rows:
         for target in targets:
-            builder.add_edge(source, target, True, no_attributes)
+            builder.add_edge(source, target, directed=True, attributes=no_attributes)
     return builder.build(name)

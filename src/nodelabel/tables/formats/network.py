@@ -56,7 +56,10 @@ class Network:
         entries = checked_csr(adjacency, name).tocoo()
         entries.eliminate_zeros()
         return cls(
-            entries.shape[0], entries.row, entries.col, edge_columns={"weight": entries.data}
+            size=entries.shape[0],
+            sources=entries.row,
+            targets=entries.col,
+            edge_columns={"weight": entries.data},
         )
 
     def set_features(self, matrix: Any, name: str) -> None:
@@ -75,7 +78,8 @@ class Network:
         """Where the format only numbers its nodes. False unless each has a label of its own."""
         labels = as_ids(self.node_columns.get("label", ()))
         if labels:
-            self.numbers, self.ids = self.ids, labels
+            self.numbers = self.ids
+            self.ids = labels
         return bool(labels)
 
 
@@ -107,25 +111,35 @@ class NetworkBuilder:
         if unlisted and rows:
             notes.append(f"{name}: added {len(unlisted):,} nodes that only its edges name.")
         rows |= {node: row for row, node in enumerate(unlisted, len(self.ids))}
-        ids, nodes = self.ids + unlisted, self.nodes + [{}] * len(unlisted)
+        ids = self.ids + unlisted
+        nodes = self.nodes + [{}] * len(unlisted)
         if not ids:
             raise InputError(f"{name} holds no nodes.")
 
         sources = np.array([rows[node] for node in self.sources], np.int64)
         targets = np.array([rows[node] for node in self.targets], np.int64)
-        edges, directed = self.edges, any(self.is_directed)
+        edges = self.edges
+        directed = any(self.is_directed)
         if directed:  # among directed edges, an undirected one goes both ways
             both = np.flatnonzero(np.logical_not(self.is_directed))
             sources, targets = np.append(sources, targets[both]), np.append(targets, sources[both])
             edges = edges + [edges[edge] for edge in both]
-        edge_columns = _columns(edges, _drawing(edges))
+        edge_columns = _columns(edges, left_out=_drawing(edges))
         for column, values in edge_columns.items():
             if plain(column) in ("weight", "weights", "edgeweight"):  # writers leave out a 1
                 edge_columns[column] = [1 if value is None else value for value in values]
 
         drawing = _drawing(nodes)
-        network = Network(len(ids), sources, targets, ids, _columns(nodes, drawing), edge_columns)
-        network.directed, network.notes = directed, notes
+        network = Network(
+            size=len(ids),
+            sources=sources,
+            targets=targets,
+            ids=ids,
+            node_columns=_columns(nodes, left_out=drawing),
+            edge_columns=edge_columns,
+            directed=directed,
+            notes=notes,
+        )
         if drawing:
             network.node_notes.append(
                 f"{name}: left out how the nodes are drawn: {shortlist(sorted(drawing))}."

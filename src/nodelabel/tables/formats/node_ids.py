@@ -9,7 +9,8 @@ import numpy as np
 from nodelabel.core.column_names import plain
 from nodelabel.errors import InputError
 from nodelabel.tables.formats.network import Network, as_ids, id_text
-from nodelabel.tables.table import shortlist
+from nodelabel.tables.names import are_counted
+from nodelabel.tables.table import EXAMPLES, shortlist
 
 # The attributes in which igraph, Cytoscape, Gephi and NetworkX keep a node's name.
 _NAME_ATTRIBUTES = ("name", "sharedname", "label", "id")
@@ -54,9 +55,9 @@ def _best_match(network: Network, ids: list[str], name: str, known: KnownIds) ->
     # In a tie, an attribute wins if the table's column is called like it, or if it is the name
     # and the file's own ids only count the nodes, as igraph's do.
     same_name = plain(known.column) != "id" and _attribute(network, known.column) is not None
-    names_first = same_name or (_attribute(network, "name") is not None and _only_count(ids))
+    names_first = same_name or (_attribute(network, "name") is not None and are_counted(ids))
     candidates = named | own if names_first else own | named
-    best = max(candidates, key=lambda it: len(wanted.intersection(candidates[it])))
+    best = max(candidates, key=lambda source: len(wanted.intersection(candidates[source])))
     if candidates[best] != ids:
         network.notes.append(f"{name}: its nodes were matched to {known.table} by their {best}.")
     return candidates[best]
@@ -65,7 +66,7 @@ def _best_match(network: Network, ids: list[str], name: str, known: KnownIds) ->
 def _attribute(network: Network, name: str | None) -> str | None:
     if name is None or name in network.node_columns:
         return name
-    return next((it for it in network.node_columns if plain(it) == plain(name)), None)
+    return next((column for column in network.node_columns if plain(column) == plain(name)), None)
 
 
 def _checked_names(network: Network, name: str, attribute: str) -> list[str]:
@@ -80,15 +81,13 @@ def _checked_names(network: Network, name: str, attribute: str) -> list[str]:
     raise InputError(f"{name}: the attribute {attribute!r} cannot be the ids (--id), as {fault}.")
 
 
-def _only_count(ids: list[str]) -> bool:
-    return any(ids == [str(row + first) for row in range(len(ids))] for first in (0, 1))
-
-
 def _row_ids(network: Network, name: str, known: KnownIds | None) -> np.ndarray:
     """The ids for the rows of a matrix: numbers from 0 or from 1, or the other table's in order."""
-    size, first = network.size, network.first_number
+    size = network.size
+    first = network.first_number
     if known is not None and known.ids:
-        if (names := as_ids(network.node_columns.get("name", ()))) and set(known.ids) <= set(names):
+        names = as_ids(network.node_columns.get("name", ()))
+        if names and set(known.ids) <= set(names):
             network.notes.append(f"{name}: its nodes were matched to {known.table} by their names.")
             return np.array(names, object)
         numbers = [int(float(node)) for node in known.ids if _ROW_NUMBER.fullmatch(node)]
@@ -103,10 +102,12 @@ def _row_ids(network: Network, name: str, known: KnownIds | None) -> np.ndarray:
                 f"{name}: its rows were matched to the rows of {known.table}, in their order."
             )
             return np.array(known.ids, object)
-        first = fitting[0] if len(fitting) == 1 else first
+        if len(fitting) == 1:
+            first = fitting[0]
         if first is None:
             raise _unsettled(name, size, known, ambiguous=bool(fitting))
-    first = first or 0
+    if first is None:
+        first = 0
     if first != network.first_number:
         network.notes.append(f"{name}: its rows are the nodes {first} to {first + size - 1}.")
     return np.arange(first, first + size)
@@ -121,6 +122,7 @@ def _unsettled(name: str, size: int, known: KnownIds, ambiguous: bool) -> InputE
         )
     return InputError(
         f"The matrix in {name} has {size:,} rows, but {known.table} has {len(known.ids):,} ids "
-        f"such as {shortlist(known.ids[:3])} in its column {known.column!r} (see --id). Number the "
-        "nodes as the rows, from 0 or from 1, or list every node in the order of the rows."
+        f"such as {shortlist(known.ids[:EXAMPLES])} in its column {known.column!r} (see --id). "
+        "Number the nodes as the rows, from 0 or from 1, or list every node in the order of the "
+        "rows."
     )

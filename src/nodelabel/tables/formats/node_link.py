@@ -8,6 +8,7 @@ from nodelabel.tables.formats.network import Attributes, Network, NetworkBuilder
 _ID_KEYS = ("id", "key", "name")
 _END_KEYS = (("source", "target"), ("from", "to"))
 _CYTOSCAPE_OWN = ("SUID", "selected")
+_QUOTED_CHARACTERS = 80  # of a link, in an error: enough to show its keys
 
 
 def is_graph(document: Any) -> bool:
@@ -28,21 +29,23 @@ def _parts(document: dict[str, Any]) -> dict[str, Any]:
 
 
 def read_node_link(document: dict[str, Any], name: str) -> Network:
-    parts, builder = _parts(document), NetworkBuilder()
+    parts = _parts(document)
     nodes = _records(parts["nodes"], name, "nodes")
     id_key = next((key for key in _ID_KEYS if all(key in node for node in nodes)), None)
     ids = [node[id_key] for node in nodes] if id_key else list(range(len(nodes)))
     links = _links(parts, ids, name)
     ends = [_ends(link, id_key or "index", name) for link in links]
     is_cytoscape = "elements" in document or any(map(_is_element, parts["nodes"]))
-    by_position = not is_cytoscape and _are_positions(
-        [end for pair in ends for end in pair], ids, id_key
-    )
+    all_ends = [end for pair in ends for end in pair]
+    by_position = not is_cytoscape and _are_positions(all_ends, ids, id_key)
     if by_position and len(set(map(id_text, ids))) < len(ids):
-        id_key, ids = None, list(range(len(nodes)))  # names that repeat are just an attribute
+        id_key = None  # names that repeat are just an attribute
+        ids = list(range(len(nodes)))
 
+    builder = NetworkBuilder()
     for node, attributes in zip(ids, nodes, strict=True):
-        builder.add_node(id_text(node), {k: v for k, v in attributes.items() if k != id_key})
+        others = {key: value for key, value in attributes.items() if key != id_key}
+        builder.add_node(id_text(node), others)
     directed = parts.get("directed", document.get("directed", True)) is not False
     for link, pair in zip(links, ends, strict=True):
         source, target = (id_text(ids[end] if by_position else end) for end in pair)
@@ -81,7 +84,10 @@ def _is_element(item: Any) -> bool:
 
 def _links(parts: dict[str, Any], ids: list[Any], name: str) -> list[Attributes]:
     if "adjacency" not in parts:
-        return _records(parts.get("links") or parts.get("edges") or [], name, "links")
+        for key in ("links", "edges"):
+            if parts.get(key):
+                return _records(parts[key], name, "links")
+        return []
     lists = parts["adjacency"]  # NetworkX's adjacency_data
     if not isinstance(lists, list) or len(lists) != len(ids):
         raise InputError(f"{name}: its adjacency must hold one list for each node.")
@@ -98,7 +104,8 @@ def _ends(link: Attributes, id_key: str, name: str) -> list[Any]:
         if all(link.get(key) is not None for key in keys):
             ends = [link.pop(key) for key in keys]
             return [end.get(id_key) if isinstance(end, dict) else end for end in ends]
-    raise InputError(f"{name} has a link without a 'source' and a 'target': {str(link)[:80]}")
+    shown = str(link)[:_QUOTED_CHARACTERS]
+    raise InputError(f"{name} has a link without a 'source' and a 'target': {shown}")
 
 
 def _are_positions(ends: list[Any], ids: list[Any], id_key: str | None) -> bool:

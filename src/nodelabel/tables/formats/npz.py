@@ -40,11 +40,14 @@ def graph_in(arrays: Any) -> LabelledGraph:
         parts = tuple(arrays[f"{prefix}_{part}"] for part in ("data", "indices", "indptr"))
         return checked_csr(sp.csr_array(parts, tuple(arrays[f"{prefix}_shape"])), prefix)
 
-    adjacency, given = matrix("adj"), arrays["labels"]
+    adjacency = matrix("adj")
+    given = arrays["labels"]
     features = matrix("attr") if "attr_data" in arrays else arrays.get("attr_matrix")
     size = adjacency.shape[0]
     if given.shape != (size,):
         raise ValueError(f"labels has shape {given.shape}, but there are {size:,} nodes.")
-    known, labels = (given != -1) & (given == given), np.full(size, -1)
-    names, labels[known] = np.unique(given[known], return_inverse=True)
+    known = (given != -1) & (given == given)  # only NaN differs from itself; labels may be text
+    names, codes = np.unique(given[known], return_inverse=True)
+    labels = np.full(size, -1)
+    labels[known] = codes
     return LabelledGraph(adjacency, features, labels, names)

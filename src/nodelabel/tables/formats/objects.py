@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from nodelabel.errors import InputError
-from nodelabel.support.tensors import from_tensor, geometric_edges, geometric_size
+from nodelabel.support.tensors import Edges, from_tensor, geometric_edges, geometric_size
 from nodelabel.tables.formats.network import Network, NetworkBuilder
 
 
@@ -17,7 +17,8 @@ def from_networkx(graph: Any, name: str) -> Network:
         )
     if len(set(map(str, graph))) < len(graph):
         raise InputError(f"{name} has two nodes whose ids are the same as text, such as 1 and '1'.")
-    builder, directed = NetworkBuilder(), graph.is_directed()
+    builder = NetworkBuilder()
+    directed = graph.is_directed()
     node_defaults = graph.graph.get("node_default", {})
     edge_defaults = graph.graph.get("edge_default", {})
     for node, attributes in graph.nodes.items():
@@ -33,22 +34,27 @@ def from_geometric(data: Any, name: str) -> Network:
     def array(attribute: str) -> Any:
         return from_tensor(getattr(data, attribute, None))
 
-    size, edges = geometric_size(data), geometric_edges(data)
-    ends = (np.empty(0, int), np.empty(0, int)) if edges is None else edges[:2]
-    network = Network(size, ends[0], ends[1], first_number=0)
-    if edges is not None and edges.weights is not None:
+    size = geometric_size(data)
+    edges = geometric_edges(data)
+    if edges is None:
+        edges = Edges(sources=np.empty(0, int), targets=np.empty(0, int), weights=None)
+    network = Network(size, edges.sources, edges.targets, first_number=0)
+    if edges.weights is not None:
         network.edge_columns["weight"] = edges.weights
     network.set_features(array("x"), name)
 
-    y = np.full(size, -1) if (given := array("y")) is None else np.squeeze(given)
+    given = array("y")
+    labels = np.full(size, -1) if given is None else np.squeeze(given)
     masks = [mask for mask in map(array, ("train_mask", "val_mask")) if mask is not None]
-    if any(item.shape != (size,) for item in (y, *masks)):
+    if any(item.shape != (size,) for item in (labels, *masks)):
         network.label_fault = (
             "The Data object's y and masks must each hold one value for each node."
         )
         return network
-    known = (y >= 0) & (np.any(masks, 0) if masks else True)
-    network.set_labels(np.where(known, y, np.nan))
+    known = labels >= 0
+    if masks:
+        known = known & np.any(masks, axis=0)
+    network.set_labels(np.where(known, labels, np.nan))
     if masks:
         network.node_notes.append("Only the labels within train_mask and val_mask were read.")
     return network

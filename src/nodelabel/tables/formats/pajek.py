@@ -32,13 +32,14 @@ class _Section(NamedTuple):
 
 def read_pajek(path: Path, name: str, encoding: str | None) -> Network:
     """A vertex's label is its id. Partitions and vectors become columns."""
-    sections, notes = _sections(path, name, encoding), []
+    sections = _sections(path, name, encoding)
+    notes = []
     starts = [place for place, section in enumerate(sections) if section.kind == "*network"]
     if len(starts) > 1:
         notes.append(f"{name}: only the first of its {len(starts)} networks was read.")
         sections = sections[: starts[1]]
     vertices = next((section for section in sections if section.kind == "*vertices"), None)
-    if vertices is None or not "".join(vertices.arguments[:1]).isdecimal():
+    if vertices is None or not vertices.arguments or not vertices.arguments[0].isdecimal():
         raise InputError(f"{name} lacks Pajek's line '*Vertices' with their number.")
     size = int(vertices.arguments[0])
     require_room(size, name)
@@ -60,7 +61,8 @@ def read_pajek(path: Path, name: str, encoding: str | None) -> Network:
     builder = NetworkBuilder()
     for place, section in enumerate(sections):
         if section.kind in ("*partition", "*vector"):
-            values = [cells[0] for it in sections[place : place + 2] for _, cells in it.lines]
+            with_next = sections[place : place + 2]  # its values follow a *Vertices line
+            values = [cells[0] for part in with_next for _, cells in part.lines]
             column = " ".join(section.arguments) or section.kind[1:]
             if len(values) == size:
                 for attributes, value in zip(nodes.values(), values, strict=True):
@@ -75,7 +77,8 @@ def read_pajek(path: Path, name: str, encoding: str | None) -> Network:
     network = builder.build(name)
     network.notes += notes
     if "label" not in network.node_columns:
-        network.ids, network.first_number = None, first
+        network.ids = None
+        network.first_number = first
     elif not network.take_labels_as_ids():
         network.notes.append(f"{name}: labels repeat or are missing, so the ids are the numbers.")
     return network
@@ -115,7 +118,8 @@ def _edges(
     """The line, source, target and weight of each edge."""
     if section.kind in ("*arcs", "*edges"):
         for line, cells in section.lines:
-            cells = cells[1:] if cells[0].endswith(":") else cells  # the number of a relation
+            if cells[0].endswith(":"):  # the number of a relation
+                cells = cells[1:]
             if len(cells) < 2:
                 raise InputError(f"{name}, line {line:,}: an edge needs two vertices.")
             weighted = len(cells) > 2 and _is_number(cells[2])
@@ -125,9 +129,10 @@ def _edges(
             yield from ((line, source, target, None) for target in targets)
     elif section.kind == "*matrix":
         # In a two-mode network, the rows are the first mode and the columns the second.
-        size, *modes = (int(it) for it in vertices.arguments if it.isdecimal())
+        size, *modes = (int(argument) for argument in vertices.arguments if argument.isdecimal())
         offset = modes[0] if modes else 0
-        height, width = offset or size, size - offset
+        height = offset if offset else size
+        width = size - offset
         entries = [(line, cell) for line, cells in section.lines for cell in cells]
         if len(entries) != height * width:
             raise InputError(f"{name}: its *Matrix does not have {height} × {width} entries.")

@@ -8,23 +8,25 @@ import duckdb
 
 from nodelabel.errors import InputError
 from nodelabel.tables.formats.files import first_bytes
-from nodelabel.tables.formats.frames import StoredIndex, typed_table
-from nodelabel.tables.table import Table, path_literal, shortlist, unreadable
+from nodelabel.tables.formats.frames import UNNAMED_INDEX, StoredIndex, typed_table
+from nodelabel.tables.table import EXAMPLES, Table, path_literal, shortlist, unreadable
 from nodelabel.tables.workspace import Workspace, literal
 
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+_SIGNATURE = b"PAR1"
+_SORTED_DIGITS = 20  # numbers in paths are padded to this width, which no part's number exceeds
 
 
 def parts_in(folder: Path) -> list[Path]:
     """The Parquet files at any depth, with part 2 before part 10."""
 
     def natural(path: Path) -> str:
-        return re.sub(r"\d+", lambda number: number[0].zfill(20), str(path))
+        return re.sub(r"\d+", lambda number: number[0].zfill(_SORTED_DIGITS), str(path))
 
     parts = [
         file
         for file in _visible_files(folder)
-        if file.suffix == ".parquet" or first_bytes(file, 4) == b"PAR1"
+        if file.suffix == ".parquet" or first_bytes(file, len(_SIGNATURE)) == _SIGNATURE
     ]
     return sorted(parts, key=natural)
 
@@ -49,11 +51,11 @@ def read_parquet(space: Workspace, path: Path, name: str) -> Table:
     relation = f"read_parquet({files}, union_by_name = true, hive_partitioning = false)"
     try:
         names = [row[0] for row in space.rows(f"describe from {relation}")]
-        index, added = _pandas_index(space, files, parts, name, names)
+        index, added = _pandas_index(space, files=files, parts=parts, name=name, names=names)
         if path.is_dir():
             added |= _partition_columns(path, parts)
-            _note_parts(space, path, name, parts, files, names)
-        return typed_table(space, relation, name, names, index, added)
+            _note_parts(space, path, name, parts=parts, files=files, names=names)
+        return typed_table(space, relation, name, names=names, index=index, added=added)
     except duckdb.Error as error:
         raise unreadable(name, error) from error
 
@@ -65,10 +67,10 @@ def _for_each_part(values: list[str]) -> str:
 
 def _partition_columns(folder: Path, parts: list[Path]) -> dict[str, str]:
     """SQL for the columns that Hive's layout keeps in folder names such as ``team=red``."""
-    given = [
-        dict(step.split("=", 1) for step in part.relative_to(folder).parts[:-1] if "=" in step)
-        for part in parts
-    ]
+    given = []
+    for part in parts:
+        steps = part.relative_to(folder).parent.parts
+        given.append(dict(step.split("=", 1) for step in steps if "=" in step))
     columns = {}
     for key in dict.fromkeys(key for pairs in given for key in pairs):
         values = [pairs.get(key, _HIVE_NULL) for pairs in given]
@@ -87,13 +89,13 @@ def _pandas_index(
         )
     )
     indexes = [StoredIndex.of(stored.get(str(part.resolve()))) for part in parts]
-    index = next((it for it in indexes if it.name), None)
+    index = next((own_index for own_index in indexes if own_index.name), None)
     if index is None:
         return indexes[0], {}
     lengths = dict(space.rows(f"select file_name, num_rows from parquet_file_metadata({files})"))
     starts, steps = [], []
-    for part, it in zip(parts, indexes, strict=True):
-        numbers = it.numbers if it.name == index.name else None
+    for part, own in zip(parts, indexes, strict=True):
+        numbers = own.numbers if own.name == index.name else None
         if numbers is not None and len(numbers) != lengths[str(part.resolve())]:
             if index.name not in names:
                 raise InputError(
@@ -112,10 +114,10 @@ def _note_parts(
     space: Workspace, folder: Path, name: str, parts: list[Path], files: str, names: list[str]
 ) -> None:
     if others := sorted(set(_visible_files(folder)) - set(parts)):
-        shown = shortlist((str(file.relative_to(folder)) for file in others), 3)
+        shown = shortlist((str(file.relative_to(folder)) for file in others), EXAMPLES)
         space.notes.append(f"{name}: left out files that are not Parquet: {shown}.")
     query = f"select lower(name), count(distinct file_name) from parquet_schema({files}) group by 1"
     holders = dict(space.rows(query))
-    lacking = [it for it in names if holders.get(it.lower(), len(parts)) < len(parts)]
-    if lacking := [it for it in lacking if not it.startswith("__index_level_")]:
+    lacking = [column for column in names if holders.get(column.lower(), len(parts)) < len(parts)]
+    if lacking := [column for column in lacking if not column.startswith(UNNAMED_INDEX)]:
         space.notes.append(f"{name}: some parts lack {shortlist(lacking)}; those cells are empty.")

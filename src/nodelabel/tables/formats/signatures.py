@@ -7,7 +7,7 @@ from typing import NamedTuple
 from zipfile import BadZipFile, ZipFile
 
 from nodelabel.errors import InputError
-from nodelabel.tables.formats.files import first_bytes, unpacked
+from nodelabel.tables.formats.files import BYTE_ORDER_MARK, first_bytes, unpacked
 from nodelabel.tables.formats.parquet import parts_in
 from nodelabel.tables.table import unreadable
 from nodelabel.tables.workspace import Workspace
@@ -53,7 +53,8 @@ _SAS = Unread("a SAS file")
 _ARROW = Unread("an Arrow (Feather) file")
 _OLD_EXCEL = Unread("an old (.xls) or protected Excel file", "Save it as .xlsx or CSV.")
 
-_START_BYTES = 4096
+_START_BYTES = 4096  # room for the comments that may come before a signature
+_ZIP_SIGNATURE = b"PK\x03\x04"
 _XML = rb"\s*(?:<[?!](?:--[\s\S]*?--|[^>]*)>\s*)*+"  # all that comes before the root element
 _REMARKS = rb"\s*(?:(?:[#%]|//)[^\n]*\n\s*)*+"
 
@@ -177,8 +178,8 @@ def identify(space: Workspace, path: Path, name: str) -> File:
         return File(path, name, _folder_format(path, name))
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     path = unpacked(space, path, name)
-    start = first_bytes(path, _START_BYTES).removeprefix(b"\xef\xbb\xbf")
-    if start.startswith(b"PK\x03\x04"):
+    start = first_bytes(path, _START_BYTES).removeprefix(BYTE_ORDER_MARK)
+    if start.startswith(_ZIP_SIGNATURE):
         found = _zip_format(path, name, suffix)
     else:
         suffixes = _SUFFIXES | _BINARY_SUFFIXES if b"\0" in start else _SUFFIXES

@@ -47,16 +47,19 @@ def unpack_vectors(
     if not places:
         return table, None
     cells = {place: f"c{place}" for place in range(len(table.columns))}
-    types, matrices = list(table.types), []
+    types = list(table.types)
+    matrices = []
     for place in places:
-        cell, where = cells[place], f"{table.name}, column {table.columns[place]!r}"
+        cell = cells[place]
+        where = f"{table.name}, column {table.columns[place]!r}"
         width, any_sparse = _width(space, table, cell, where)
         if any_sparse and width > _MOST_DENSE_WIDTH:
             matrices.append(_sparse_matrix(space, table, cell, width, where))
             space.notes.append(f"{where}: its sparse vectors are listed as '(features)'.")
             del cells[place]
             continue
-        types[place], cells[place] = "DOUBLE[]", f"{cell}.values"
+        types[place] = "DOUBLE[]"
+        cells[place] = f"{cell}.values"
         if any_sparse:
             value = f"coalesce({cell}.values[list_position({cell}.indices, i)], 0)"
             cells[place] = f"if({cell}.type = 0, [{value} for i in range({width})], {cell}.values)"
@@ -89,7 +92,7 @@ def _width(space: Workspace, table: Table, cell: str, where: str) -> tuple[int, 
         raise InputError(f"{where}: some vectors have {least:,} values and others {most:,}.")
     if any_malformed:
         raise InputError(f"{where}: a sparse vector's indices do not fit its size or its values.")
-    return most or 0, bool(any_sparse)
+    return 0 if most is None else most, bool(any_sparse)
 
 
 def _sparse_matrix(
@@ -104,4 +107,11 @@ def _sparse_matrix(
     space.db.execute(f"drop table {vectors}")
     if not np.isfinite(values).all():
         raise InputError(f"{where}: a vector holds NaN or infinity.")
-    return vectors_as_matrix(is_sparse, lengths, indices, values, width, where)
+    return vectors_as_matrix(
+        is_sparse=is_sparse,
+        lengths=lengths,
+        indices=indices,
+        values=values,
+        width=width,
+        where=where,
+    )

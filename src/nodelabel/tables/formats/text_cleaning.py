@@ -16,7 +16,7 @@ from nodelabel.errors import InputError
 from nodelabel.tables.formats.files import opened_text
 from nodelabel.tables.formats.text_layout import Layout
 from nodelabel.tables.formats.text_records import (
-    LONGEST_LINE,
+    LONGEST_LINE_BYTES,
     Record,
     long_cells,
     looks_like_comment,
@@ -25,7 +25,7 @@ from nodelabel.tables.formats.text_records import (
 )
 from nodelabel.tables.table import shortlist
 
-_CHUNK_BYTES = 1 << 18  # fits the processor's cache, so that only the first search waits for memory
+_CHUNK_BYTES = 2**18  # fits the processor's cache, so that only the first search waits for memory
 _MARK_AT_LINE_START = re.compile(rb"\n[ \t]*[#%]")
 _LF, _CR, _QUOTE = b'\n\r"'
 _CAUSES = {
@@ -33,17 +33,19 @@ _CAUSES = {
     "TOO MANY COLUMNS": "too many cells",
     "UNQUOTED VALUE": "a stray or unclosed quote",
 }
+_FEW_WIDTHS = 3  # rows of more different lengths are not just a few slips
 
 
 def bad_line(name: str, number: int, cause: str, text: str, layout: Layout) -> InputError:
     """`cause` is one of DuckDB's types of error."""
     names = layout.rows[0]
-    is_ragged = len(set(map(len, layout.rows))) > 3  # more than a few slips would make it
-    advice = " If each line is a node and its neighbours, end the file's name with .adjlist."
+    advice = ""
+    if len(set(map(len, layout.rows))) > _FEW_WIDTHS:
+        advice = " If each line is a node and its neighbours, end the file's name with .adjlist."
     return InputError(
         f"{name}, line {number:,}: {_CAUSES.get(cause, cause.lower())} in "
         f"{shortlist([text.strip()])}. Split at {layout.dialect.delimiter!r} (see --delimiter), "
-        f"the file has {len(names)} columns: {shortlist(names)}.{advice * is_ragged}"
+        f"the file has {len(names)} columns: {shortlist(names)}.{advice}"
     )
 
 
@@ -76,7 +78,7 @@ def _chunks(path: Path, skipped: int) -> Iterator[bytes]:
         for _ in range(skipped):
             file.readline()
         while chunk := file.read(_CHUNK_BYTES):
-            yield chunk + file.readline(4 * LONGEST_LINE)
+            yield chunk + file.readline(LONGEST_LINE_BYTES)
 
 
 def _holds(chunk: bytes, text: bytes) -> bool:
@@ -115,12 +117,12 @@ def write_clean_copy(
     path: Path, copy: Path, name: str, layout: Layout, header_may_recur: bool
 ) -> list[str]:
     """Write the rows from the first on, with the same delimiter. Returns notes on what was done."""
-    dialect, first_row = layout.dialect, layout.rows[0]
+    dialect = layout.dialect
+    first_row = layout.rows[0]
     # In a table of numbers a space is never part of a cell, so it may stand for a tab.
-    any_space_separates = dialect.delimiter == " " or (
-        dialect.delimiter == "\t"
-        and not re.search(r"[^\d.eE+-]", "".join(map("".join, layout.rows[1:])))
-    )
+    body = "".join(cell for row in layout.rows[1:] for cell in row)
+    only_numbers = not re.search(r"[^\d.eE+-]", body)
+    any_space_separates = dialect.delimiter == " " or (dialect.delimiter == "\t" and only_numbers)
     comments = headers = stray_quotes = marked_rows = 0
     with (
         long_cells(),
@@ -140,9 +142,10 @@ def write_clean_copy(
             if header_may_recur and _is_header(cells, first_row):
                 headers += 1
                 continue
-            stray_quotes += record.stray_quote
-            if dialect.free_text_first:
-                marked_rows += looks_like_comment(record.text, dialect.delimiter)
+            if record.stray_quote:
+                stray_quotes += 1
+            if dialect.free_text_first and looks_like_comment(record.text, dialect.delimiter):
+                marked_rows += 1
             writer.writerow(cells)
     done = {
         "skipped {:,} comment lines": comments,
@@ -155,12 +158,13 @@ def write_clean_copy(
 
 def _is_header(cells: list[str], header: list[str]) -> bool:
     """Where files were joined end to end, each brings its header and its byte-order mark."""
-    return cells[-1].strip() == header[-1] and [it.strip(' "\ufeff') for it in cells] == header
+    return cells[-1].strip() == header[-1] and [cell.strip(' "\ufeff') for cell in cells] == header
 
 
 def _fitted(record: Record, name: str, layout: Layout, any_space_separates: bool) -> list[str]:
     """The cells of a record that does not have as many as the first row."""
-    cells, width = record.cells, len(layout.rows[0])
+    cells = record.cells
+    width = len(layout.rows[0])
     if cells is None:
         cause = "UNQUOTED VALUE"
     else:
@@ -173,4 +177,5 @@ def _fitted(record: Record, name: str, layout: Layout, any_space_separates: bool
         if layout.dialect.delimiter == " " and width == 2 and len(words(record.text)) == 1:
             return [*words(record.text), ""]  # a lone id has an empty label
         cause = "MISSING COLUMNS" if len(cells) < width else "TOO MANY COLUMNS"
-    raise bad_line(name, layout.skipped + record.line + 1, cause, record.text, layout)
+    number = layout.skipped + record.line + 1
+    raise bad_line(name, number, cause=cause, text=record.text, layout=layout)

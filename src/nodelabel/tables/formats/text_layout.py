@@ -9,9 +9,13 @@ from nodelabel.core.column_names import plain
 from nodelabel.tables.formats.text_records import Dialect, Record, long_cells, records
 from nodelabel.tables.options import ReadOptions
 
-_MOST_TITLE_LINES = 10
-_GOOD_FIT = 0.7
+_MOST_TITLE_LINES = 10  # more odd lines are a ragged table, and no title
+_GOOD_FIT = 0.7  # from which a delimiter is believed, though some rows are ragged
+_DELIMITERS = "\t;,| "  # of two that fit as well, the earlier wins
 _ID_LIKE = re.compile(r".*id|node|vertex|name|source|src|from")
+_TITLE_MISFIT = 0.5  # a line that is skipped as a title counts as half of a row that does not fit
+_POOR_LAYOUT = 0.25  # scales the fit of one column, or of nameless ones, which any text would give
+_COMPARED_DIGITS = 18  # of a row's number, as Python refuses to convert very long ones
 
 
 class Layout(NamedTuple):
@@ -25,11 +29,11 @@ class Layout(NamedTuple):
 
 def find_layout(lines: list[str], options: ReadOptions) -> Layout | None:
     """None if the lines hold no cells."""
-    dialects = [Dialect(mark) for mark in options.delimiter or "\t;,| "]
+    dialects = [Dialect(mark) for mark in options.delimiter or _DELIMITERS]
     if Dialect(" ") in dialects:  # a table may be aligned by eye
         dialects.append(Dialect(" ", aligned=True))
     with long_cells():
-        layouts = [found for it in dialects if (found := _layout(lines, it, options))]
+        layouts = [found for dialect in dialects if (found := _layout(lines, dialect, options))]
 
     def merit(layout: Layout) -> tuple[bool, float]:
         # Names and sentences hold spaces, so spaces separate cells only where nothing else does.
@@ -86,22 +90,35 @@ def _layout(lines: list[str], dialect: Dialect, options: ReadOptions) -> Layout 
         rows = [[*cells, ""] if len(cells) == 1 else cells for cells in rows]
     first = count_titles(rows, options.header, spaced) if header is None else header
     titles = sum(not cells[0].startswith(("#", "%")) for cells in rows[:first])
-    start, rows = found[first].line, rows[first:]
+    start = found[first].line
+    rows = rows[first:]
     if header is not None:
         rows[0] = ["", *rows[0]]
-    commented = _commented_header(everything, start, rows[0], dialect, options)
+    commented = _commented_header(
+        everything, start, below=rows[0], dialect=dialect, options=options
+    )
     if commented:
-        start, rows = start - 1, [commented, *rows]
+        start -= 1
+        rows = [commented, *rows]
 
     width = len(rows[0])
     # The last record may only be cut short, where the first lines end within a cell.
-    broken = sum(it.cells is None and not it.is_comment for it in everything[:-1])
-    fit = sum(len(cells) == width for cells in rows) / (len(rows) + broken + titles / 2)
-    unnamed = header is None and not all(rows[0][: None if options.header else 1])
+    broken = sum(record.cells is None and not record.is_comment for record in everything[:-1])
+    fitting = sum(len(cells) == width for cells in rows)
+    fit = fitting / (len(rows) + broken + _TITLE_MISFIT * titles)
+    must_be_filled = rows[0] if options.header else rows[0][:1]
+    unnamed = header is None and not all(must_be_filled)
     if width == 1 or (spaced and unnamed):
-        fit /= 4
+        fit *= _POOR_LAYOUT
     dialect = dialect._replace(width=width, free_text_first=_starts_with_free_text(rows))
-    return Layout(fit, dialect, start, rows, header is not None, bool(commented))
+    return Layout(
+        fit,
+        dialect,
+        skipped=start,
+        rows=rows,
+        row_names=header is not None,
+        commented_header=bool(commented),
+    )
 
 
 def _header_over_row_names(
@@ -112,13 +129,12 @@ def _header_over_row_names(
     below = next(place for place, cells in enumerate(rows) if len(cells) == width)
     if not 0 < below <= _MOST_TITLE_LINES or len(rows[below - 1]) != width - 1:
         return None
-    header, body = rows[below - 1], [cells for cells in rows[below:] if len(cells) == width]
+    header = rows[below - 1]
+    body = [cells for cells in rows[below:] if len(cells) == width]
     names = [cells[0] for cells in body]
     if len(set(names)) < len(names) or is_surely_header(body[0], options):
         return None
-    numbered = all(map(str.isdecimal, names)) and all(
-        int(a) < int(b) for a, b in pairwise(name[-18:] for name in names)
-    )
+    numbered = _are_rising_numbers(names)
     quoted = found[below - 1].text.startswith('"') and found[below].text.startswith('"')
     if not any(cells[-1] for cells in body) and not (quoted and numbered):
         return None  # the rows end with a separator
@@ -131,18 +147,24 @@ def _header_over_row_names(
     if is_surely_header(header, options):
         if not _ID_LIKE.fullmatch(plain(header[0])):
             return below - 1
-        ids_follow = len({cells[1] for cells in body}) == len(body) or "target" in map(
-            plain, header
-        )
+        second_is_distinct = len({cells[1] for cells in body}) == len(body)
+        ids_follow = second_is_distinct or "target" in map(plain, header)
         return below - 1 if numbered and ids_follow else None
     return below - 1 if numbered and len(header) > 1 and names[0] in ("0", "1") else None
+
+
+def _are_rising_numbers(names: list[str]) -> bool:
+    if not all(map(str.isdecimal, names)):
+        return False
+    numbers = [int(name[-_COMPARED_DIGITS:]) for name in names]
+    return all(earlier < later for earlier, later in pairwise(numbers))
 
 
 def _commented_header(
     everything: list[Record], start: int, below: list[str], dialect: Dialect, options: ReadOptions
 ) -> list[str] | None:
     """The names in a comment just above the first row, as numpy.savetxt writes its header."""
-    above = [it.text for it in everything if it.is_comment and it.line == start - 1]
+    above = [record.text for record in everything if record.is_comment and record.line == start - 1]
     if not above or not options.header or is_surely_header(below, options):
         return None
     record = next(records([above[0].lstrip("#% \t") or "\n"], dialect))

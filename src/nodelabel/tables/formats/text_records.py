@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-LONGEST_LINE = 2_000_000
+LONGEST_LINE = 2_000_000  # characters; the readers need a limit, for their buffers
+LONGEST_LINE_BYTES = 4 * LONGEST_LINE  # as UTF-8 has up to four for a character
 _COMMENT = re.compile(r"\s*[#%]+(\s|$)")  # "#tag" alone may be an id
 _WORD = re.compile(r'"((?:[^"\\]|\\"(?!\s|$)|\\|"")*)"(?!\S)|(\S+)')
 
@@ -41,7 +42,11 @@ def words(line: str) -> list[str]:
     """The parts of a line between spaces and tabs. A part in quotes may hold both."""
     if '"' not in line:
         return line.split() if line.isascii() else re.findall(r"[^ \t\r\n]+", line)
-    return [bare or re.sub(r'[\\"]"', '"', quoted) for quoted, bare in _WORD.findall(line)]
+    return [bare if bare else _unescaped(quoted) for quoted, bare in _WORD.findall(line)]
+
+
+def _unescaped(quoted: str) -> str:
+    return re.sub(r'[\\"]"', '"', quoted)
 
 
 def looks_like_comment(line: str, delimiter: str) -> bool:
@@ -69,11 +74,12 @@ class _Lines:
 
 def records(lines: Iterable[str], dialect: Dialect) -> Iterator[Record]:
     """The records and comments. Use it within `long_cells`."""
-    source, number = _Lines(lines), 0
+    source = _Lines(lines)
+    number = 0
     while line := source.take():
         length = 1
         if line.lstrip().startswith(("#", "%")) and _is_comment(line, dialect):
-            yield Record(number, line, None, is_comment=True)
+            yield Record(number, line, cells=None, is_comment=True)
         elif dialect.aligned:
             yield Record(number, line, words(line))
         elif '"' not in line:
@@ -142,6 +148,7 @@ def _are_whole_rows(spanned: list[str], dialect: Dialect) -> bool:
     first, *middle, last = spanned
     if not re.match(r'[^"\s]', last):  # a cell's closing quote, where a row would have an id
         return False
-    rows = [first, last, *(it for it in middle if it.strip() and not looks_like_comment(it, "\t"))]
+    rows = [first, last]
+    rows += [line for line in middle if line.strip() and not looks_like_comment(line, "\t")]
     widths = {len(_split(line, dialect)) for line in rows}
     return len(widths) == 1 and widths != {1} and dialect.width in (None, *widths)

@@ -12,13 +12,14 @@ from zipfile import ZipFile
 from nodelabel.core.column_names import plain
 from nodelabel.errors import InputError
 from nodelabel.tables.delimited import HEAD_ROWS, read_rows
+from nodelabel.tables.formats.network import id_text
 from nodelabel.tables.formats.text_layout import count_titles, is_surely_header, names_given
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.table import Table, shortlist, unreadable
 from nodelabel.tables.workspace import Workspace
 
 _SHEET_NAMES = {"nodes": ("nodes", "vertices"), "edges": ("edges", "links"), "labels": ("labels",)}
-_MOST_HEADER_ROWS = 3
+_MOST_HEADER_ROWS = 3  # as names for groups of columns may stand above the columns' own
 _TOP_ROWS = 30  # of a sheet, within which its table starts
 _NODEXL_FIRST_COLUMNS = ("vertex", "vertex1")
 _NODEXL_OWN_COLUMNS = re.compile(
@@ -55,7 +56,7 @@ def read_sheet(space: Workspace, path: Path, name: str, kind: str, options: Read
         merged = list(sheet.merged_cells.ranges) if traits.merged_cells else []
     width = max(map(len, rows), default=0)
     rows = [row + [None] * (width - len(row)) for row in rows]
-    lacking = _formulas_without_values(path, name, sheet.title, rows, traits)
+    lacking = _formulas_without_values(path, name, sheet.title, rows=rows, traits=traits)
     cells = [[cell or "" for cell in row] for row in rows]
 
     filled = [number for number, row in enumerate(cells) if any(map(str.strip, row))]
@@ -78,7 +79,7 @@ def read_sheet(space: Workspace, path: Path, name: str, kind: str, options: Read
                 "save it, which calculates them."
             )
     if above and plain(head[above][0]) in _NODEXL_FIRST_COLUMNS:
-        used = _without_nodexl_columns(space, name, cells[top:], used, options)
+        used = _without_nodexl_columns(space, name, cells[top:], used=used, options=options)
     body = (row for row in cells[top:] if any(row))
     return read_rows(space, [[row[place] for place in used] for row in body], name)
 
@@ -118,7 +119,8 @@ def _sheet_for(book: Any, kind: str) -> Any:
 
 
 def _choose_sheet(book: Any, name: str, kind: str, options: ReadOptions) -> Any:
-    named, wanted = _sheet_for(book, kind), options.sheet
+    named = _sheet_for(book, kind)
+    wanted = options.sheet
     if named is not None and (wanted is None or named.title.casefold() == kind):
         return named
     if wanted is None:
@@ -136,7 +138,8 @@ def _merit(sheet: Any, kind: str, options: ReadOptions) -> tuple[bool, ...]:
     top = [[_text(cell) for cell in row] for row in islice(_rows(sheet), _TOP_ROWS)]
     filled = [[plain(cell) for cell in row if cell] for row in top]
     ends = (options.source or "source", options.target or "target")
-    needed = {plain(it) for it in (ends if kind == "edges" else [options.label]) if it}
+    columns = ends if kind == "edges" else [options.label]
+    needed = {plain(column) for column in columns if column}
     return (
         sheet.sheet_state == "visible",
         any(len(row) > 1 and needed <= set(row) for row in filled),
@@ -157,7 +160,7 @@ def _text(cell: Any) -> str | None:
     value = cell.value
     if value is None:
         return "" if cell.data_type == "str" else None
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    return id_text(value)
 
 
 def _formulas_without_values(
@@ -202,8 +205,9 @@ def _fill_merged(cells: list[list[str]], merged: list[Any], top: int) -> int:
             if not any(row):  # the range makes a row taller, and adds none
                 continue
             for place in range(first_column, min(area.max_col, len(row))):
-                count += row[place] != value
-                row[place] = value
+                if row[place] != value:
+                    row[place] = value
+                    count += 1
     return count
 
 

@@ -5,7 +5,7 @@ used: they know only some of those, refuse a mix of directed and undirected edge
 graphs without a word.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
@@ -66,7 +66,8 @@ def _ends(edge: Element, name: str) -> tuple[str, str]:
 
 def read_graphml(path: Path, name: str) -> Network:
     """The nodes of nested graphs are nodes too, beside the node that holds them."""
-    root, builder = _root(path, name, "graphml"), NetworkBuilder()
+    root = _root(path, name, "graphml")
+    builder = NetworkBuilder()
     if root.find(".//hyperedge") is not None:
         raise InputError(f"{name} has hyperedges, which nodelabel does not read.")
     node_keys, edge_keys = _graphml_keys(root, "node"), _graphml_keys(root, "edge")
@@ -90,16 +91,27 @@ def read_graphml(path: Path, name: str) -> Network:
     return network
 
 
-def _graphml_keys(root: Element, owner: str) -> dict[str, _Key]:
-    return {
-        key.get("id", ""): _Key(
-            key.get("attr.name") or key.get("id", ""),
-            key.get("attr.type", "string"),
-            key.findtext("default"),
+def _declared(elements: Iterable[Element], name_in: str, type_in: str) -> dict[str, _Key]:
+    """The attributes that these elements declare, by their ids."""
+    keys = {}
+    for element in elements:
+        code = element.get("id", "")
+        keys[code] = _Key(
+            name=element.get(name_in) or code,
+            type=element.get(type_in, "string"),
+            default=element.findtext("default"),
         )
-        for key in root.iterfind("key")
-        if key.get("for", "all") in (owner, "all")
-    }
+    return keys
+
+
+def _key_of(code: str, keys: dict[str, _Key]) -> _Key:
+    """An attribute that was not declared is text, and is called by its id."""
+    return keys[code] if code in keys else _Key(name=code, type="string", default=None)
+
+
+def _graphml_keys(root: Element, owner: str) -> dict[str, _Key]:
+    elements = (key for key in root.iterfind("key") if key.get("for", "all") in (owner, "all"))
+    return _declared(elements, name_in="attr.name", type_in="attr.type")
 
 
 def _graphml_data(element: Element, keys: dict[str, _Key]) -> Iterator[tuple[str, Any]]:
@@ -110,12 +122,13 @@ def _graphml_data(element: Element, keys: dict[str, _Key]) -> Iterator[tuple[str
                 yield "label", label
         else:
             code = data.get("key", "")
-            key = keys.get(code) or _Key(code, "string", None)
+            key = _key_of(code, keys)
             yield key.name, key.value(data.text)
 
 
 def read_gexf(path: Path, name: str) -> Network:
-    root, builder = _root(path, name, "gexf"), NetworkBuilder()
+    root = _root(path, name, "gexf")
+    builder = NetworkBuilder()
     node_keys, edge_keys = _gexf_keys(root, "node"), _gexf_keys(root, "edge")
     node_defaults, edge_defaults = _defaults(node_keys), _defaults(edge_keys)
     for node in root.iter("node"):
@@ -139,20 +152,14 @@ def read_gexf(path: Path, name: str) -> Network:
 
 
 def _gexf_keys(root: Element, owner: str) -> dict[str, _Key]:
-    return {
-        key.get("id", ""): _Key(
-            key.get("title") or key.get("id", ""),
-            key.get("type", "string"),
-            key.findtext("default"),
-        )
-        for key in root.iterfind(f"graph/attributes[@class='{owner}']/attribute")
-    }
+    elements = root.iterfind(f"graph/attributes[@class='{owner}']/attribute")
+    return _declared(elements, name_in="title", type_in="type")
 
 
 def _gexf_values(element: Element, keys: dict[str, _Key]) -> Attributes:
     values = {}
     for item in element.iterfind("attvalues/attvalue"):
         code = item.get("for") or item.get("id", "")  # the second is version 1.0's
-        key = keys.get(code) or _Key(code, "string", None)
+        key = _key_of(code, keys)
         values[key.name] = key.value(item.get("value"))
     return values
