@@ -29,7 +29,7 @@ def confined_to_labels(
     """
     typical = matrix[others[:_TYPICAL_ROWS]]
     typical = typical if isinstance(typical, np.ndarray) else typical.toarray()
-    usual = np.quantile(typical, 0.5, axis=0, method="lower")
+    usual = np.quantile(typical, 0.5, axis=0, method="lower")  # a median that is one of the values
     # Most features soon vary on too many unlabelled nodes, which spares a pass over them all.
     limit = _STRAYS * labels.size
     first_look = others[: int(_ROWS_PER_STRAY * limit) + _EXTRA_ROWS]

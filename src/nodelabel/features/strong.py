@@ -31,7 +31,7 @@ _GAP_RATIO = 5  # their ratio
 _GAP_EVIDENCE = 25  # a G statistic of five deviations
 _UNSEEN_ROWS = 2  # added to a term's count, so that a term seen once is not taken for certain
 _PURITY_STEPS = 1000  # purities are rounded to whole numbers, to share one with the class
-_NO_TERM = -1
+_NO_TERM = -1  # below every vote, so that any term wins over it
 
 
 class _Limits(NamedTuple):

@@ -185,7 +185,8 @@ def _join_quickly(space: Workspace, columns: EdgeColumns) -> str:
 
 
 def weight_sql(space: Workspace, columns: EdgeColumns, joined: str, options: ReadOptions) -> str:
-    table, weight = columns.table, columns.weight
+    table = columns.table
+    weight = columns.weight
     assert weight is not None
     sql = "try_cast(weight as double)"
     commas = options.decimal == "," or "," in marks_in(table)
@@ -200,10 +201,12 @@ def weight_sql(space: Workspace, columns: EdgeColumns, joined: str, options: Rea
         )
     usable = f"coalesce({sql} between 0 and {_MOST_WEIGHT}, false)"
     if bad := space.one(f"select weight from {joined} where not {usable} limit 1"):
-        cell = "null" if bad[0] is None else literal(bad[0])
+        (written,) = bad
+        cell = "null" if written is None else literal(written)
+        shown = "" if written is None else written
         place = table.row_where(space, f"{table.raw(weight)} is not distinct from {cell}")
         raise InputError(
-            f"{place}: the weight {bad[0] or ''!r} is not a finite number of 0 or more. "
+            f"{place}: the weight {shown!r} is not a finite number of 0 or more. "
             "Mend it, or leave weights out with --weight none."
         )
     return sql

@@ -291,7 +291,8 @@ def _break_tie(
         return matching  # two kinds of node, each with its own range of ids
 
     by_size = sorted(tied, key=lambda column: -len(column.values))
-    leaders, runner_up = by_size[:needed], by_size[needed]
+    leaders = by_size[:needed]
+    runner_up = by_size[needed]
     lead = len(leaders[-1].values) / len(runner_up.values)
     if any(column.is_key or column.is_few or column.is_timestamp for column in leaders):
         return tied

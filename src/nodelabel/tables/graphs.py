@@ -87,11 +87,11 @@ def _open(
         document = json_records.load_document(path, name, options.encoding)
         if node_link.is_graph(document):
             return _NamedNetwork(node_link.read_node_link(document, name), name)
-        table = json_records.read_json(space, path, name, document, options.encoding)
+        table = json_records.read_json(space, path, name, document, encoding=options.encoding)
         return _one_table(space, table, kind, options)
     found = _one_table(space, read_table(space, file, kind, options), kind, options)
     if alone and file.format is Format.WORKBOOK and has_nodes_and_edges(path, name):
-        return found._replace(edges=read_sheet(space, path, name, "edges", options))
+        return found._replace(edges=read_sheet(space, path, name, kind="edges", options=options))
     return found
 
 

@@ -61,7 +61,7 @@ def find_id_column(
 
     `features` are the columns that the options give a role or leave out.
     """
-    found = _first_choice(sampler, table, name, label_column, others)
+    found = _first_choice(sampler, table, name=name, label_column=label_column, others=others)
     if found is None or name is not None or not others:
         return found
     taken = {label_column, *map(table.find, features)}
@@ -202,7 +202,8 @@ def starts_with_a_node(
     first = sampler.keys(table, table.columns)
     id_column = id_of_two(sample)
     node, label = first[id_column], first[1 - id_column]
-    ids, labels = set(sample.filled(id_column)), set(sample.filled(1 - id_column))
+    ids = set(sample.filled(id_column))
+    labels = set(sample.filled(1 - id_column))
     if not node or (names.are_positions(first) and (node in ids or label not in labels)):
         return False  # as pandas names an index, or the columns of an array
     if shaped_like(node, ids) or (edges is None and sampler.listed([node])):
@@ -211,9 +212,11 @@ def starts_with_a_node(
         return False
     if label in labels and not all(map(is_whole, ids)):
         return True
+    if edges is None:
+        return False
     return any(
         sampler.mentions(edge_table.without_header(), [table.columns[id_column]])
-        for edge_table in edges or ()
+        for edge_table in edges
         if node not in edge_table.columns or label in labels
     )
 

@@ -42,7 +42,7 @@ def open_inputs(
     label_tables = [open_table(space, source, "labels", options) for source in label_sources]
     if not options.header:
         label_tables = [table.without_header() for table in label_tables]
-    node_parts, edge_parts = _open_graph(space, nodes, edges, label_tables, options)
+    node_parts, edge_parts = _open_graph(space, nodes, edges, labels=label_tables, options=options)
     if not node_parts:
         node_parts = [Sources(nodes=table, edges=None) for table in label_tables]
         label_tables = []
@@ -111,7 +111,9 @@ def _one_table(
         label = None if options.label is None else table.find(options.label)
         # Only the first file need call its ids what --id says.
         name = id_name if not id_columns or table.find(id_name) is not None else None
-        if (found := find_id_column(sampler, table, name, label, others)) is None:
+        if (
+            found := find_id_column(sampler, table, name, label_column=label, others=others)
+        ) is None:
             break
         id_columns.append(found)
         id_name = tables[0].columns[id_columns[0]]

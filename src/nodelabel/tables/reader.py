@@ -109,7 +109,8 @@ def read_input(
         id_column = len(table.columns)
         table = with_row_numbers(space, table, nodes)
         sources = sources._replace(nodes=table)
-    roles = feature_roles(space, sources, {id_column, label_column}, options, expected)
+    taken = {id_column, label_column}
+    roles = feature_roles(space, sources, taken=taken, options=options, expected=expected)
     selected = selections(table, roles, options)
     label_sql = "null::varchar" if label_column is None else table.text(label_column)
     cells_sql = {"label": label_sql, **selected.sql}
@@ -148,7 +149,7 @@ def read_input(
     (filled,) = space.one(f"select count(*) from {labelled}")
     gaps = Gaps(empty=cells - filled, absent=edge_list.size - cells)
     classes = expected.classes if expected else ()
-    known = read_labels(space, f"from {labelled}", gaps, options, classes)
+    known = read_labels(space, f"from {labelled}", gaps=gaps, options=options, classes=classes)
     if not expected:
         label_tables = inputs.labels if inputs.labels else [table]
         where = f"The column {label_name!r} of {joint_name(label_tables)}"
@@ -156,7 +157,7 @@ def read_input(
 
     with ThreadPoolExecutor(1) as pool:  # each of these two jobs can use one core only
         building = pool.submit(build_graph, edge_list)
-        columns = read_columns(space, rows, roles, selected, options)
+        columns = read_columns(space, rows, roles=roles, selected=selected, options=options)
         ids, hashes = roster_arrays(space)
     graph, notes = building.result()
     space.notes += notes
@@ -200,7 +201,7 @@ def _read_edges(
             columns = _of_three(as_edge_table(space, layout, content.name, nodes), options)
         else:
             earlier = files[0][0] if files else None
-            columns = find_edge_columns(sampler, content, id_name, options, earlier)
+            columns = find_edge_columns(sampler, content, id_name, options, earlier=earlier)
         files.append((columns, directed))
     edges = load_edges(space, files, options)
     check_not_all_pairs(edges, unread_columns([columns for columns, _ in files], options))

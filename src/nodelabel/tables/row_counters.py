@@ -96,7 +96,8 @@ def _rivals(
     is_nameless = names.names_a_counter(table.columns[counter])
 
     def could_be_ids(index: int) -> bool:
-        name, cells = table.columns[index], sample.filled(index)
+        name = table.columns[index]
+        cells = sample.filled(index)
         if len(set(cells)) < distinct * sample.rows or cells == sample.filled(counter):
             return False
         if names.names_a_feature(name) or any(map(is_fraction, cells)):

@@ -59,7 +59,8 @@ def later_marks(
     keys = set(map(key_of, remembered))
     if not keys.issuperset(map(key_of, _NEVER_CLASSES)):
         return []
-    return [label for label in labels if key_of(_usual_mark(label, key_of) or "") in keys]
+    marks = {label: _usual_mark(label, key_of) for label in labels}
+    return [label for label, mark in marks.items() if key_of(mark if mark else "") in keys]
 
 
 class Gaps(NamedTuple):
@@ -86,7 +87,8 @@ def find_marks(counts: Mapping[str, int], gaps: Gaps, key_of: Callable[[str], st
     if doubtful := [label for label, verdict in verdicts.items() if verdict is None]:
         label = doubtful[0]
         if_unknown = " ".join(f"--unknown={word!r}" for word in (*found, *doubtful))
-        if_class = " ".join(f"--unknown={word!r}" for word in found or [""])
+        certain = found if found else [""]  # an empty word says that there is none
+        if_class = " ".join(f"--unknown={word!r}" for word in certain)
         raise InputError(
             f"The label {label!r} (count: {counts[label]:,}) could be a class, or could "
             f"mean unknown. If it means unknown, pass {if_unknown}. If it is a class, pass "

@@ -27,7 +27,8 @@ def load_document(path: Path, name: str, encoding: str | None) -> Any:
             return None
         file.seek(0)
         lines = (line for line in file if not line.isspace())
-        first, second = next(lines), next(lines, "")
+        first = next(lines)
+        second = next(lines, "")
         if first.lstrip().startswith("{") and first.rstrip().endswith("}") and second:
             return None
         text = first + second + "".join(lines)

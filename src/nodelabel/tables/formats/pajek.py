@@ -104,12 +104,14 @@ def _is_number(cell: str) -> bool:
 
 def _vertex_attributes(cells: list[str]) -> Attributes:
     """From a label, coordinates, a shape, and then pairs of a name and a value."""
-    label, rest = cells[:1], cells[1:]
+    if not cells:
+        return {}
+    label, *rest = cells
     while rest and (_is_number(rest[0]) or rest[0].lower() in _SHAPES):
         rest = rest[1:]
     pairs = zip(rest[::2], rest[1::2], strict=False)
     attributes = {key: value for key, value in pairs if not _DRAWING.fullmatch(key)}
-    return attributes | {"label": label[0]} if label else attributes
+    return attributes | {"label": label}
 
 
 def _edges(

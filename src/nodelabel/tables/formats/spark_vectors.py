@@ -54,7 +54,7 @@ def unpack_vectors(
         where = f"{table.name}, column {table.columns[place]!r}"
         width, any_sparse = _width(space, table, cell, where)
         if any_sparse and width > _MOST_DENSE_WIDTH:
-            matrices.append(_sparse_matrix(space, table, cell, width, where))
+            matrices.append(_sparse_matrix(space, table, cell, width=width, where=where))
             space.notes.append(f"{where}: its sparse vectors are listed as '(features)'.")
             del cells[place]
             continue

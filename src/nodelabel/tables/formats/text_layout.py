@@ -79,10 +79,10 @@ def _usual_width(rows: list[list[str]]) -> int:
 def _layout(lines: list[str], dialect: Dialect, options: ReadOptions) -> Layout | None:
     """Read the lines in one dialect, and say how well that works."""
     everything = list(records(lines, dialect))
-    found = [record for record in everything if any(map(str.strip, record.cells or ()))]
+    found = [record for record in everything if record.cells and any(map(str.strip, record.cells))]
     if not found:
         return None
-    rows = [[cell.strip() for cell in record.cells or ()] for record in found]
+    rows = [record.trimmed_cells() for record in found]
     spaced = dialect.delimiter == " "
 
     header = _header_over_row_names(found, rows, options) if options.header else None
@@ -167,8 +167,10 @@ def _commented_header(
     above = [record.text for record in everything if record.is_comment and record.line == start - 1]
     if not above or not options.header or is_surely_header(below, options):
         return None
-    record = next(records([above[0].lstrip("#% \t") or "\n"], dialect))
-    names = [cell.strip() for cell in record.cells or ()]
+    comment = above[0].lstrip("#% \t")
+    if not comment:
+        return None
+    names = next(records([comment], dialect)).trimmed_cells()
     return names if len(names) == len(below) and is_surely_header(names, options) else None
 
 

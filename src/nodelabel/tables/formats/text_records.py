@@ -27,6 +27,9 @@ class Record(NamedTuple):
     is_comment: bool = False
     stray_quote: bool = False  # whether its quotes were taken as part of the text
 
+    def trimmed_cells(self) -> list[str]:
+        return [] if self.cells is None else [cell.strip() for cell in self.cells]
+
 
 @contextmanager
 def long_cells() -> Iterator[None]:
