@@ -354,8 +354,9 @@ class _Finder:
             raise InputError(
                 f"{self.table.name}: {first!r} and {second!r} seem to hold different kinds of "
                 f"things, but their ids collide, and {first} {min(shared)} would be the same node "
-                f"as {second} {min(shared)}. Give one kind a prefix, as in 'x{min(shared)}'. If "
-                f"they really are one set of nodes, pass --source {first!r} --target {second!r}."
+                f"as {second} {min(shared)}. If they are one set of nodes, pass --source "
+                f"{first!r} --target {second!r}. If not, give one kind a prefix, as in "
+                f"'x{min(shared)}'."
             )
 
     def _with_weight(self, columns: EdgeColumns) -> EdgeColumns:

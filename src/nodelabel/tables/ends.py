@@ -202,8 +202,12 @@ def _by_name(columns: list[Candidate]) -> Pair | None:
     if not pairs:
         return None
     best = max(pairs, key=lambda pair: _fit(*pair))
-    others = [_fit(column) for column in columns if not column.is_key]
-    return best if _fit(*best) > _CLEARLY_LESS * max(others, default=0) else None
+    repeating = [column for column in columns if not column.is_key]
+    if _fit(*best) > _CLEARLY_LESS * max(map(_fit, repeating), default=0):
+        return best
+    # An end may also name many nodes that have no row, as cited papers do.
+    most_hits = max(column.hits for column in repeating)
+    return best if all(end.hits > _CLEARLY_LESS * most_hits for end in best) else None
 
 
 def _by_shared_values(columns: list[Candidate]) -> Pair | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -77,7 +77,7 @@ def classes_among(
     New classes are numbered by the hash of their members' ids, so that neither their spelling nor
     the order of rows affects a result. A spelling may be listed once for each part of a table.
     """
-    key_of = partial(normalize, "NFC") if options.exact_labels else loose_key
+    key_of = _keying(options, classes)
     groups: dict[str, Counter[str]] = defaultdict(Counter)
     least: dict[str, int] = {}
     for spelling, count, mark in sorted(spellings):
@@ -117,6 +117,15 @@ def classes_among(
             )
         codes |= dict.fromkeys(spelled[key], numbers[key])
     return names, codes, list(unknown)
+
+
+def _keying(options: ReadOptions, classes: Sequence[str]) -> Callable[[str], str]:
+    """What the spellings of one class have in common. A model's `classes` always stay apart."""
+    if options.exact_labels:
+        return partial(normalize, "NFC")
+    sharing = Counter(map(loose_key, classes))
+    apart = {name for name in classes if sharing[loose_key(name)] > 1}
+    return lambda label: label if label in apart else loose_key(label)
 
 
 def _commonest_first(spellings: Counter[str]) -> list[str]:

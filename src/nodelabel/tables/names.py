@@ -43,9 +43,10 @@ _MEASURES = _vocabulary("""
     size stars step strength time times timestamp total ts value week weight weights year years
 """)
 _PLACES = _vocabulary("order percentile place pos position ranking seq sequence")
-# Whole names that programs and people give to row numbers.
+# Whole names that programs give to row numbers, and those that people give to them or to ids.
+_WRITTEN_INDEX = re.compile(r"|unnamed\d+|level0|index|x1?|1|c0|rownames?")
 _COUNTER = re.compile(
-    r"|#|unnamed\d+|level0|index|idx|x1?|1|c0|n|no|nr|num|number|s[lr]?no|serial(no|number)?|obs"
+    rf"{_WRITTEN_INDEX.pattern}|#|idx|n|no|nr|num|number|s[lr]?no|serial(no|number)?|obs"
     r"|(row|line|record)(id|names?|no|nr|num|number|index)?"
 )
 _PROSE = _vocabulary("""
@@ -80,7 +81,7 @@ _NODE_WORDS = _vocabulary("""
 _ROLES = frozenset(word for pair in _END_WORDS for word in pair) | _vocabulary("""
     node vertex parent child other neighbor neighbour related similar linked link ref reference
     citation reply next previous prev left right first second peer partner contact connection
-    dependency duplicate match winner loser in out
+    dependency duplicate match winner loser in out also follows knows cites referrer inviter sponsor
 """)
 
 
@@ -102,6 +103,11 @@ def is_id_name(name: str) -> bool:
 def names_a_counter(name: str) -> bool:
     """Such as `index`, `No` or no name at all."""
     return _COUNTER.fullmatch(plain(name)) is not None
+
+
+def names_a_written_index(name: str) -> bool:
+    """Such as pandas and R write before a table's own columns."""
+    return _WRITTEN_INDEX.fullmatch(plain(name)) is not None
 
 
 def names_a_kind(name: str) -> bool:

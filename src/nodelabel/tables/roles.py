@@ -18,6 +18,9 @@ _SAMPLE = 500  # cells of a column, as each is tried against many patterns
 _MOSTLY = 0.9  # a column this full of one kind of value is of that kind, and the rest are mistakes
 _MOST_CATEGORY_WORDS = 2.5  # on average; longer values are prose, unless they are few
 _FEW_VALUES = 12  # as on a rating scale; so few are categories, whatever they look like
+_FEW_NUMBERED = 30  # so few whole numbers beside some words are categories, as chromosomes are
+_FEWEST_IN_A_SET = 3  # two numbers in a cell are more likely a position
+_MANY_CELLS = 50  # among which vectors of counts would repeat a number somewhere
 MAJORITY = 0.5  # of the cells
 _ONE_MISTAKE = 1.5  # cells: room for one, whatever the rounding, but not for two
 _LEAST_FILL = 0.6  # of one kind of value, however small the table is
@@ -49,6 +52,7 @@ class Survey(NamedTuple):
     quantity: float = 0  # numbers, also with a unit or a sign such as <
     whole: float = 0  # nothing but digits
     postcode: float = 0
+    repeats: float = 0  # vectors that hold a number twice
     different_quantities: int = 0
     different_codes: int = 0
     different_cells: int = 0
@@ -64,8 +68,8 @@ class Survey(NamedTuple):
             return "date"
         # "255,128,100" could be one number, but then all its column would be.
         if self.bits == 1 or (self.usual_length >= enough and self.vector > self.number):
-            return "list"
-        if self.number >= enough:
+            return "text" if self._holds_sets else "list"
+        if self.number >= enough and not self._has_codes_among_numbers(name):
             return "number"
         if self.bracketed >= enough:
             # Whole numbers in lists of many lengths name things, as words do.
@@ -89,7 +93,20 @@ class Survey(NamedTuple):
             self.quantity > MAJORITY or self.different_quantities >= _MOSTLY * self.different_cells
         )
         few = _FEW_VALUES if self._repeated else _FEW_VALUES / 2
+        if self._repeated and self.whole == self.quantity:
+            few = _FEW_NUMBERED
         return most and self.different_quantities > few
+
+    @property
+    def _holds_sets(self) -> bool:
+        """Whether cells have whole numbers between spaces and never one twice, as keywords do."""
+        bare = self.words >= _FEWEST_IN_A_SET and not self.bracketed
+        return bare and self.different_cells >= _MANY_CELLS and not (self.fractions or self.repeats)
+
+    def _has_codes_among_numbers(self, name: str) -> bool:
+        """Whether too many cells are like 114a for them to be slips, and all others are digits."""
+        all_whole = self.whole >= self.number
+        return all_whole and self.different_codes > _FEW_VALUES / 2 and self._holds_codes(name)
 
     def _holds_codes(self, name: str) -> bool:
         """Whether the numbers name things, as house numbers and postcodes do."""
@@ -126,6 +143,7 @@ def _query(cells: str, date_format: str | None) -> str:
         "is_quantity",
         r"regexp_full_match(cell, '\d+')",
         f"regexp_full_match(cell, '{_POSTCODE}')",
+        "len(list_distinct(vector)) < len(vector)",
     )
     means = ", ".join(f"weighted_avg(coalesce(({sql})::int, 0), times)" for sql in measures)
     return f"""

@@ -169,8 +169,8 @@ def _choose(sampler: Sampler, table: Table, counter: int, rivals: list[int], may
     clear = [index for index in rivals if names.is_id_name(table.columns[index])]
     if not clear and names.names_a_counter(name):
         clear = [index for index in rivals if names.names_nodes(table.columns[index])]
-        if not clear:
-            clear = rivals
+        if not clear and names.names_a_written_index(name):  # the ids then follow at once
+            clear = [index for index in rivals if index == counter + 1]
     if len(clear) == 1:
         called = repr(name) if name else "the column without a name"
         sampler.space.notes.append(

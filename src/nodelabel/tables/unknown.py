@@ -46,6 +46,8 @@ def _usual_mark(label: str, key_of: Callable[[str], str]) -> str | None:
     """The one of `USUAL_MARKS` that a label is a spelling of, or is treated like."""
     if _SPREADSHEET_ERROR.fullmatch(label) and (label[0] != "#" or label == label.upper()):
         return "#N/A"
+    if label == "Nan":  # a name, or NaN with a capital: the file must show which
+        return "unknown"
     key = key_of(label)
     if inner := _BRACKETED.fullmatch(key):
         return "(null)" if inner[1] in _PRINTED_NULLS else _BY_LETTERS.get(_letters(inner[1]))

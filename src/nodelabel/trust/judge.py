@@ -31,6 +31,11 @@ _LEAST_CLASS_WEIGHT = 1e-30  # keeps a class whose labels all weigh nothing from
 _MOST_GAP = 0.2  # in a trait, between two groups that differ in their class shares alone
 _LEAST_AGREEMENT = 0.5  # the part of the held-out nodes' agreement that predictions must keep
 _EVIDENCE = 10  # a G statistic that chance seldom gives
+_MOST_MISSED = 0.25  # of the classes; a few rare ones that are never found move no share far
+_UNCOUNTABLE = (
+    "the predicted nodes are of other classes than the labelled ones, and the model misses some "
+    "classes altogether, so it cannot count them (try --balance)"
+)
 _OUT_OF_TOUCH = (
     "the predictions agree with their labelled neighbours far less than held-out ones do, as when "
     "a column was made from the known labels (see --ignore)"
@@ -107,6 +112,8 @@ class Judge:
                 scores = _Pair(_moved(held, offset), _moved(predicted, offset))
                 probabilities = self._calibrated(scores, inverse_temperature)
             matched = self._match_traits(probabilities, matched)
+            if ratios is not None and self._misses_classes(probabilities.held):
+                matched = matched._replace(mismatch=matched.mismatch or _UNCOUNTABLE)
 
         # The final one is on the labels as they are weighted to stand for the predicted nodes.
         if (fitted := self._allowing_for_unseen(scores.held, matched.weights)) is not None:
@@ -143,6 +150,13 @@ class Judge:
         if self._picked_by_class(held[weights > 0], predicted, by_class):
             return Match(by_class, corrected_for=[*causes, "class shares"]), ratios
         return Match(weights, corrected_for=causes), None
+
+    def _misses_classes(self, held: np.ndarray) -> bool:
+        """Whether the model never finds some classes, and so cannot tell how common they are."""
+        labels = self._held
+        hits = np.bincount(labels.values, labels.target.is_right(held, labels.values), labels.width)
+        missed = hits[labels.counts >= FEWEST_HELD_OUT] == 0
+        return not is_quota(self.labels.counts) and missed.sum() > _MOST_MISSED * len(missed)
 
     def _match_traits(self, probabilities: _Pair, by_class: Match) -> Match:
         """Adjust the weights further to the nodes' traits, or find that no weights will do."""
