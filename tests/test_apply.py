@@ -31,7 +31,7 @@ def test_a_model_without_features_needs_no_labels(here, method):
 
 def test_the_second_blend_stands_in_for_scarce_labels(here):
     first = classify(NODES, EDGES, "team", save="model")
-    weights = {it["name"]: it["weight"] for it in first.summary["candidates"]}
+    weights = {candidate["name"]: candidate["weight"] for candidate in first.summary["candidates"]}
     assert weights["propagation"] + weights["context trees"] + weights["context mlp"] > 0.5
     model = nodelabel.load("model")
     assert "needs none" not in str(model.apply(NODES, EDGES).summary)

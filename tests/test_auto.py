@@ -82,7 +82,7 @@ def test_uses_the_graph_only_where_it_helps_and_knows_its_accuracy(purity, helpe
     assert 0.87 < covered.mean() < max(0.93, right.mean() + 1e-9)  # a set holds the predicted class
     held = model.held_out_.labels.codes, model.held_out_.probabilities.argmax(1)
     assert estimate["macro_f1"] == pytest.approx(f1_score(*held, average="macro"))
-    assert [it["recall"] for it in estimate["classes"]] == pytest.approx(
+    assert [figures["recall"] for figures in estimate["classes"]] == pytest.approx(
         recall_score(*held, average=None)
     )
 
@@ -111,7 +111,9 @@ def test_class_shares_are_estimated_when_labels_come_by_quota():
     truth = np.r_[np.arange(60) % 2, random.random(2000) < 0.1]
     features = random.standard_normal((2060, 2)) + truth[:, None]
     y = np.where(np.arange(2060) < 60, truth, -1)
-    shifted, even = (AutoClassifier(class_weight=it).fit(features, y) for it in (None, "balanced"))
+    shifted, even = (
+        AutoClassifier(class_weight=weight).fit(features, y) for weight in (None, "balanced")
+    )
     assert (shifted.transduction_ == truth).mean() > (even.transduction_ == truth).mean() + 0.03
 
 
@@ -122,7 +124,7 @@ def test_a_time_limit_skips_candidates(monkeypatch):
     tried = []
     for limit in (0, 10, None):
         model = AutoClassifier(time_limit=limit).fit(features, y, graph)
-        tried.append(sum(it["seconds"] is not None for it in model.candidates_))
+        tried.append(sum(candidate["seconds"] is not None for candidate in model.candidates_))
         assert (model.transduction_ == truth).mean() > 0.7
     assert 1 == tried[0] < tried[1] < tried[2] == len(model.candidates_)
 

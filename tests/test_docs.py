@@ -10,7 +10,9 @@ from graphs import planted, write_planetoid
 from processes import python
 
 ROOT = Path(__file__).parents[1]
-PAGES = {it.name: it.read_text("utf-8") for it in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
+PAGES = {
+    path.name: path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+}
 CODE = {page: re.findall(r"```python\n(.*?)```", text, re.DOTALL) for page, text in PAGES.items()}
 COMMANDS = {
     page: [
@@ -40,7 +42,7 @@ def files(here, people):
 
 @pytest.mark.parametrize("page", sorted(page for page in PAGES if CODE[page] or COMMANDS[page]))
 def test_examples_run(files, page):
-    commands = [it + ["--data-dir", "."] * (it[1] == "cora") for it in COMMANDS[page]]
+    commands = [words + ["--data-dir", "."] * (words[1] == "cora") for words in COMMANDS[page]]
     script = f"from nodelabel.cli import main\nfor it in {commands}: assert main(it) == 0, it\n"
     assert python(script + "".join(CODE[page]) + "print('finished')")[-1] == "finished"
 
@@ -52,5 +54,5 @@ def test_links_lead_somewhere(page):
         assert (folder / path).exists()
         titles = re.findall(r"^#+ (.*)", PAGES.get(Path(path or page).name, ""), re.MULTILINE)
         assert not anchor or anchor in [
-            re.sub(r"[^\w ]", "", it.lower()).replace(" ", "-") for it in titles
+            re.sub(r"[^\w ]", "", title.lower()).replace(" ", "-") for title in titles
         ]

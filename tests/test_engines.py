@@ -72,7 +72,9 @@ def test_the_notebook(here):
     book = nbformat.read(TESTS.parent / "examples" / "ogc_on_cora.ipynb", 4)
     book.cells[0].source = book.cells[0].source.replace("DATA_DIR = None", "DATA_DIR = '.'")
     NotebookClient(book, timeout=300, resources={"metadata": {"path": here}}).execute()
-    said = "".join(it.get("text", "") for cell in book.cells for it in cell.get("outputs", ()))
+    said = "".join(
+        output.get("text", "") for cell in book.cells for output in cell.get("outputs", ())
+    )
     assert "torch runs on" in said
     assert float(re.search(r"([\d.]+)% after", said)[1]) > 85
     assert "100.0% of the predictions agree" in said

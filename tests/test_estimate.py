@@ -27,9 +27,9 @@ def run(nodes, edges, truth, **options):
         labels=rest["label"],
     )
     if "plausible" in rest:
-        found.sets = [it.split(" | ") for it in rest["plausible"]]
+        found.sets = [cell.split(" | ") for cell in rest["plausible"]]
         found.coverage = np.mean(
-            [it in labels for it, labels in zip(truth, found.sets, strict=True)]
+            [label in labels for label, labels in zip(truth, found.sets, strict=True)]
         )
     return found
 
@@ -167,7 +167,7 @@ def test_twins_are_held_out_together(random, jitter):
     truth = np.arange(1500) % 3
     nodes = node_frame(truth, np.arange(1500) < 100, **noisy_columns(truth, random, 5))
     twins = [nodes[:100].assign(id=range(start, start + 100)) for start in (1500, 1600)]
-    twins = [it.assign(x0=it["x0"] + jitter * random.standard_normal(100)) for it in twins]
+    twins = [twin.assign(x0=twin["x0"] + jitter * random.standard_normal(100)) for twin in twins]
     found = run(pd.concat([nodes, *twins]), None, truth)
     assert found.accuracy < 0.55
     assert found.estimate["accuracy"] == pytest.approx(found.accuracy, abs=0.1)
@@ -217,7 +217,7 @@ class TestColumnsMadeFromTheLabel:
         found, clean = self.run(**columns), self.run()
         assert found.labels.equals(clean.labels)
         assert found.estimate == clean.estimate
-        (note,) = (it for it in found.summary["notes"] if "made from the label" in it)
+        (note,) = (note for note in found.summary["notes"] if "made from the label" in note)
         assert all(repr(name) in note for name in columns)
 
     def test_rare_classes_are_judged_together(self):
@@ -225,7 +225,7 @@ class TestColumnsMadeFromTheLabel:
         nodes = node_frame(truth, self.known, x=self.nodes["x0"])
         nodes = nodes.join(pd.get_dummies(nodes["team"], prefix="is"))
         found = run(nodes, self.edges, truth, method="linear")
-        assert [it["name"] for it in found.summary["columns"]] == ["x"]
+        assert [column["name"] for column in found.summary["columns"]] == ["x"]
 
     def test_a_true_column_is_kept_and_trusted_where_the_edges_confirm_it(self):
         found = self.run(shirt=self.words[self.truth])
@@ -236,7 +236,7 @@ class TestColumnsMadeFromTheLabel:
 
     def test_a_feature_of_a_rare_class_is_no_leak(self):
         flag = (self.known & (self.truth == 0)) | (np.arange(1500) % 150 == 0)
-        assert "flag" in [it["name"] for it in self.run(flag=flag).summary["columns"]]
+        assert "flag" in [column["name"] for column in self.run(flag=flag).summary["columns"]]
 
     def test_true_words_and_halves_of_the_label_are_kept(self):
         remark = "routed to the team " + self.words[self.truth] + " by staff"

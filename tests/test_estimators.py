@@ -203,7 +203,7 @@ NAMES = np.array(list("abcdefgh"))[Y]
     ],
 )
 def test_blank_text_and_masked_labels_are_unknown(y):
-    found, expected = (SmoothedLinear().fit(FEATURES, it, GRAPH) for it in (y, Y))
+    found, expected = (SmoothedLinear().fit(FEATURES, form, GRAPH) for form in (y, Y))
     np.testing.assert_array_equal(found.label_distributions_, expected.label_distributions_)
 
 

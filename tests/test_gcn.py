@@ -29,7 +29,8 @@ def test_neighbourhood_gradient_matches_finite_differences_on_the_whole_graph(ki
     weights = [random.standard_normal(sizes[i : i + 2]) for i in range(len(sizes) - 1)]
     dropouts = [Dropout.at(0.25, 1234567 * (layer + 1)) for layer in range(len(weights))]
     masks = [
-        kept(nodes.keys, size, it) * it.scale for size, it in zip(sizes, dropouts, strict=False)
+        kept(nodes.keys, size, dropout) * dropout.scale
+        for size, dropout in zip(sizes, dropouts, strict=False)
     ]
 
     def loss():

@@ -179,11 +179,11 @@ def test_names_that_are_numbers_win_over_igraphs_counting(write):
 @pytest.mark.parametrize(
     "document",
     [
-        {"nodes": [{"name": it} for it in "abc"], "links": [{"source": 2, "target": 0}]},
-        {"nodes": [{"id": it} for it in "abc"], "links": [{"source": 2, "target": 0}]},
-        {"nodes": [{"id": it} for it in "abc"], "edges": [{"from": "c", "to": "a"}]},
+        {"nodes": [{"name": node} for node in "abc"], "links": [{"source": 2, "target": 0}]},
+        {"nodes": [{"id": node} for node in "abc"], "links": [{"source": 2, "target": 0}]},
+        {"nodes": [{"id": node} for node in "abc"], "edges": [{"from": "c", "to": "a"}]},
         {"nodes": list("abc"), "links": [{"source": {"id": "c"}, "target": {"id": "a"}}]},
-        {"nodes": [{"id": it} for it in "abc"], "adjacency": [[], [], [{"id": "a"}]]},
+        {"nodes": [{"id": node} for node in "abc"], "adjacency": [[], [], [{"id": "a"}]]},
     ],
 )
 def test_node_link_layouts(write, document):

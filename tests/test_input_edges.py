@@ -141,7 +141,7 @@ def test_a_matrix_without_names_must_fit_the_nodes():
 @pytest.mark.parametrize("spelling", [(0, 1), (False, True), ("no", "yes"), (None, "x")])
 def test_all_pairs_with_a_flag(spelling):
     a, b = np.nonzero(~np.eye(SIZE, dtype=bool))
-    assert found({"i": a, "j": b, "met": [spelling[it] for it in MATRIX[a, b]]}) == EXPECTED
+    assert found({"i": a, "j": b, "met": [spelling[flag] for flag in MATRIX[a, b]]}) == EXPECTED
 
 
 def test_all_pairs_with_a_number_ask_for_the_weights():
@@ -164,9 +164,11 @@ def test_edges_as_two_long_rows(write):
     assert found(PAIRS.T) == found(PAIRS.T.tolist()) == found(rows) == EXPECTED
 
 
-@pytest.mark.parametrize("spell", [list, str, *(it.join for it in (";", ", ", " ", "|"))])
+@pytest.mark.parametrize(
+    "spell", [list, str, *(separator.join for separator in (";", ", ", " ", "|"))]
+)
 def test_neighbours_in_one_cell(spell):
-    lists = [spell([f"n{it}" for it in np.flatnonzero(row)]) for row in MATRIX]
+    lists = [spell([f"n{node}" for node in np.flatnonzero(row)]) for row in MATRIX]
     edges = {"who": NAMES, "age": RANDOM.integers(60, size=SIZE), "friends": lists}
     assert found(edges, NODES.assign(id=NAMES)) == NAMED
 

@@ -65,7 +65,9 @@ def pick(*choices):
 )
 def test_each_role_is_found_and_carries_its_signal(role, values):
     accuracy, result = run({"x": values})
-    assert [(it["name"], it["role"]) for it in result.summary["columns"]] == [("x", role)]
+    assert [(column["name"], column["role"]) for column in result.summary["columns"]] == [
+        ("x", role)
+    ]
     assert f"{role}: 'x'" in str(result.summary)
     assert accuracy > 0.97
 

@@ -60,8 +60,8 @@ def test_one_workbook_with_both_sheets(here, people):
     [
         pl.from_pandas,
         pa.Table.from_pandas,
-        lambda it: pl.from_pandas(it).lazy(),
-        lambda it: it.set_index(it.columns[0]),
+        lambda frame: pl.from_pandas(frame).lazy(),
+        lambda frame: frame.set_index(frame.columns[0]),
     ],
 )
 def test_frames(people, convert):
@@ -145,8 +145,8 @@ HABITS = {
 def test_habits_of_saving(write, people, habit):
     nodes, edges, _ = people
     files = [
-        write(name, HABITS[habit](it.to_csv(index=False)))
-        for name, it in (("n.csv", nodes), ("e.csv", edges))
+        write(name, HABITS[habit](frame.to_csv(index=False)))
+        for name, frame in (("n.csv", nodes), ("e.csv", edges))
     ]
     same(table(*files), table(nodes, edges))
 

@@ -71,7 +71,7 @@ def test_a_nodes_key_is_the_start_of_its_ids_md5():
             space, {"id": IDS, "team": ["x", "y"] * 6}, None, None, ReadOptions(label="team")
         )
     assert data.id_hashes.tolist() == [
-        int.from_bytes(hashlib.md5(it.encode()).digest()[:4], "little") for it in IDS
+        int.from_bytes(hashlib.md5(node.encode()).digest()[:4], "little") for node in IDS
     ]
 
 
@@ -194,7 +194,7 @@ def test_whole_number_ends_match_their_own_digits_only(kinds):
         dict(zip(("src", "dst"), kinds, strict=True))
     )
     found, expected = (
-        classify(nodes, it, "team", method="propagation") for it in (edges, edges.astype(str))
+        classify(nodes, form, "team", method="propagation") for form in (edges, edges.astype(str))
     )
     pd.testing.assert_frame_equal(found.table, expected.table)
     assert found.table["id"].tolist() == [*nodes["id"], "10"]

@@ -58,7 +58,7 @@ class TestMarksThatAppearLate:
     share = np.r_[np.arange(390) % 5, np.full(10, 2.5)]
 
     def saved(self, write, delimiter, **columns):
-        pay = [f"{it:,}".replace(",", ".") for it in self.pay]
+        pay = [f"{amount:,}".replace(",", ".") for amount in self.pay]
         return write("n.csv", table(pay=pay, **columns).to_csv(index=False, sep=delimiter))
 
     def test_with_the_option(self, write):
@@ -66,7 +66,7 @@ class TestMarksThatAppearLate:
 
     @pytest.mark.parametrize("delimiter", [";", "\t"])
     def test_settled_by_another_column(self, write, delimiter):
-        share = [f"{it:g}".replace(".", ",") for it in self.share]
+        share = [f"{share:g}".replace(".", ",") for share in self.share]
         same_features(
             self.saved(write, delimiter, share=share), table(pay=self.pay, share=self.share)
         )
@@ -106,11 +106,11 @@ def test_vectors_in_a_cell(write, rows, spell):
 @pytest.mark.parametrize("cell", ["[0.{} 0.25 ... 0.5]", "[0.{}, 0.25, 0.12...", "0.{}, 1, …"])
 def test_vectors_that_were_cut_short(cell):
     with pytest.raises(InputError, match=r"'x'.*cut short with '\.\.\.'"):
-        features(table(x=[cell.format(it) for it in range(400)]))
+        features(table(x=[cell.format(row) for row in range(400)]))
 
 
 def test_lists_of_whole_numbers_of_many_lengths_are_tags():
-    cells = [str([code, *range(10, 10 + it % 4)]) for it, code in enumerate(TRUTH.tolist())]
+    cells = [str([code, *range(10, 10 + row % 4)]) for row, code in enumerate(TRUTH.tolist())]
     assert features(table(x=cells))[1].roles == {"x": "tags"}
 
 
@@ -209,9 +209,9 @@ def test_accounting_formats_and_units(write, spell):
 
 
 def test_a_unit_in_the_singular_and_with_a_given_role():
-    days = table(x=[f"{it} day{'s' * (it != 1)}" for it in COUNTS.tolist()])
+    days = table(x=[f"{count} day{'s' * (count != 1)}" for count in COUNTS.tolist()])
     same_features(days, table(x=COUNTS))
-    few = table(x=[f"{it % 4} kg" for it in COUNTS])
+    few = table(x=[f"{count % 4} kg" for count in COUNTS])
     same_features(few, table(x=COUNTS % 4), roles={"x": "number"}, decimal=".")
 
 
@@ -224,10 +224,10 @@ def test_a_unit_in_the_singular_and_with_a_given_role():
         (COUNTS, "90+", FIFTH),
         (COUNTS * 1000 + 10_000, "not disclosed", FIFTH),
         (COUNTS, "12 months", FIFTH),
-        ([f"{it} kg" for it in COUNTS], "900 g", FIFTH),
-        ([f"{it} kg" for it in COUNTS], "900", FIFTH),
-        ([f"{it} bales" for it in COUNTS], "not weighed", FIFTH),
-        ([f"{1930 + it}-01-02" for it in COUNTS], "never", FIFTH),
+        ([f"{count} kg" for count in COUNTS], "900 g", FIFTH),
+        ([f"{count} kg" for count in COUNTS], "900", FIFTH),
+        ([f"{count} bales" for count in COUNTS], "not weighed", FIFTH),
+        ([f"{1930 + count}-01-02" for count in COUNTS], "never", FIFTH),
     ],
 )
 def test_other_text_among_many_numbers_is_an_error(cells, stray, where):
@@ -243,16 +243,27 @@ def test_other_text_among_many_numbers_is_an_error(cells, stray, where):
         ("x", np.array(["1", "2", "2", "3+", "none"])[COUNTS % 5]),
         (
             "x",
-            [f"{it}{'abg'[it % 3] * odd}" for it, odd in zip(COUNTS, FIFTH.tolist(), strict=True)],
+            [
+                f"{count}{'abg'[count % 3] * odd}"
+                for count, odd in zip(COUNTS, FIFTH.tolist(), strict=True)
+            ],
         ),
-        ("x", np.where(FIFTH, [f"SW{it} 1AA" for it in COUNTS], 10_100 + COUNTS)),
+        ("x", np.where(FIFTH, [f"SW{count} 1AA" for count in COUNTS], 10_100 + COUNTS)),
         ("x", np.where(FIFTH, "unknown", 10_100 + COUNTS)),
         ("postcode", np.where(FIFTH, "abroad", 1000 + 10 * COUNTS)),
-        ("x", [f"{1000 + it} A{'BCD'[it % 3]}" for it in COUNTS]),
-        ("x", [f"{it}{({1: 'st', 2: 'nd', 3: 'rd'}).get(it % 10, 'th')}" for it in COUNTS]),
-        ("x", np.where(FIFTH, [f"1.{it}.2" for it in COUNTS], [f"1.{it}" for it in COUNTS])),
-        ("x", [f"Room {it}" for it in COUNTS]),
-        ("x", [f"{it} {('Elm', 'Oak')[it % 2]}" for it in COUNTS]),
+        ("x", [f"{1000 + count} A{'BCD'[count % 3]}" for count in COUNTS]),
+        (
+            "x",
+            [f"{count}{({1: 'st', 2: 'nd', 3: 'rd'}).get(count % 10, 'th')}" for count in COUNTS],
+        ),
+        (
+            "x",
+            np.where(
+                FIFTH, [f"1.{count}.2" for count in COUNTS], [f"1.{count}" for count in COUNTS]
+            ),
+        ),
+        ("x", [f"Room {count}" for count in COUNTS]),
+        ("x", [f"{count} {('Elm', 'Oak')[count % 2]}" for count in COUNTS]),
     ],
 )
 def test_codes_and_short_scales_are_not_numbers(name, cells):
@@ -272,7 +283,7 @@ class TestNumbersInALaterFile:
     @pytest.mark.parametrize(("delimiter", "mark"), [(";", "."), (",", "."), (";", ",")])
     def test_a_mark_that_may_group_thousands_asks(self, write, spell, delimiter, mark):
         model, expected = self.trained(write, list(map(spell, self.pay)))
-        cells = [f"{it:,}".replace(",", mark) for it in self.pay]
+        cells = [f"{amount:,}".replace(",", mark) for amount in self.pay]
         later = write("later.csv", table(pay=cells).to_csv(index=False, sep=delimiter))
         with pytest.raises(InputError, match=r"'pay'.*--decimal"):
             model.apply(later)
@@ -280,17 +291,17 @@ class TestNumbersInALaterFile:
         pd.testing.assert_frame_equal(found, expected)
 
     def test_the_training_values_settle_three_decimals(self, write):
-        model, expected = self.trained(write, [german(it / 1000, 4) for it in self.pay])
+        model, expected = self.trained(write, [german(amount / 1000, 4) for amount in self.pay])
         later = write("later.csv", table(pay=self.pay / 1000).to_csv(index=False))
         pd.testing.assert_frame_equal(model.apply(later).table, expected)
 
     def test_a_mark_that_was_misread_in_training(self, write):
-        model, _ = self.trained(write, [german(it, 0) for it in self.pay])
+        model, _ = self.trained(write, [german(amount, 0) for amount in self.pay])
         with pytest.raises(InputError, match=r"'pay'.*train again.*--decimal"):
             model.apply(table(pay=list(map(german, self.pay))))
 
     def test_another_unit(self, write):
-        model, expected = self.trained(write, [f"{it} kg" for it in self.pay])
+        model, expected = self.trained(write, [f"{amount} kg" for amount in self.pay])
         pd.testing.assert_frame_equal(model.apply("n.csv").table, expected)
         with pytest.raises(InputError, match=r"'pay' is in 'g'.*in 'kg'"):
-            model.apply(table(pay=[f"{it}000 g" for it in self.pay]))
+            model.apply(table(pay=[f"{amount}000 g" for amount in self.pay]))

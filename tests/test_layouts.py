@@ -118,9 +118,9 @@ def graph_file(random, edges):
         "gml": nx.write_gml,
         "net": nx.write_pajek,
         "adjlist": nx.write_adjlist,
-        "json": lambda it, path: Path(path).write_text(json.dumps(nx.node_link_data(it))),
-        "sif": lambda it, path: Path(path).write_text(
-            "".join(f"{a} pp {b}\n" for a, b in it.edges)
+        "json": lambda graph, path: Path(path).write_text(json.dumps(nx.node_link_data(graph))),
+        "sif": lambda graph, path: Path(path).write_text(
+            "".join(f"{a} pp {b}\n" for a, b in graph.edges)
         ),
     }
     suffix = pick(random, list(writers))

@@ -110,11 +110,11 @@ def test_formulas_stay_text_and_read_back(here, out):
     classify({"id": ids, "team": labels}, None, "team", out=out, probabilities=True)
     if out == "o.csv":
         found = pd.read_csv(out, dtype=str)
-        assert found["id"].tolist() == ["'" + it for it in ids[:5]] + ids[5:]
+        assert found["id"].tolist() == ["'" + node for node in ids[:5]] + ids[5:]
         assert found["label"].tolist()[:2] == ["'" + labels[0], "-1"]
     elif out == "o.xlsx":
         cells = [row[0] for row in openpyxl.load_workbook(out).active.iter_rows(min_row=2)]
-        assert [(cell.value, cell.data_type) for cell in cells] == [(it, "s") for it in ids]
+        assert [(cell.value, cell.data_type) for cell in cells] == [(node, "s") for node in ids]
     else:
         assert pd.read_parquet(out)["id"].tolist() == ids
     again = classify(out, None, "label").table

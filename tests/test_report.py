@@ -44,7 +44,9 @@ def visit(browser):
     page.on("console", lambda message: message.type == "error" and troubles.append(message.text))
     page.on("pageerror", lambda error: troubles.append(error))
     page.on("dialog", lambda dialog: troubles.append(dialog))
-    page.on("request", lambda it: it.is_navigation_request() or troubles.append(it.url))
+    page.on(
+        "request", lambda request: request.is_navigation_request() or troubles.append(request.url)
+    )
 
     def open_report(path):
         page.goto(Path(path).resolve().as_uri())
@@ -141,7 +143,7 @@ def test_a_report_with_one_label_a_class(here, visit):
 @pytest.mark.parametrize("method", ["auto", "gcn", "ogc"])
 def test_a_report_does_not_change_the_predictions(here, people, method):
     tables = (
-        classify(*people[:2], "team", method=method, report=it).table for it in (None, "r.html")
+        classify(*people[:2], "team", method=method, report=path).table for path in (None, "r.html")
     )
     pd.testing.assert_frame_equal(*tables, check_exact=True)
 

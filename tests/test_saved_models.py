@@ -177,7 +177,9 @@ def test_edits_of_a_model_without_a_checksum_raise_no_other_error(here, path):
 
 def by_columns(index, members):
     trees = next(
-        it["state"]["trees_"] for it in index["state"]["members"] if "trees_" in it["state"]
+        member["state"]["trees_"]
+        for member in index["state"]["members"]
+        if "trees_" in member["state"]
     )
     name, edited = trees["children"]["$array"], io.BytesIO()
     np.save(edited, np.asfortranarray(np.load(io.BytesIO(members[name]))))

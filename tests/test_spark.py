@@ -70,7 +70,9 @@ def local_scores(method, **settings):
 
 def same_scores(predictions, expected):
     found = dict(predictions.select("id", "scores").collect())
-    np.testing.assert_allclose([found[it] for it in IDS], expected, atol=1e-4 * np.ptp(expected))
+    np.testing.assert_allclose(
+        [found[node] for node in IDS], expected, atol=1e-4 * np.ptp(expected)
+    )
 
 
 @pytest.mark.parametrize(
@@ -146,8 +148,8 @@ def test_untidy_files_give_the_local_table(cli, people):
     assert status == 0, err
     found, expected = (pd.read_csv(name) for name in ("spark.csv", "local.csv"))
     pd.testing.assert_frame_equal(found, expected, atol=2e-3)
-    found_notes, notes = (json.loads(it)["notes"] for it in (out, local))
-    assert {it for it in notes if "repeated edges" not in it} <= set(found_notes)
+    found_notes, notes = (json.loads(text)["notes"] for text in (out, local))
+    assert {note for note in notes if "repeated edges" not in note} <= set(found_notes)
 
     assert cli("apply", "model", *files, "--engine", "spark", "--out", "folder/")[0] == 0
     applied = pd.read_parquet("folder").set_index("id")
@@ -162,8 +164,8 @@ def test_untidy_files_give_the_local_table(cli, people):
 
 def test_whole_number_ids_and_text_columns(spark, people):
     nodes, edges, truth = people
-    nodes["id"], edges = range(120), edges.map(lambda it: int(it[1:]))
-    both = [spark.createDataFrame(pa.Table.from_pandas(it)) for it in (nodes, edges)]
+    nodes["id"], edges = range(120), edges.map(lambda name: int(name[1:]))
+    both = [spark.createDataFrame(pa.Table.from_pandas(frame)) for frame in (nodes, edges)]
     found = dict(GCN(labelCol="team").fit(*both).predictions.select("id", "label").collect())
     expected = nodelabel.classify(nodes, edges, "team", method="gcn").table["label"]
     assert [found[number] for number in range(120)] == expected.tolist()
@@ -276,7 +278,8 @@ def test_arrays_with_or_without_gaps(spark, gap):
         None if gap and at == 77 else row[:2] for at, row in enumerate(nodes["features"])
     ]
     model = GCN(epochs=5).fit(
-        *(spark.createDataFrame(pa.Table.from_pandas(it)) for it in (nodes, EDGES)), scores=True
+        *(spark.createDataFrame(pa.Table.from_pandas(frame)) for frame in (nodes, EDGES)),
+        scores=True,
     )
     run = nodelabel.classify(nodes, EDGES, "label", method="gcn", settings={"epochs": 5})._run
     same_scores(model.predictions, run.model.scores(run.nodes, run.labels))
@@ -351,7 +354,7 @@ def test_mistakes_with_folders(cli, here, write, name, content, options, message
     write("nodes/1.csv", "id,x,team\na,1,red\nb,2,blue\n")
     write("edges/1.csv", "source,target\na,b\n")
     write(name, content)
-    files = ["--nodes", "nodes", *(it.format(here) for it in options)]
+    files = ["--nodes", "nodes", *(word.format(here) for word in options)]
     files += [] if "--out" in options else ["--out", "out.csv"]
     files += [] if "--edges" in options else ["--edges", "edges"]
     status, _, said = cli("predict", *files, *ON_SPARK)
@@ -370,12 +373,12 @@ def test_5000_nodes_in_any_order_match_the_local_engine(spark, method):
     labels = [None if code < 0 else "abc"[code] for code in y]
     nodes = pd.DataFrame({"id": ids, "label": labels, "features": list(features)})
     edges = pd.DataFrame(ids[np.transpose(graph.nonzero())], columns=["src", "dst"])
-    shuffled = [it.sample(frac=1, random_state=1, ignore_index=True) for it in (nodes, edges)]
+    shuffled = [frame.sample(frac=1, random_state=1, ignore_index=True) for frame in (nodes, edges)]
     kind, settings = (GCN, {"epochs": 20}) if method == "gcn" else (OGC, {"max_iter": 3})
 
     how = {"method": method, "settings": settings, "estimate": False, "probabilities": True}
     expected = nodelabel.classify(nodes, edges, "label", **how).table.set_index("id")
-    frames = [spark.createDataFrame(pa.Table.from_pandas(it)) for it in shuffled]
+    frames = [spark.createDataFrame(pa.Table.from_pandas(frame)) for frame in shuffled]
     on_spark = kind(numPartitions=3, **settings).fit(*frames, probabilities=True).predictions
     for found in (
         nodelabel.classify(*shuffled, "label", **how).table,
