@@ -1,8 +1,9 @@
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
-from graphs import planted
+from graphs import planted, write_planetoid
 
 from nodelabel.cli import main
 from nodelabel.engines import NAMES
@@ -54,3 +55,33 @@ def people():
     )
     pairs = [(f"p{a}", f"p{b}") for a, b in zip(*graph.nonzero(), strict=True) if a != b]
     return nodes, pd.DataFrame(pairs, columns=["source", "target"]), [teams[c] for c in truth]
+
+
+@pytest.fixture
+def random():
+    return np.random.default_rng(7)
+
+
+@pytest.fixture(scope="module")
+def spark():
+    from nodelabel.spark import session
+
+    running = session("local[2]")
+    yield running
+    running.stop()
+
+
+@pytest.fixture
+def planetoid_folder(here):
+    folder = here / "data" / "planetoid"
+    folder.mkdir(parents=True)
+    write_planetoid(folder, "pubmed")
+    return folder
+
+
+@pytest.fixture
+def nothing_is_left_behind(spark):
+    """Checks that a test leaves no cache and no checkpoint in Spark."""
+    yield
+    assert not spark.sparkContext._jsc.getPersistentRDDs()
+    assert spark.sparkContext.getCheckpointDir() is None

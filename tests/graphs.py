@@ -2,10 +2,13 @@
 
 import pickle
 from collections import defaultdict
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
+
+FIXTURES = Path(__file__).parent / "fixtures"
 
 
 def planted(nodes=300, classes=3, columns=60, degree=6, known=0.2, seed=0, purity=0.85):

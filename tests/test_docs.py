@@ -1,6 +1,7 @@
-"""The examples in the README and the docs run, each page in a process of its own."""
+"""The examples in the README and the docs run, and their links lead somewhere."""
 
 import re
+import runpy
 import shlex
 import zipfile
 from pathlib import Path
@@ -23,6 +24,7 @@ COMMANDS = {
     ]
     for page, text in PAGES.items()
 }
+NEEDS = {"engines.md": "torch", "spark.md": "spark"}
 
 
 @pytest.fixture
@@ -40,11 +42,25 @@ def files(here, people):
             archive.writestr(f"cora/cora.{name}", text)
 
 
-@pytest.mark.parametrize("page", sorted(page for page in PAGES if CODE[page] or COMMANDS[page]))
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(page, marks=[pytest.mark.needs(NEEDS[page])] if page in NEEDS else [])
+        for page in sorted(PAGES)
+        if CODE[page] or COMMANDS[page]
+    ],
+)
 def test_examples_run(files, page):
     commands = [words + ["--data-dir", "."] * (words[1] == "cora") for words in COMMANDS[page]]
-    script = f"from nodelabel.cli import main\nfor it in {commands}: assert main(it) == 0, it\n"
-    assert python(script + "".join(CODE[page]) + "print('finished')")[-1] == "finished"
+    script = (
+        f"from nodelabel.cli import main\nfor words in {commands}: assert main(words) == 0, words\n"
+    )
+    script += "".join(CODE[page])
+    if page in NEEDS:  # Keras's back end and Spark's JVM would outlive the test
+        assert python(script + "print('finished')")[-1] == "finished"
+    else:
+        Path("example.py").write_text(script, "utf-8")
+        runpy.run_path("example.py")
 
 
 @pytest.mark.parametrize("page", sorted(PAGES))
@@ -56,3 +72,21 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in [
             re.sub(r"[^\w ]", "", title.lower()).replace(" ", "-") for title in titles
         ]
+
+
+@pytest.mark.needs("torch")
+def test_the_notebook(here):
+    """On a synthetic graph in Cora's files, as the tests use no network."""
+    import nbformat
+    from nbclient import NotebookClient
+
+    write_planetoid(here, "cora")
+    book = nbformat.read(ROOT / "examples" / "ogc_on_cora.ipynb", 4)
+    book.cells[0].source = book.cells[0].source.replace("DATA_DIR = None", "DATA_DIR = '.'")
+    NotebookClient(book, timeout=300, resources={"metadata": {"path": here}}).execute()
+    said = "".join(
+        output.get("text", "") for cell in book.cells for output in cell.get("outputs", ())
+    )
+    assert "torch runs on" in said
+    assert float(re.search(r"([\d.]+)% after", said)[1]) > 85
+    assert "100.0% of the predictions agree" in said

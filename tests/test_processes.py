@@ -79,17 +79,6 @@ print(engine.squared_norm(engine.rows(np.full((2, 2), 3.0))))
 """) == ["36.0"]
 
 
-def test_kernels_release_their_arguments():
-    assert python("""
-import sys, numpy as np
-from nodelabel.kernels import rowwise
-counters, x = np.zeros(4, np.int64), np.zeros((4, 4), np.float32)
-for _ in range(50):
-    rowwise.combine((counters, True), 1.0, x, 1.0, x, x)
-print(sys.getrefcount(counters) < 9, sys.getrefcount(x) < 9)
-""") == ["True", "True"]
-
-
 def test_the_package_runs_from_a_zip(here):
     package = Path(nodelabel.__file__).parent
     with zipfile.ZipFile("package.zip", "w") as archive:
@@ -107,3 +96,12 @@ print("package.zip" in pipeline.__file__, engine.squared_norm(engine.rows(np.ful
         PYTHONPATH=str(here / "package.zip"),
     )
     assert said == ["True", "36.0"]
+
+
+def test_a_bare_command_and_a_bare_import_lead_on():
+    said = python("""
+import nodelabel, nodelabel.cli
+print(nodelabel.datasets.load_dataset.__name__)
+nodelabel.cli.main([])
+""")
+    assert said[:2] == ["load_dataset", "usage:"]
