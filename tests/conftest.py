@@ -1,11 +1,12 @@
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
-from graphs import planted, write_planetoid
+from graphs import people_frames, write_planetoid
 
 from nodelabel.cli import main
+from nodelabel.core.folds import FEWEST_HELD_OUT
 from nodelabel.engines import NAMES
 
 
@@ -42,19 +43,29 @@ def write(here):
 
 @pytest.fixture
 def people():
-    """A node frame with mixed columns, an edge frame, and every node's true team."""
-    features, graph, y, truth = planted(120, known=0.3)
-    teams, dense = ["red", "green", "blue"], features.toarray()
-    nodes = pd.DataFrame(
-        {
-            "id": [f"p{i}" for i in range(120)],
-            "height": 1.5 + 0.125 * dense[:, ::3].sum(1),
-            "city": [["Oslo", "Lima", "New York"][int(n) % 3] for n in dense[:, 1::3].sum(1)],
-            "team": [teams[code] if code >= 0 else None for code in y],
-        }
-    )
-    pairs = [(f"p{a}", f"p{b}") for a, b in zip(*graph.nonzero(), strict=True) if a != b]
-    return nodes, pd.DataFrame(pairs, columns=["source", "target"]), [teams[c] for c in truth]
+    return people_frames()
+
+
+@pytest.fixture
+def hold_out(monkeypatch):
+    """Ends cross-validation after the folds that hold so many labels, as in a large job."""
+    return partial(monkeypatch.setattr, "nodelabel.core.folds.ENOUGH_HELD_OUT")
+
+
+@pytest.fixture
+def few_folds(hold_out):
+    """For tests that judge no estimate."""
+    hold_out(FEWEST_HELD_OUT)
+
+
+@pytest.fixture
+def quick_maps(monkeypatch):
+    """Draws a node at its first two scores, and runs no t-SNE. For tests that judge no map."""
+
+    def embed(snapshots, *_):
+        return np.array([scores[:, :2] for scores in snapshots], float)
+
+    monkeypatch.setattr("nodelabel.report.maps.embed", embed)
 
 
 @pytest.fixture

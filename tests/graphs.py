@@ -83,3 +83,19 @@ def node_frame(truth, known, **columns):
     """Ids that are row numbers, and a `team` that is the class's number where it is known."""
     teams = pd.array(np.where(known, truth, None), "Int64")
     return pd.DataFrame({"id": range(len(truth)), "team": teams, **columns})
+
+
+def people_frames():
+    """A node frame with mixed columns, an edge frame, and every node's true team."""
+    features, graph, y, truth = planted(120, known=0.3)
+    teams, dense = ["red", "green", "blue"], features.toarray()
+    nodes = pd.DataFrame(
+        {
+            "id": [f"p{i}" for i in range(120)],
+            "height": 1.5 + 0.125 * dense[:, ::3].sum(1),
+            "city": [["Oslo", "Lima", "New York"][int(n) % 3] for n in dense[:, 1::3].sum(1)],
+            "team": [teams[code] if code >= 0 else None for code in y],
+        }
+    )
+    pairs = [(f"p{a}", f"p{b}") for a, b in zip(*graph.nonzero(), strict=True) if a != b]
+    return nodes, pd.DataFrame(pairs, columns=["source", "target"]), [teams[c] for c in truth]

@@ -1,5 +1,6 @@
 """Runs Python in a process of its own."""
 
+import multiprocessing
 import os
 import subprocess
 import sys
@@ -17,3 +18,15 @@ def python(code, seconds=600, **environment):
     )
     assert done.returncode == 0, done.stdout[-20_000:] + done.stderr
     return done.stdout.split()
+
+
+def exit_status(code, seconds=120):
+    """Forks the process from one that has imported the package, which saves a second."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["nodelabel.workflows.classify"])
+    process = context.Process(target=exec, args=(code, {}))
+    process.start()
+    process.join(seconds)
+    status = process.exitcode
+    process.kill()
+    return status

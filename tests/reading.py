@@ -1,5 +1,6 @@
-"""Reads input without training on it, for the tests of what a file is taken to mean."""
+"""Reads input with little or no training, for the tests of what a file is taken to mean."""
 
+from nodelabel import classify
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.reader import read_input
 from nodelabel.tables.workspace import workspace
@@ -20,3 +21,8 @@ def labels_of(data):
     return {
         data.ids[row]: known.names[code] for row, code in zip(known.rows, known.codes, strict=True)
     }
+
+
+def quickly(*sources, **options):
+    """`classify` with the cheapest method that uses features, edges and labels."""
+    return classify(*sources, **{"method": "linear", "estimate": False} | options)

@@ -10,6 +10,8 @@ import pytest
 from graphs import planted, write_planetoid
 from processes import python
 
+import nodelabel
+
 ROOT = Path(__file__).parents[1]
 PAGES = {
     path.name: path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
@@ -50,7 +52,9 @@ def files(here, people):
         if CODE[page] or COMMANDS[page]
     ],
 )
-def test_examples_run(files, page):
+@pytest.mark.usefixtures("few_folds", "quick_maps")
+def test_examples_run(files, monkeypatch, page):
+    monkeypatch.setitem(nodelabel.compare.__kwdefaults__, "frames", 1)  # each takes long to draw
     commands = [words + ["--data-dir", "."] * (words[1] == "cora") for words in COMMANDS[page]]
     script = (
         f"from nodelabel.cli import main\nfor words in {commands}: assert main(words) == 0, words\n"

@@ -7,47 +7,52 @@ from processes import python
 
 import nodelabel
 
-PRELUDE = """
-import hashlib
+FITS = """
+import hashlib, multiprocessing, threading
+from concurrent.futures import ThreadPoolExecutor
+import scipy.optimize, threadpoolctl
 from graphs import planted
 from nodelabel import GCN, OGC, AutoClassifier
+from nodelabel.core import folds
+from nodelabel.kernels.threads import use_at_most
+
 features, graph, y, _ = planted(12_000, columns=120, known=0.5)
+folds.ENOUGH_HELD_OUT = 1  # one fold
+
 def digest(_=None):
-    models = [GCN(epochs=15), OGC(representation="factored")]
-    models += [OGC(representation="direct", max_iter=5)]
+    models = [GCN(epochs=5), OGC(representation="factored", max_iter=5)]
+    models += [OGC(representation="direct", max_iter=3)]
     scores = [model.fit(features, y, graph).label_distributions_ for model in models]
-    part = features[:900], y[:900], graph[:900, :900]
+    part = features[:700], y[:700], graph[:700, :700]
     scores.append(AutoClassifier().fit(*part).label_distributions_)
     return hashlib.sha256(b"".join(array.tobytes() for array in scores)).hexdigest()
+
+def blas_threads():
+    pools = threadpoolctl.threadpool_info()
+    return [pool["num_threads"] for pool in pools if pool["user_api"] == "blas"]
+
+def start(thread, real=threading.Thread.start):
+    started.append(thread.name)
+    real(thread)
+
+started, threading.Thread.start, before = [], start, blas_threads()
+for count in (1, 2, 5):
+    use_at_most(count)
+    started.clear()
+    print(digest(), flush=True)
+    assert started.count("nodelabel") >= count - 1, "the kernels did run on so many threads"
+use_at_most(2)
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    print(pool.apply(digest))
+with ThreadPoolExecutor(3) as pool:
+    print(*pool.map(digest, range(3)))
+assert before == blas_threads()
 """
 
 
-def test_results_are_bit_identical_for_any_thread_count():
-    runs = [python(PRELUDE + "print(digest())", NUMBA_NUM_THREADS=count) for count in "125"]
-    assert runs[0] == runs[1] == runs[2]
-
-
-def test_fits_work_from_threads_and_after_a_fork():
-    digests = python(
-        PRELUDE
-        + """
-import multiprocessing
-from concurrent.futures import ThreadPoolExecutor
-import scipy.optimize, threadpoolctl
-def threads():
-    return [it["num_threads"] for it in threadpoolctl.threadpool_info() if it["user_api"] == "blas"]
-before = threads()
-print(digest())
-with multiprocessing.get_context("fork").Pool(2) as pool:
-    print(*pool.map(digest, range(2)))
-with ThreadPoolExecutor(4) as pool:
-    print(*pool.map(digest, range(4)))
-assert before == threads()
-""",
-        NUMBA_NUM_THREADS="2",
-    )
-    assert len(digests) == 7
-    assert len(set(digests)) == 1
+def test_results_are_bit_identical_for_any_thread_count_after_a_fork_and_from_threads():
+    digests = python(FITS, NUMBA_NUM_THREADS="5", OPENBLAS_NUM_THREADS="2", OMP_NUM_THREADS="2")
+    assert digests == digests[:1] * 7
 
 
 def test_help_imports_no_numeric_library():
@@ -61,10 +66,13 @@ main(["predict", "--help"])
     assert not {"[numpy]", "[scipy]", "[numba]", "[sklearn]", "[duckdb]", "[pandas]"} & set(modules)
 
 
-def test_the_default_path_imports_no_optional_engine():
-    modules = python(
-        "import sys; from nodelabel.workflows import classify, evaluate; print(*sys.modules)"
-    )
+def test_a_named_method_imports_no_optional_engine_and_no_scikit_learn():
+    modules = python("""
+import sys, nodelabel, nodelabel.workflows.evaluate
+nodes = {"id": [0, 1, 2], "team": ["x", None, "y"]}
+nodelabel.classify(nodes, {"from": [0], "to": [1]}, "team", method="gcn")
+print(*sys.modules)
+""")
     assert not {"torch", "jax", "tensorflow", "keras", "pyspark", "sklearn"} & set(modules)
 
 

@@ -29,6 +29,7 @@ def test_uses_the_graph_only_where_it_helps_and_knows_its_accuracy(purity, helpe
     )
 
 
+@pytest.mark.usefixtures("few_folds")
 def test_learns_from_the_direction_of_edges():
     random, truth = np.random.default_rng(0), np.arange(600) % 2
     edges = random.integers(300, size=(2000, 2)) * 2 + [0, 1]
@@ -59,12 +60,13 @@ def test_class_shares_are_estimated_when_labels_come_by_quota():
     assert (shifted.transduction_ == truth).mean() > (even.transduction_ == truth).mean() + 0.03
 
 
+@pytest.mark.usefixtures("few_folds")
 def test_a_time_limit_skips_candidates(monkeypatch):
     features, graph, y, truth = planted()
     ticks = iter(range(10**9))
     monkeypatch.setattr(time, "monotonic", lambda: next(ticks) / 100)
     tried = []
-    for limit in (0, 10, None):
+    for limit in (0, 3, None):
         model = AutoClassifier(time_limit=limit).fit(features, y, graph)
         tried.append(sum(candidate["seconds"] is not None for candidate in model.candidates_))
         assert (model.transduction_ == truth).mean() > 0.7

@@ -1,11 +1,17 @@
 """The command `demo`."""
 
+import sys
 from pathlib import Path
 
+import pytest
 
-def test_demo_runs_twice_and_overwrites_nothing(cli):
-    for folder in ("nodelabel-demo", "nodelabel-demo-2"):
+
+@pytest.mark.usefixtures("few_folds", "quick_maps")
+def test_demo_runs_twice_and_overwrites_nothing(cli, monkeypatch):
+    for folder, can_plot in ("nodelabel-demo", True), ("nodelabel-demo-2", False):
         status, text, _ = cli("demo")
         assert (status, "synthetic" in text) == (0, True)
         assert len(Path(folder, "labels.csv").read_text().splitlines()) == 2001
+        assert Path(folder, "report.html").exists() == can_plot
+        monkeypatch.setitem(sys.modules, "plotly", None)
     assert cli("demo", "--out", "nodelabel-demo")[0] == 2

@@ -2,25 +2,37 @@
 
 import json
 import os
-import subprocess
-import sys
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from graphs import FIXTURES
+from processes import python
+from reading import quickly
 
-from nodelabel import InputError, classify
+from nodelabel import InputError
 from nodelabel.models.base import Model
 from nodelabel.support import memory
 from nodelabel.support.files import check_outputs
 
-PREDICT = ["predict", "--nodes", "n.csv", "--edges", "e.csv", "--label", "team", "--method", "gcn"]
+PREDICT = [
+    "predict",
+    "--nodes",
+    "n.csv",
+    "--edges",
+    "e.csv",
+    "--label",
+    "team",
+    "--method",
+    "linear",
+]
 
 
 @pytest.fixture
 def files(here, people):
-    people[0].to_csv("n.csv", index=False)
+    people[0].drop(columns="city").to_csv("n.csv", index=False)
     people[1].to_csv("e.csv", index=False)
 
 
@@ -49,15 +61,18 @@ def test_formats_probabilities_and_json(cli, files, people):
     np.testing.assert_allclose(found.filter(like="p_").max(axis=1), found["confidence"], atol=1e-4)
 
 
-def test_another_process_hash_seed_and_thread_count(files):
-    for run in "12":
-        environment = os.environ | {"PYTHONHASHSEED": run, "NUMBA_NUM_THREADS": run}
-        subprocess.run(
-            [sys.executable, "-m", "nodelabel", *PREDICT[:-2], "--out", f"{run}.csv"],
-            env=environment,
-            check=True,
-        )
-    assert Path("1.csv").read_bytes() == Path("2.csv").read_bytes()
+@pytest.mark.usefixtures("few_folds")
+def test_another_process_hash_seed_and_thread_count(cli, files):
+    automatic = [*PREDICT[:-2], "--out"]
+    assert cli(*automatic, "here.csv")[0] == 0
+    code = f"""
+from nodelabel.cli import main
+from nodelabel.core import folds
+folds.ENOUGH_HELD_OUT = folds.FEWEST_HELD_OUT
+main({[*automatic, "there.csv"]})
+"""
+    python(code, PYTHONHASHSEED="12345", NUMBA_NUM_THREADS="2")
+    assert Path("here.csv").read_bytes() == Path("there.csv").read_bytes()
 
 
 @pytest.mark.parametrize(
@@ -67,7 +82,7 @@ def test_a_failed_write_leaves_the_earlier_files(cli, files, write, monkeypatch,
     def fail(_):
         raise failure
 
-    result = classify("n.csv", "e.csv", "team")
+    result = quickly("n.csv", "e.csv", "team")
     write("o.csv", "earlier")
     write("m.model", "earlier")
     monkeypatch.setattr(os, "fsync", fail)
@@ -103,7 +118,15 @@ def test_bad_paths_are_refused_before_training(cli, files, monkeypatch, outputs,
 def test_a_job_too_large_for_memory(cli, files, monkeypatch):
     monkeypatch.setattr(memory, "available", lambda: 10**9)
     status, _, message = cli(
-        *PREDICT, "--out", "o.csv", "--method", "gcn", "--set", "hidden=8000", "--set", "layers=4"
+        *PREDICT[:-2],
+        "--out",
+        "o.csv",
+        "--method",
+        "gcn",
+        "--set",
+        "hidden=8000",
+        "--set",
+        "layers=4",
     )
     assert status == 2
     assert "needs about 3.6 GB of memory, but 1.0 GB is available. Use a smaller" in message
@@ -114,7 +137,7 @@ def test_a_job_too_large_for_memory(cli, files, monkeypatch):
     "out", ["parts/a.parquet", "parts/new.csv", "parts/more/o.csv", "link/o.csv", "b.parquet"]
 )
 def test_outputs_within_an_input_folder_are_refused(cli, people, command, out):
-    classify(*people[:2], "team", method="mlp", estimate=False, save="m.model")
+    shutil.copy(FIXTURES / "v1-mlp.nodelabel", "m.model")
     Path("parts/more").mkdir(parents=True)
     people[0][:60].to_parquet("parts/a.parquet")
     people[0][60:].to_parquet("b.parquet")

@@ -16,6 +16,7 @@ ITERATIVE = [OGC, GCN, MLP, SmoothedLinear, LabelPropagation]
 ALL = [*ITERATIVE, AutoClassifier]
 ON_GRAPHS = [kind for kind in ALL if kind is not MLP]
 ON_FEATURES = [kind for kind in ALL if kind is not LabelPropagation]
+pytestmark = pytest.mark.usefixtures("few_folds")
 
 
 def exceptions(estimator):
@@ -88,12 +89,13 @@ def test_without_features_and_without_evidence(kind):
 @pytest.mark.parametrize("kind", ALL)
 def test_ways_to_say_unknown(kind):
     features, graph, y, _ = planted()
-    expected, words = kind().fit(features, y, graph).transduction_, np.array(["a", "b", "c", None])
+    model = kind(time_limit=0) if kind is AutoClassifier else kind()
+    expected, words = model.fit(features, y, graph).transduction_, np.array(["a", "b", "c", None])
     for form in (np.where(y < 0, np.nan, y), pd.Series(y).where(y >= 0).astype("Int64")):
-        np.testing.assert_array_equal(kind().fit(features, form, graph).transduction_, expected)
+        np.testing.assert_array_equal(model.fit(features, form, graph).transduction_, expected)
     for form in (words[y], pd.Series(words[y], dtype="string"), [word or -1 for word in words[y]]):
         np.testing.assert_array_equal(
-            kind().fit(features, form, graph).transduction_, words[expected]
+            model.fit(features, form, graph).transduction_, words[expected]
         )
 
 

@@ -27,6 +27,7 @@ HELD_OUT = np.where(Y == -1, TRUTH, -1)
 
 
 @pytest.mark.parametrize("kind", [GCN, OGC, SmoothedLinear, LabelPropagation, AutoClassifier])
+@pytest.mark.usefixtures("few_folds")
 def test_a_model_fitted_with_a_graph_asks_for_one(kind):
     model = kind().fit(FEATURES, Y, GRAPH)
     for method in (model.predict, model.predict_proba, model.decision_function):

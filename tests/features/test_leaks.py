@@ -5,8 +5,7 @@ import pandas as pd
 import pytest
 from graphs import community_edges, node_frame
 from outcomes import noisy_columns, outcome
-
-from nodelabel import classify
+from reading import quickly
 
 
 class TestColumnsMadeFromTheLabel:
@@ -21,6 +20,11 @@ class TestColumnsMadeFromTheLabel:
 
     def run(self, edges=edges, **columns):
         return outcome(self.nodes.assign(**columns), edges, self.truth, method="linear")
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def clean(cls):
+        return cls().run()
 
     @pytest.mark.parametrize(
         "columns",
@@ -37,8 +41,8 @@ class TestColumnsMadeFromTheLabel:
         ],
         ids=lambda columns: next(iter(columns)),
     )
-    def test_they_are_named_and_not_learned_from(self, columns):
-        found, clean = self.run(**columns), self.run()
+    def test_they_are_named_and_not_learned_from(self, clean, columns):
+        found = self.run(**columns)
         assert found.labels.equals(clean.labels)
         assert found.estimate == clean.estimate
         (note,) = (note for note in found.summary["notes"] if "made from the label" in note)
@@ -77,9 +81,9 @@ class TestColumnsMadeFromTheLabel:
         found = outcome(nodes, None, self.truth, method="linear")
         assert "'rate'" in found.summary["estimate_withheld"]
 
-    def test_a_blurred_leak_shows_in_the_neighbours(self):
+    def test_a_blurred_leak_shows_in_the_neighbours(self, clean):
         blur = 0.3 * np.random.default_rng(4).standard_normal(1500)
-        assert self.run(score=self.stale + blur).labels.equals(self.run().labels)
+        assert self.run(score=self.stale + blur).labels.equals(clean.labels)
 
     def test_a_leak_within_an_embedding_shows_in_the_predictions(self):
         blur = 0.3 * np.random.default_rng(4).standard_normal((1500, 2))
@@ -95,7 +99,7 @@ def test_a_column_that_gives_the_label_away(people):
     leaky = nodes.assign(
         shirt=[f"{team} shirt" for team in truth], score=codes + np.linspace(0, 0.9, 120)
     )
-    notes = classify(leaky, edges, "team").summary["notes"]
+    notes = quickly(leaky, edges, "team").summary["notes"]
     assert [note.split("'")[1] for note in notes if "gives the label away" in note] == [
         "shirt",
         "score",

@@ -83,6 +83,7 @@ def test_ids_as_text():
 
 
 @pytest.mark.parametrize("method", ["auto", "ogc", "gcn", "mlp"])
+@pytest.mark.usefixtures("few_folds")
 def test_scale_does_not_matter(method):
     awkward = {
         "big": 1e9 + 1e6 * OTHER,
@@ -119,6 +120,7 @@ def test_lists_of_unequal_length():
         run({"x": [[1.0, x] for x in SIGNAL[:-1]] + [[1.0]]})
 
 
+@pytest.mark.usefixtures("few_folds")
 def test_wordy_ids_are_used_as_text():
     random, truth = np.random.default_rng(0), np.arange(400) % 2
     words = ["".join(random.choice(list("ghiklmnop"), 6)) for _ in range(40)]

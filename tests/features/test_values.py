@@ -1,5 +1,8 @@
 """The values of feature columns arrive whole, on their own nodes, whatever the order of rows."""
 
+import pickle
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -24,15 +27,21 @@ def table(**columns):
 
 def features(source, **options):
     """The encoded features as a dense matrix, by id; and the encoder."""
-    with workspace() as space:
+    with workspace(threads=1) as space:
         options = ReadOptions(label="team", **options)
         data = read_input(space, source, None, None, options)
         encoder, nodes, _ = fit_features(space, data, options)
     return sp.csr_array(nodes.features).toarray()[np.argsort(data.ids)], encoder
 
 
+@cache
+def clean_features(pickled_frame):
+    return features(pickle.loads(pickled_frame))[0]
+
+
 def same_features(source, clean, **options):
-    np.testing.assert_allclose(features(source, **options)[0], features(clean)[0], rtol=1e-6)
+    expected = clean_features(pickle.dumps(clean))  # many cases share one clean table
+    np.testing.assert_allclose(features(source, **options)[0], expected, rtol=1e-6)
 
 
 def accuracy(nodes, truth=TRUTH, **options):

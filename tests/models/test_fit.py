@@ -12,6 +12,7 @@ from nodelabel.models.registry import METHODS, create_model
 
 
 @pytest.mark.parametrize("method", METHODS)
+@pytest.mark.usefixtures("few_folds")
 def test_the_scores_of_some_rows_are_those_of_the_full_fit(method):
     features, graph, y, _ = planted(120)
     labels, rows = Labels.of(y, Multiclass(np.arange(3))), np.array([77, 0, 119, 5, 42])

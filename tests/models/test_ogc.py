@@ -7,7 +7,13 @@ import scipy.sparse as sp
 from graphs import planted, row_scaled
 
 from nodelabel import OGC
-from nodelabel.models.ogc.embedding import Direct, Factored, cheaper_representation, lazy_powers
+from nodelabel.models.ogc.embedding import (
+    Direct,
+    Factored,
+    Sizes,
+    cheaper_representation,
+    lazy_powers,
+)
 
 
 @pytest.mark.parametrize("representation", ["factored", "direct"])
@@ -64,8 +70,10 @@ def test_lazy_powers_hold_on_the_whole_spectrum(beta, last):
 
 def test_the_representation_follows_the_cost():
     size = 10**6
-    assert cheaper_representation(size, 21 * size, 50_000, 20 * size, 8, 250, 0.1, 64) is Factored
-    assert cheaper_representation(size, 21 * size, 32, 32 * size, 100, 250, 0.1, 64) is Direct
+    wide = Sizes(size, 21 * size, 50_000, 20 * size, classes=8, corrected=250, iterations=64)
+    narrow = wide._replace(columns=32, feature_entries=32 * size, classes=100)
+    assert cheaper_representation(wide, beta=0.1, latency=0) is Factored
+    assert cheaper_representation(narrow, beta=0.1, latency=0) is Direct
 
 
 def test_wide_sparse_features_are_never_dense():

@@ -1,19 +1,21 @@
 """A run that is told to stop leaves no partial file and no copy of its input."""
 
-import os
 import signal
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
+from processes import exit_status
 
 COMMAND = """
 from nodelabel.cli import main
-sys.exit(main("predict --nodes n.csv --edges e.csv --label team --method mlp --out {out}".split()))
+words = "predict --nodes n.csv --edges e.csv --label team --method linear --out {out}"
+sys.exit(main(words.split()))
 """
 PRELUDE = """
-import os, signal, sys, threading, time
+import os, signal, sys, tempfile, threading, time
+
+tempfile.tempdir = os.path.abspath("temporary")
+os.dup2(os.open({said!r}, os.O_WRONLY | os.O_CREAT), 2)
 
 def stop_soon():
     threading.Timer(0.1, os.kill, [os.getpid(), signal.{name}]).start()
@@ -77,9 +79,9 @@ os.fsync, shutil.rmtree = stop_and_wait, rmtree
 
 
 @pytest.fixture
-def run(here, people):
+def run(here, people, tmp_path_factory):
     """Runs a program, and checks that the folder is afterwards as it was."""
-    people[0].to_csv("n.csv", index=False)
+    people[0].drop(columns="city").to_csv("n.csv", index=False)
     people[1].to_csv("e.csv", index=False)
     Path("temporary").mkdir()
     for name in ("o.csv", "o.xlsx"):
@@ -89,16 +91,10 @@ def run(here, people):
         return {path: path.is_file() and path.read_bytes() for path in here.rglob("*")}
 
     def run_program(code, name="SIGTERM"):
-        before = contents()
-        done = subprocess.run(
-            [sys.executable, "-c", PRELUDE.format(name=name) + code],
-            env=os.environ | {"TMPDIR": str(here / "temporary")},
-            capture_output=True,
-            text=True,
-            timeout=120,
-        )
+        before, said = contents(), tmp_path_factory.mktemp("said") / "stderr"
+        status = exit_status(PRELUDE.format(name=name, said=str(said)) + code)
         assert contents() == before
-        return done.returncode, done.stderr
+        return status, said.read_text()
 
     return run_program
 

@@ -2,6 +2,7 @@
 
 import gzip
 import re
+from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -11,13 +12,19 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from graphs import planted
+from graphs import people_frames, planted
+from reading import quickly
 
-from nodelabel import InputError, classify
+from nodelabel import InputError
 
 
 def table(*sources, label="team", **options):
-    return classify(*sources, label=label, method="gcn", estimate=False, **options).table
+    return quickly(*sources, label=label, **options).table
+
+
+@cache
+def clean_table():
+    return table(*people_frames()[:2])
 
 
 def same(found, expected):
@@ -39,7 +46,7 @@ def test_table_formats(here, people, name, save):
     nodes, edges, _ = people
     save(nodes, f"n{name}")
     save(edges, f"e{name}")
-    same(table(f"n{name}", f"e{name}"), table(nodes, edges))
+    same(table(f"n{name}", f"e{name}"), clean_table())
 
 
 @pytest.mark.parametrize("text", ["id team\na x\nb \nc \nd y\n", "id  team\na   x\nb\nc\nd   y\n"])
@@ -52,7 +59,7 @@ def test_one_workbook_with_both_sheets(here, people):
     with pd.ExcelWriter("book.xlsx") as book:
         edges.to_excel(book, sheet_name="Edges", index=False)
         nodes.to_excel(book, sheet_name="Nodes", index=False)
-    same(table("book.xlsx", "book.xlsx"), table(nodes, edges))
+    same(table("book.xlsx", "book.xlsx"), clean_table())
 
 
 @pytest.mark.parametrize(
@@ -66,7 +73,7 @@ def test_one_workbook_with_both_sheets(here, people):
 )
 def test_frames(people, convert):
     nodes, edges, _ = people
-    same(table(convert(nodes), convert(edges)), table(nodes, edges))
+    same(table(convert(nodes), convert(edges)), clean_table())
 
 
 @pytest.mark.parametrize("save", [None, nx.write_graphml, nx.write_gml, nx.write_gexf])
@@ -79,7 +86,7 @@ def test_graph_formats(here, people, save):
     graph.add_edges_from(edges.to_numpy().tolist())
     if save:
         save(graph, path := f"g.{save.__name__.split('_')[1]}")
-    same(table(graph=path if save else graph), table(nodes, edges))
+    same(table(graph=path if save else graph), clean_table())
     fewer = nodes.drop(columns="city")
     same(table(fewer, graph=path if save else graph), table(fewer, edges))
 
@@ -148,7 +155,8 @@ def test_habits_of_saving(write, people, habit):
         write(name, HABITS[habit](frame.to_csv(index=False)))
         for name, frame in (("n.csv", nodes), ("e.csv", edges))
     ]
-    same(table(*files), table(nodes, edges))
+    assert Path("n.csv").read_bytes() != nodes.to_csv(index=False).encode()
+    same(table(*files), clean_table())
 
 
 def test_a_hash_within_a_row_is_data(write):
@@ -192,7 +200,7 @@ def test_labels_in_their_own_file(write, people, header):
     write("l.csv", nodes[["id", "team"]].dropna()[::-1].to_csv(index=False, header=header))
     same(
         table(nodes.drop(columns="team"), edges, labels="l.csv", label="team" if header else None),
-        table(nodes, edges),
+        clean_table(),
     )
 
 
@@ -211,13 +219,13 @@ def test_labels_in_their_own_file(write, people, header):
 )
 def test_edge_layouts(write, text):
     nodes = {"id": list("abcd"), "team": ["x", None, "y", None]}
-    result = classify(nodes, write("e.txt.gz", gzip.compress(text.encode())), "team", method="gcn")
+    result = quickly(nodes, write("e.txt.gz", gzip.compress(text.encode())), "team")
     assert (result.summary["edges"], result.table["label"].tolist()) == (2, list("xxyy"))
 
 
 def test_a_first_edge_between_unlisted_nodes_is_kept(write):
     nodes, filler = {"id": ["a", "b"], "team": ["x", "y"]}, "".join(f"b,k{i}\n" for i in range(300))
-    assert classify(nodes, write("e.csv", f"p,q\n{filler}a,p\n"), "team").summary["edges"] == 302
+    assert quickly(nodes, write("e.csv", f"p,q\n{filler}a,p\n"), "team").summary["edges"] == 302
 
 
 def test_edge_columns_can_be_named():
@@ -252,7 +260,7 @@ def test_edge_columns_can_be_named():
             "id,age,team\n" + "".join(f"n{i},{i},{i % 2}\n" for i in range(400)) + "z,4O,\n",
             "'age', id 'z': '4O' is not a usable number",
         ),
-        (gzip.compress(b"id,team\n" * 50)[:-12], "n.csv cannot be read"),
+        (gzip.compress(b"id,team\n" * 50, mtime=0)[:-12], "n.csv cannot be read"),
         (b"PAR1 and nothing", "n.csv cannot be read"),
     ],
     ids=lambda value: str(value)[:20],
@@ -269,5 +277,4 @@ def test_broken_files(cli, write, text, message):
 def test_names_that_look_like_sql_are_names(people):
     nodes, edges, _ = people
     odd = {"team": "x\"; drop table roster; --'", "city": "it's", "id": "select"}
-    found = classify(nodes.rename(columns=odd), edges, odd["team"]).table
-    pd.testing.assert_frame_equal(found, classify(nodes, edges, "team").table)
+    same(table(nodes.rename(columns=odd), edges, label=odd["team"]), clean_table())

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 import pytest
-from reading import edges_of, labels_of, read
+from reading import edges_of, labels_of, quickly, read
 
 from nodelabel import InputError, classify, load
 from nodelabel.tables import samples
@@ -78,23 +78,23 @@ def test_numeric_ids_in_parquet_match_a_csv(write, kind):
     pd.DataFrame(
         {"id": np.array([3, 10, 42, 90000], kind), "team": ["x", None, "y", None]}
     ).to_parquet("n.parquet")
-    found = classify("n.parquet", write("e.csv", "3,10\n42,90000\n"), "team").table
+    found = quickly("n.parquet", write("e.csv", "3,10\n42,90000\n"), "team").table
     assert (found["id"].tolist(), "".join(found["label"])) == (["3", "10", "42", "90000"], "xxyy")
 
 
 def test_repeated_ids(people):
     nodes, edges, _ = people
-    result = classify(pd.concat([nodes[:50], nodes[10:]]), edges, "team")
-    pd.testing.assert_frame_equal(result.table, classify(nodes, edges, "team").table)
+    result = quickly(pd.concat([nodes[:50], nodes[10:]]), edges, "team")
+    pd.testing.assert_frame_equal(result.table, quickly(nodes, edges, "team").table)
     assert "merged 40 rows" in str(result.summary)
     with pytest.raises(InputError, match="the id 'p7' is on several rows that differ"):
-        classify(pd.concat([nodes, nodes[7:8].assign(height=9)]), edges, "team")
+        quickly(pd.concat([nodes, nodes[7:8].assign(height=9)]), edges, "team")
 
 
 def test_nodes_that_only_edges_name_follow_the_table(people):
     nodes, edges, truth = people
     listed = nodes.dropna()[["id", "team"]]
-    result = classify(listed, edges, "team")
+    result = quickly(listed, edges, "team")
     assert result.table["id"].tolist()[: len(listed)] == listed["id"].tolist()
     assert f"added {len(result.table) - len(listed)} nodes" in str(result.summary)
     assert (

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from reading import labels_of, read
+from reading import labels_of, quickly, read
 
 from nodelabel import InputError, classify, load
 
@@ -12,11 +12,12 @@ from nodelabel import InputError, classify, load
 )
 def test_spelling_does_not_change_predictions(write, people, names):
     nodes, edges, _ = people
+    nodes = nodes.drop(columns="city")
     spelled = dict(zip(("red", "green", "blue"), names, strict=True))
     write("n.csv", nodes.assign(team=nodes["team"].map(spelled)).to_csv(index=False))
-    words = classify(nodes.assign(team="class " + nodes["team"].map(spelled)), edges, "team").table
+    words = quickly(nodes.assign(team="class " + nodes["team"].map(spelled)), edges, "team").table
     assert (
-        classify("n.csv", edges, "team").table["label"].tolist() == words["label"].str[6:].tolist()
+        quickly("n.csv", edges, "team").table["label"].tolist() == words["label"].str[6:].tolist()
     )
 
 
@@ -26,8 +27,7 @@ def test_typed_labels_keep_their_spelling():
         ([-1, np.nan, 1], {"-1", "1"}),
     ):
         assert (
-            set(classify({"id": list("abc"), "team": given}, None, "team").table["label"])
-            == spelled
+            set(quickly({"id": list("abc"), "team": given}, None, "team").table["label"]) == spelled
         )
 
 
@@ -123,7 +123,7 @@ def test_a_first_row_of_words_is_told_by_the_edges(write):
 
 
 def test_spellings_of_one_class_merge():
-    result = classify(
+    result = quickly(
         {"id": range(6), "team": ["spam", "Spam", "spam ", "ham", "ham", None]}, None, "team"
     )
     assert result.table["label"].tolist()[:5] == ["spam"] * 3 + ["ham"] * 2

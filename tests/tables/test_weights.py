@@ -3,13 +3,14 @@
 import numpy as np
 import pandas as pd
 import pytest
+from reading import quickly
 
 from nodelabel import InputError, classify
 
 
 @pytest.mark.parametrize("method", ["ogc", "gcn"])
 def test_repeats_reversals_and_loops_change_nothing(people, method):
-    nodes, edges, _ = people
+    nodes, edges = people[0].drop(columns="city"), people[1]
     back, loops = edges.set_axis(["target", "source"], axis=1), edges.assign(target=edges["source"])
     result = classify(
         nodes, pd.concat([edges, edges[:9], back[::2], loops[:5]]), "team", method=method
@@ -19,12 +20,12 @@ def test_repeats_reversals_and_loops_change_nothing(people, method):
 
 
 def test_the_greatest_weight_counts_whatever_its_unit(people):
-    nodes, edges, _ = people
+    nodes, edges = people[0].drop(columns="city"), people[1]
     edges = edges.assign(weight=np.random.default_rng(0).integers(1, 9, len(edges)))
-    expected = classify(nodes, edges, "team").table
+    expected = quickly(nodes, edges, "team").table
     again = pd.concat([edges.assign(weight=1), edges]).eval("weight = weight / 1024")
-    pd.testing.assert_frame_equal(classify(nodes, again, "team").table, expected)
-    assert not classify(nodes, edges, "team", weight="none").table.equals(expected)
+    pd.testing.assert_frame_equal(quickly(nodes, again, "team").table, expected)
+    assert not quickly(nodes, edges, "team", weight="none").table.equals(expected)
 
 
 @pytest.mark.parametrize("weight", ["-1", "NaN", "inf", "", "heavy"])

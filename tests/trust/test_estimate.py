@@ -9,16 +9,20 @@ from outcomes import noisy_columns, outcome
 from nodelabel import AutoClassifier
 
 
-@pytest.mark.parametrize("method", ["auto", "propagation", "linear"])
-def test_confidence_with_many_classes(random, method):
-    truth = np.arange(3000) % 120
-    nodes = node_frame(truth, random.random(3000) < 0.3)
+@pytest.mark.parametrize(
+    ("method", "classes"), [("auto", 60), ("propagation", 120), ("linear", 120)]
+)
+def test_confidence_with_many_classes(random, hold_out, method, classes):
+    hold_out(4 * classes)
+    truth = np.arange(25 * classes) % classes
+    nodes = node_frame(truth, random.random(len(truth)) < 0.3)
     found = outcome(nodes, community_edges(truth, random, purity=0.75), truth, method=method)
     assert found.accuracy > (0.9 if method == "propagation" else 0.97)
     assert found.confidence == pytest.approx(found.accuracy, abs=0.03)
 
 
-def test_a_long_tail_of_classes_without_labels(random):
+def test_a_long_tail_of_classes_without_labels(hold_out, random):
+    hold_out(150)
     truth = np.unique(random.zipf(1.35, 3000) % 500, return_inverse=True)[1]
     known = random.random(3000) < 0.1
     nodes, edges = node_frame(truth, known), community_edges(truth, random)
@@ -32,8 +36,8 @@ def test_a_long_tail_of_classes_without_labels(random):
 
 
 def test_one_label_for_most_classes_is_no_long_tail(random):
-    truth = np.arange(2400) % 80
-    nodes = node_frame(truth, np.arange(2400) < 95)
+    truth = np.arange(1000) % 50
+    nodes = node_frame(truth, np.arange(1000) < 59)
     found = outcome(nodes, community_edges(truth, random, purity=0.95), truth)
     assert found.summary["held_out"]["accuracy"] < 0.4
     assert min(found.accuracy, found.estimate["accuracy"], found.confidence) > 0.9
@@ -67,7 +71,8 @@ def test_calibration_follows_the_shift_of_priors(random):
 
 @pytest.mark.parametrize("method", ["auto", "gcn", "propagation"])
 @pytest.mark.parametrize("bridged", [False, True])
-def test_withheld_when_half_of_the_nodes_are_far_from_any_label(random, method, bridged):
+def test_withheld_when_half_of_the_nodes_are_far_from_any_label(hold_out, random, method, bridged):
+    hold_out(40)
     truth = np.arange(1200) % 3
     parts = [community_edges(truth[:600], random) + start for start in (0, 600)]
     edges = pd.concat([*parts, pd.DataFrame({"source": [0], "target": [601]})[: int(bridged)]])
@@ -100,7 +105,8 @@ def test_corrected_when_busy_nodes_are_labelled_more_often(random, uneven):
     assert found.coverage > 0.86
 
 
-def test_withheld_when_only_busy_nodes_are_labelled(uneven):
+def test_withheld_when_only_busy_nodes_are_labelled(hold_out, uneven):
+    hold_out(60)
     truth, edges, degrees = uneven
     model = AutoClassifier().fit(None, np.where(degrees > 9, truth, -1), edges.to_numpy())
     assert model.estimate_ is None

@@ -71,8 +71,8 @@ def test_summary_sets_and_review_through_the_command_line(cli, method):
     assert review["reason"].str.contains("%").all()
 
 
-def test_a_review_covers_labels_that_the_estimate_left_out(people, monkeypatch):
-    monkeypatch.setattr("nodelabel.core.folds.ENOUGH_HELD_OUT", 30)
+def test_a_review_covers_labels_that_the_estimate_left_out(people, hold_out):
+    hold_out(30)
     nodes, edges, truth = people
     wrong = [
         {"red": "blue"}.get(team, "red") if i % 12 == 0 else team for i, team in enumerate(truth)

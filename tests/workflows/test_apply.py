@@ -19,6 +19,7 @@ def accuracy(table):
 
 
 @pytest.mark.parametrize("method", ["auto", "ogc", "gcn", "linear"])
+@pytest.mark.usefixtures("few_folds")
 def test_a_model_without_features_needs_no_labels(here, method):
     first = classify(NODES[["id", "team"]], EDGES, "team", method=method, save="model")
     found = nodelabel.load("model").apply(NODES[["id"]], EDGES).table
@@ -51,6 +52,7 @@ def test_a_model_that_cannot_do_without_labels_refuses(name):
         model.apply(nodes, FIXTURES / "edges.csv")
 
 
+@pytest.mark.usefixtures("few_folds")
 def test_no_second_blend_is_kept_where_the_features_say_nothing(random):
     model = classify(NODES.assign(x=random.random(900)), EDGES, "team").labeller
     with pytest.raises(InputError, match="spreads known labels"):

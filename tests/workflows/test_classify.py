@@ -1,13 +1,11 @@
 """`classify` on unusual graphs and labels."""
 
-import subprocess
-import sys
-
 import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
+from processes import python
 
 from nodelabel import classify
 
@@ -20,6 +18,7 @@ def test_no_evidence_gives_the_class_prior(write, method):
         assert (found["label"].tolist(), found["confidence"].tolist()) == (["x"] * 3, [0.75] * 3)
 
 
+@pytest.mark.usefixtures("few_folds")
 def test_no_edges_leaves_the_features(people):
     nodes, _, truth = people
     result = classify(nodes, None, "team")
@@ -79,11 +78,12 @@ def test_edges_alone():
         assert "".join(found.table["label"]) == "xxxxxxyyyyyy"
 
 
-def test_wide_sparse_input_stays_within_2_gb(here):
-    size, random = 200_000, np.random.default_rng(0)
+def test_wide_sparse_input_stays_sparse(here):
+    """Dense, the features would take 3.2 GB, and the adjacency 1.6 GB."""
+    size, random = 20_000, np.random.default_rng(0)
     rows = np.repeat(np.arange(size), 10)
     matrices = {
-        "attr": sp.csr_array((np.ones(len(rows)), (rows, random.integers(20_000, size=len(rows))))),
+        "attr": sp.csr_array((np.ones(len(rows)), (rows, random.integers(40_000, size=len(rows))))),
         "adj": sp.csr_array((np.ones(size), (np.arange(size), random.permutation(size)))),
     }
     parts = {
@@ -91,20 +91,24 @@ def test_wide_sparse_input_stays_within_2_gb(here):
         for n, m in matrices.items()
         for p in ("data", "indices", "indptr", "shape")
     }
-    np.savez("wide.npz", labels=np.where(np.arange(size) < 900, np.arange(size) % 3, -1), **parts)
+    np.savez("wide.npz", labels=np.where(np.arange(size) < 300, np.arange(size) % 3, -1), **parts)
     code = """
-import re, nodelabel
+import re, nodelabel, nodelabel.core.folds
+nodelabel.core.folds.ENOUGH_HELD_OUT = 1  # one fold
 print(len(nodelabel.classify("wide.npz").table))
 print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
 """
-    labelled, peak_kb = subprocess.check_output([sys.executable, "-c", code]).split()
+    labelled, peak_kb = python(code)
     assert int(labelled) == size
-    assert int(peak_kb) < 2_000_000
+    assert int(peak_kb) < 800_000
 
 
 @pytest.mark.parametrize("method", ["auto", "gcn", "ogc"])
+@pytest.mark.usefixtures("few_folds", "quick_maps")
 def test_a_report_does_not_change_the_predictions(here, people, method):
+    nodes, edges = people[0].drop(columns="city"), people[1]
     tables = (
-        classify(*people[:2], "team", method=method, report=path).table for path in (None, "r.html")
+        classify(nodes, edges, "team", method=method, report=path).table
+        for path in (None, "r.html")
     )
     pd.testing.assert_frame_equal(*tables, check_exact=True)

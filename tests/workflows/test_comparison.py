@@ -18,7 +18,11 @@ from nodelabel.models.base import Model
 def test_compare_on_a_data_set(here):
     features, graph, _, truth = planted(200)
     result = nodelabel.compare(
-        Dataset("toy", features, graph, truth), epochs=100, split="first:30", out="pictures"
+        Dataset("toy", features, graph, truth),
+        epochs=100,
+        frames=4,
+        split="first:30",
+        out="pictures",
     )
     alone = GCN(epochs=100).fit(features, np.where(np.arange(200) < 30, truth, -1), graph)
     assert (
@@ -29,11 +33,7 @@ def test_compare_on_a_data_set(here):
 
     table = pd.read_csv("pictures/coordinates.csv")
     steps = table.groupby("method")["step"].unique()
-    assert (steps["GCN"].tolist(), len(steps["OGC"]), len(table)) == (
-        [20, 40, 60, 80, 100],
-        5,
-        3000,
-    )
+    assert (steps["GCN"].tolist(), len(steps["OGC"]), len(table)) == ([25, 50, 75, 100], 4, 2400)
     last = table.query("method == 'GCN' and step == 100")[["x", "y"]]
     assert trustworthiness(alone.decision_function(features, graph), last) > 0.97
     with Image.open("pictures/animation.gif") as animation, Image.open("pictures/grid.png") as grid:

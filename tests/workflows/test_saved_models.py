@@ -21,6 +21,8 @@ import nodelabel
 from nodelabel import InputError, classify
 from nodelabel.models.registry import OFFERED
 
+pytestmark = pytest.mark.usefixtures("few_folds")
+
 
 @pytest.mark.parametrize("ignore", [[], ["height", "city"], ["city"]])
 @pytest.mark.parametrize("method", OFFERED)
@@ -152,7 +154,7 @@ def edit_at_random(random, index, members):
 
 @pytest.mark.parametrize("method", OFFERED)
 def test_any_edit_of_a_model_is_refused(here, people, method):
-    classify(*people[:2], "team", method=method, save="m.model")
+    classify(*people[:2], "team", method=method, roles={"city": "category"}, save="m.model")
     nodelabel.load(rewritten(lambda *_: None))  # unpacking it and packing it again is no edit
     for seed in range(40):
         with pytest.raises(InputError, match=r"damaged|newer"):

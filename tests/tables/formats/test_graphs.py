@@ -212,7 +212,7 @@ def test_pajek(write):
     ("name", "text"),
     [
         ("g.sif", "a pp b c\nd\n"),
-        ("g.sif.gz", gzip.compress(b"a\tbinds to\tb\tc\r\nd\t\r\n")),
+        ("g.sif.gz", gzip.compress(b"a\tbinds to\tb\tc\r\nd\t\r\n", mtime=0)),
         ("g.adjlist", "#prog.py\n# GMT today\n#\na b c\nd\n"),
         ("g.adjlist", "#by hand\na b c # two edges\nd\n"),
         ("g.adjlist", "a,b,c\nd\n"),
@@ -266,6 +266,16 @@ def test_a_matrix_beside_a_table_without_ids(here):
     scipy.io.mmwrite("g.mtx", PATHS)
     nodes = {"height": [1.5, 0.5, 2.5, 1.5, 0.5, 2.5], "team": TEAMS}
     assert "".join(labels_of(nodes, "g.mtx", label="team").values()) == "xxxyyy"
+
+
+@pytest.mark.xfail(
+    raises=InputError, strict=True, reason="only the first table's ids are consulted"
+)
+def test_a_matrix_meets_the_ids_of_all_node_tables(here):
+    scipy.io.mmwrite("g.mtx", PATHS)
+    nodes = pd.DataFrame({"id": range(6), "team": TEAMS})
+    found = labels_of([nodes[1:], nodes[:1]], "g.mtx", label="team")
+    assert found == dict(zip("012345", "xxxyyy", strict=True))
 
 
 def test_matlab_variables(here):

@@ -291,7 +291,7 @@ def zipped(member):
         (zipped("content.xml"), "OpenDocument"),
         (zipped("nodes.csv"), "zip archive"),
         (zipped("graph/data.pkl"), "PyTorch"),
-        (gzip.compress(b"X\n\0\0\0\3"), "R data"),
+        (gzip.compress(b"X\n\0\0\0\3", mtime=0), "R data"),
         (b"<stata_dta><header>", "Stata"),
         (b"$FL2@(#) SPSS", "SPSS"),
         (pickle.dumps([1]), "pickle"),
