@@ -97,7 +97,7 @@ def test_compare_trains_on_spark(spark, monkeypatch):
 @pytest.mark.parametrize(
     ("nodes", "edges", "options", "message"),
     [
-        ("", "a,b", ["--method", "auto"], "does not run on Spark. These do: gcn, ogc, mlp"),
+        ("", "a,b", ["--method", "auto"], "does not run on Spark. These do: gcn, mlp, ogc"),
         ("", "a,b", ["--report", "r.html"], "--report is not available with --engine spark"),
         ("", "a,b", ["--master", "local[7]"], "already running on local[2]"),
         ("", "a,b", ["--ignore", "x"], "no usable feature column"),
