@@ -1,3 +1,4 @@
+import gc
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +13,10 @@ from nodelabel.engines import NAMES
 
 def pytest_addoption(parser):
     parser.addoption("--engine", choices=NAMES, default="numba", help="for tests/contract")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each collection of garbage would walk all libraries and tests again
 
 
 @pytest.fixture

@@ -9,12 +9,10 @@ from outcomes import noisy_columns, outcome
 from nodelabel import AutoClassifier
 
 
-@pytest.mark.parametrize(
-    ("method", "classes"), [("auto", 60), ("propagation", 120), ("linear", 120)]
-)
-def test_confidence_with_many_classes(random, hold_out, method, classes):
-    hold_out(4 * classes)
-    truth = np.arange(25 * classes) % classes
+@pytest.mark.parametrize("method", ["auto", "propagation", "linear"])
+def test_confidence_with_many_classes(random, hold_out, method):
+    hold_out(300)
+    truth = np.arange(3000) % 120
     nodes = node_frame(truth, random.random(len(truth)) < 0.3)
     found = outcome(nodes, community_edges(truth, random, purity=0.75), truth, method=method)
     assert found.accuracy > (0.9 if method == "propagation" else 0.97)
@@ -36,8 +34,8 @@ def test_a_long_tail_of_classes_without_labels(hold_out, random):
 
 
 def test_one_label_for_most_classes_is_no_long_tail(random):
-    truth = np.arange(1000) % 50
-    nodes = node_frame(truth, np.arange(1000) < 59)
+    truth = np.arange(2400) % 80
+    nodes = node_frame(truth, np.arange(2400) < 95)
     found = outcome(nodes, community_edges(truth, random, purity=0.95), truth)
     assert found.summary["held_out"]["accuracy"] < 0.4
     assert min(found.accuracy, found.estimate["accuracy"], found.confidence) > 0.9

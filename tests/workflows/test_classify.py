@@ -78,12 +78,11 @@ def test_edges_alone():
         assert "".join(found.table["label"]) == "xxxxxxyyyyyy"
 
 
-def test_wide_sparse_input_stays_sparse(here):
-    """Dense, the features would take 3.2 GB, and the adjacency 1.6 GB."""
-    size, random = 20_000, np.random.default_rng(0)
+def test_wide_sparse_input_stays_within_2_gb(here):
+    size, random = 200_000, np.random.default_rng(0)
     rows = np.repeat(np.arange(size), 10)
     matrices = {
-        "attr": sp.csr_array((np.ones(len(rows)), (rows, random.integers(40_000, size=len(rows))))),
+        "attr": sp.csr_array((np.ones(len(rows)), (rows, random.integers(20_000, size=len(rows))))),
         "adj": sp.csr_array((np.ones(size), (np.arange(size), random.permutation(size)))),
     }
     parts = {
@@ -91,7 +90,7 @@ def test_wide_sparse_input_stays_sparse(here):
         for n, m in matrices.items()
         for p in ("data", "indices", "indptr", "shape")
     }
-    np.savez("wide.npz", labels=np.where(np.arange(size) < 300, np.arange(size) % 3, -1), **parts)
+    np.savez("wide.npz", labels=np.where(np.arange(size) < 900, np.arange(size) % 3, -1), **parts)
     code = """
 import re, nodelabel, nodelabel.core.folds
 nodelabel.core.folds.ENOUGH_HELD_OUT = 1  # one fold
@@ -100,7 +99,7 @@ print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
 """
     labelled, peak_kb = python(code)
     assert int(labelled) == size
-    assert int(peak_kb) < 800_000
+    assert int(peak_kb) < 2_000_000
 
 
 @pytest.mark.parametrize("method", ["auto", "gcn", "ogc"])

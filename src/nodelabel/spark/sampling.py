@@ -65,7 +65,7 @@ class SparkSampler(Sampler):
 
     def _fetched(self, table: Table, columns: Sequence[int], rows: DataFrame) -> str:
         here = opened(self.space, portable(table), rows.toArrow())
-        return here.load(self.space, f"select {texts(here, columns)} from {here.sql}")
+        return here.load(self.space, texts(here, columns, here.sql))
 
 
 def _text(index: int) -> Any:

@@ -5,6 +5,9 @@ from typing import TypeVar
 
 T = TypeVar("T")
 _BATCH = 64  # columns in a query; DuckDB's time to plan one grows faster than their number
+# The letters of the usual scripts, for a class in a pattern. Unicode's own class has hundreds of
+# ranges, and each use of it takes DuckDB milliseconds to compile.
+LETTERS = r"A-Za-zªµºÀ-ÖØ-öø-\x{1FFF}\x{3041}-\x{D7FF}"
 
 
 def batches(items: Sequence[T]) -> Iterator[Sequence[T]]:

@@ -43,8 +43,7 @@ def _seconds(cell: str, days: tuple[str, ...], date_format: str | None) -> str:
 
 def could_be_date(cell: str, date_format: str | None) -> str:
     """SQL for whether a cell is a date, with the day or the month first."""
-    readings = [_seconds(cell, days, date_format) for days in (_DAY_FIRST, _MONTH_FIRST)]
-    return f"coalesce({', '.join(readings)}) is not null"
+    return f"{_seconds(cell, (*_DAY_FIRST, *_MONTH_FIRST), date_format)} is not null"
 
 
 def date_sql(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from nodelabel.core.column_names import plain
 from nodelabel.tables import dates, numbers, units, vectors
-from nodelabel.tables.cells import batches, unpivoted
+from nodelabel.tables.cells import LETTERS, batches, unpivoted
 from nodelabel.tables.names import names_an_id
 from nodelabel.tables.workspace import Workspace, literal
 
@@ -27,7 +27,7 @@ _LEAST_FILL = 0.6  # of one kind of value, however small the table is
 # A number with signs round it, as in <0.9, 90+ or 1.5 ± 0.2.
 _QUALIFIED = r"[<>≤≥=~≈\pZ]*[-+]?\p{Sc}?[.,]?\d+([.,]\d+)*(\pZ*([+*%\p{Sc}]|,-|±.*))*"
 # Digits among letters, dashes and the like, as in 12a, 12-14, SW1A 1AA, V45.81 or 1.2.3.
-_CODE_PART = r"(\pL*\d[\pL\d]*|\p{Lu}+|\pL|bis|ter)"
+_CODE_PART = rf"([{LETTERS}]*\d[{LETTERS}\d]*|[A-Z]+|[{LETTERS}]|bis|ter)"
 _CODE = rf"#?{_CODE_PART}([ ./#-]+{_CODE_PART})*"
 _MEASURED = r"^\d+[.,]\d+([^.\d]|$)"  # so not a code, whatever follows
 _POSTCODE = r"0\d+|\d{4}[1-9]"  # amounts have no leading 0, and those that repeat are round

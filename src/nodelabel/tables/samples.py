@@ -59,8 +59,9 @@ class Sampler:
 
     def keys(self, table: Table, cells: Sequence[str]) -> list[str]:
         """Cells of the header, spelled as those of a sample are."""
-        key = f"coalesce(numbered(keyed({table.cleaned('word')})), '')"
-        query = f"select {key} from {self.space.listed(cells)} order by place"
+        words = f"select keyed({table.cleaned('word')}) as key, place"
+        words += f" from {self.space.listed(cells)}"
+        query = f"select coalesce(numbered(key), '') from ({words}) order by place"
         return [row[0] for row in self.space.rows(query)]
 
     def listed(self, keys: Iterable[str]) -> set[str]:
@@ -78,16 +79,14 @@ class Sampler:
 
     def _first(self, table: Table, columns: Sequence[int], most: int) -> str:
         """A relation of the first rows' text."""
-        return table.load(
-            self.space, f"select {texts(table, columns)} from {table.sql} limit {most}"
-        )
+        return table.load(self.space, texts(table, columns, f"(from {table.sql} limit {most})"))
 
     def _spread(self, table: Table, most: int) -> str:
         """A relation of the text of the rows with the least hashes."""
         columns = range(len(table.columns))
         cells = ", ".join(f"c{index}" for index in columns)
         picked = f"(from {table.sql} order by hash({cells}) limit {most})"
-        return table.load(self.space, f"select {texts(table, columns)} from {picked}")
+        return table.load(self.space, texts(table, columns, picked))
 
     def _cells(self, relation: str, columns: Sequence[int]) -> dict[int, list[str | None]]:
         arrays = self.space.arrays(f"select numbered(columns(*)) from {relation}")
@@ -95,8 +94,14 @@ class Sampler:
         return {index: cells.tolist() for index, cells in zip(columns, arrays, strict=True)}
 
 
-def texts(table: Table, columns: Iterable[int]) -> str:
-    return ", ".join(f"keyed({table.text(index)}) as c{index}" for index in columns)
+def texts(table: Table, columns: Iterable[int], rows: str) -> str:
+    """A query for some columns of these rows of the table, as ids are spelled."""
+    # In steps: a macro copies its argument for each use, so nested ones are slow to plan.
+    raw = ", ".join(f"{table.raw(index)} as c{index}" for index in columns)
+    query = f"select {raw} from {rows}"
+    for macro in ["tidy", "unescaped", "keyed"] if table.escaped else ["tidy", "keyed"]:
+        query = rf"select {macro}(columns('.*')) as '\0' from ({query})"
+    return query
 
 
 def _rows_for(most: int, width: int) -> int:

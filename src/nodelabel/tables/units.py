@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from nodelabel.tables.cells import batches, unpivoted
+from nodelabel.tables.cells import LETTERS, batches, unpivoted
 from nodelabel.tables.workspace import Workspace
 
 _AMOUNT = r"[-+\x{2212}(]?[.,]?\d(?:[\d.,]|[\pZ''\x{2019}]\d{3})*(?:[eE][-+]?\d+)?\)?"
 # One or two words. An exponent is no unit, and nor is the end of an ordinal such as 4th.
-_AFTER = r"""[\pL°‰℃℉"][\pL\pN°/·^.]{0,15}(?:\pZ\pL{1,8}\.?)?"""
+_AFTER = rf"""[{LETTERS}°‰℃℉Ω"][{LETTERS}\d²³°/·^.]{{0,15}}(?:\pZ[{LETTERS}]{{1,8}}\.?)?"""
 _NO_UNIT = r"(?i).*\d(e\d+|st|nd|rd|th|º|ª)"
 # Any other word before a number, as in Room 12, makes it a name.
 _BEFORE = r"USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|Rs\.?|kr\.?"
@@ -28,7 +28,7 @@ def _part(cell: str, groups: str) -> str:
 def unit_of(cell: str) -> str:
     """SQL for a cell's unit, in the singular, or NULL."""
     unit = _part(cell, r"\1\4")
-    return rf"regexp_replace({unit}, '^(\pL{{2,}})s$', '\1')"
+    return rf"regexp_replace({unit}, '^([{LETTERS}]{{2,}})s$', '\1')"
 
 
 def amount_of(cell: str) -> str:
