@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from graphs import people_frames, write_planetoid
+from shared_duckdb import SharedDuckDB
 
 from nodelabel.cli import main
 from nodelabel.core.folds import FEWEST_HELD_OUT
@@ -17,6 +18,21 @@ def pytest_addoption(parser):
 
 def pytest_collection_finish():
     gc.freeze()  # or each collection of garbage would walk all libraries and tests again
+
+
+@pytest.fixture(scope="session")
+def fast(request):
+    """Whether --fast was given, under which the largest cases run on smaller graphs."""
+    return request.config.option.fast
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_duckdb(fast):
+    """With --fast, each connection is a fresh database in one DuckDB, which is slow to start."""
+    with pytest.MonkeyPatch.context() as patch:
+        if fast:
+            patch.setattr("duckdb.connect", SharedDuckDB().connect)
+        yield
 
 
 @pytest.fixture

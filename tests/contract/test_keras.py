@@ -63,7 +63,9 @@ import nodelabel
 for method in ("gcn", "ogc"):
     print(*nodelabel.load(method).apply("nodes.csv", "edges.csv").table["label"])
 """)
-    here = [nodelabel.load(it).apply(*people[:2], engine=engine_name) for it in ("gcn", "ogc")]
+    here = [
+        nodelabel.load(method).apply(*people[:2], engine=engine_name) for method in ("gcn", "ogc")
+    ]
     assert labels == [label for result in here for label in result.table["label"]]
 
 

@@ -10,9 +10,10 @@ from nodelabel import AutoClassifier
 
 
 @pytest.mark.parametrize("method", ["auto", "propagation", "linear"])
-def test_confidence_with_many_classes(random, hold_out, method):
-    hold_out(300)
-    truth = np.arange(3000) % 120
+def test_confidence_with_many_classes(random, hold_out, fast, method):
+    classes = 60 if fast and method == "auto" else 120
+    hold_out(4 * classes)
+    truth = np.arange(25 * classes) % classes
     nodes = node_frame(truth, random.random(len(truth)) < 0.3)
     found = outcome(nodes, community_edges(truth, random, purity=0.75), truth, method=method)
     assert found.accuracy > (0.9 if method == "propagation" else 0.97)
@@ -33,9 +34,10 @@ def test_a_long_tail_of_classes_without_labels(hold_out, random):
     assert "seem to be of classes that have no label" in str(found.summary)
 
 
-def test_one_label_for_most_classes_is_no_long_tail(random):
-    truth = np.arange(2400) % 80
-    nodes = node_frame(truth, np.arange(2400) < 95)
+def test_one_label_for_most_classes_is_no_long_tail(random, fast):
+    size, classes, labels = (1000, 50, 59) if fast else (2400, 80, 95)
+    truth = np.arange(size) % classes
+    nodes = node_frame(truth, np.arange(size) < labels)
     found = outcome(nodes, community_edges(truth, random, purity=0.95), truth)
     assert found.summary["held_out"]["accuracy"] < 0.4
     assert min(found.accuracy, found.estimate["accuracy"], found.confidence) > 0.9

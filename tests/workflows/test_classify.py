@@ -78,8 +78,9 @@ def test_edges_alone():
         assert "".join(found.table["label"]) == "xxxxxxyyyyyy"
 
 
-def test_wide_sparse_input_stays_within_2_gb(here):
-    size, random = 200_000, np.random.default_rng(0)
+def test_wide_sparse_input_stays_within_2_gb(here, fast):
+    """Dense, the features of even the smaller graph would take 3.2 GB."""
+    size, random = 40_000 if fast else 200_000, np.random.default_rng(0)
     rows = np.repeat(np.arange(size), 10)
     matrices = {
         "attr": sp.csr_array((np.ones(len(rows)), (rows, random.integers(20_000, size=len(rows))))),
