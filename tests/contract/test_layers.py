@@ -42,7 +42,7 @@ def formula(first, bias, second):
 
 
 def test_output_and_gradient_match_dense_formulas(keras, model):
-    before = [it.astype(float) for it in model.get_weights()]
+    before = [array.astype(float) for array in model.get_weights()]
     np.testing.assert_allclose(model.predict(X, verbose=0), formula(*before), atol=1e-5)
     model.compile(keras.optimizers.SGD(1.0), "mse")
     model.fit(X, np.ones((2, 60, 7)), verbose=0)

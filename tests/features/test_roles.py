@@ -134,3 +134,20 @@ def test_wordy_ids_are_used_as_text():
     assert (result.table["label"].astype(int) == truth).mean() > 0.95
     pd.testing.assert_frame_equal(result.labeller.apply(nodes).table, result.table)
     assert classify(nodes, None, "team", id_as_text=False).summary["estimate"]["accuracy"] < 0.65
+
+
+@pytest.mark.parametrize(
+    ("cell", "roles"),
+    [
+        (lambda row, random: " ".join(map(str, random.choice(40, 5, replace=False))), {"text"}),
+        (lambda row, random: " ".join(map(str, random.poisson(2, 5))), {"list"}),
+        (lambda row, random: f"{row % 90}{'a' * (row % 20 == 0)}", {"category", "text"}),
+        (lambda row, random: [*map(str, range(1, 23)), "X", "Y", "MT"][row % 25], {"category"}),
+    ],
+    ids=["keywords", "counts", "house numbers", "chromosomes"],
+)
+def test_whole_numbers_that_name_things(random, cell, roles):
+    nodes = {"id": range(200), "team": np.where(np.arange(200) < 60, TRUTH, None)}
+    nodes["column"] = [cell(row, random) for row in range(200)]
+    summary = classify(nodes, label="team", method="linear", estimate=False).summary
+    assert summary["columns"][0]["role"] in roles

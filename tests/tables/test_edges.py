@@ -326,3 +326,15 @@ def test_a_dictionary_of_neighbours():
     assert found({node: list(TARGETS[node == SOURCES]) for node in range(SIZE)}) == EXPECTED
     assert found({0: [1], 1: {2}, 2: (0,)}) == {("0", "1"), ("1", "2"), ("2", "0")}
     assert found({0: [0, 1], 1: [1, 2]}) == {("0", "1"), ("1", "2")}  # two columns
+
+
+def test_named_ends_stand_although_many_targets_have_no_row(random):
+    cited = np.where(random.random(ROWS) < 0.3, TARGETS + 5000, TARGETS)
+    edges = {"citing": SOURCES, "cited": cited, "page": random.integers(70, size=ROWS)}
+    assert found(edges) == set(zip(map(str, SOURCES), map(str, cited), strict=True))
+
+
+@pytest.mark.parametrize("names", [("product_id", "also_bought_id"), ("user_id", "referrer_id")])
+def test_ends_named_for_their_part_are_one_set_of_nodes(names):
+    with_a_loop = dict(zip(names, np.r_[PAIRS, [[3, 3]]].T, strict=True))
+    assert found(with_a_loop) == EXPECTED

@@ -303,3 +303,10 @@ def test_leading_zeros_that_one_file_lost():
             read(*given)
     data = read(padded, {"source": ["007", "008"], "target": ["7", "009"]})
     assert edges_of(data) == {("007", "7"), ("008", "009")}
+
+
+@pytest.mark.parametrize("counter", ["number", "no", "index"])
+def test_ids_that_count_are_not_replaced_by_a_later_column(counter):
+    nodes = pd.DataFrame({counter: range(60), "x": 0.5, "team": CLUB["team"], "seat": MEMBERS})
+    with pytest.raises(InputError, match="not clear which column holds the ids"):
+        read(nodes, RING)

@@ -180,3 +180,15 @@ def test_a_label_that_leaves_nothing_to_predict_is_named():
     nodes = {"id": range(10), "team": ["a", "b"] * 2 + ["ask Jo"] * 6}
     notes = classify(nodes, None, "team", method="linear", estimate=False).summary["notes"]
     assert any("nothing was left" in note and "--unknown='ask Jo'" in note for note in notes)
+
+
+def test_a_saved_model_keeps_its_own_classes_apart():
+    """Models from before spellings of a number were merged have such classes."""
+    nodes = {"id": range(4), "x": [0, 1, 0.1, 0.9], "team": ["1", "1.0", None, None]}
+    labeller = quickly(nodes, label="team", exact_labels=True).labeller
+    assert labeller.apply(nodes, exact_labels=False).table["label"].tolist() == ["1", "1.0"] * 2
+
+
+def test_nan_with_one_capital_may_be_a_name():
+    with pytest.raises(InputError, match=r"'Nan'.* could be a class"):
+        classes(["Nan", "Lampang", "Phrae", None])

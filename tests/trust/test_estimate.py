@@ -134,3 +134,12 @@ def test_random_labels_keep_their_estimate(seed):
     found = outcome(nodes, community_edges(truth, random, 4, 0.6), truth, method="linear")
     low, high = found.estimate["interval"]
     assert low - 0.03 < found.accuracy < high + 0.03
+
+
+def test_withheld_when_the_model_misses_classes_that_are_commoner_elsewhere(random):
+    truth = np.arange(1500) % 3
+    known = random.random(1500) < np.array([0.6, 0.06, 0.06])[truth]
+    nodes = node_frame(truth, known, x=truth + 0.5 * random.standard_normal(1500))
+    found = outcome(nodes, community_edges(truth, random, purity=0.75), truth, method="linear")
+    assert found.accuracy < 0.7 < found.summary["held_out"]["accuracy"]
+    assert "misses some classes" in found.summary["estimate_withheld"]
