@@ -10,14 +10,13 @@ import scipy.sparse as sp
 
 from nodelabel.core.labels import Labels
 from nodelabel.core.nodes import Nodes
+from nodelabel.engines.base import NARROWEST, ROW_COST
 from nodelabel.models.reduction import affordable_columns
 
 # Seconds for one multiplication and addition
 _DENSE_PRODUCT, _SPARSE_PRODUCT = 3e-11, 6e-11
 _UNCACHED_PRODUCT = 2e-10  # a sparse one, whose operand has more than `_CACHED_FLOATS`
 _CACHED_FLOATS = 6e6
-_ROW_COST = 4  # of a row of a sparse product, in entries
-_NARROWEST = 8  # a narrower row costs as much as one vector of so many floats
 
 # Seconds for each number in a pass over an array
 _NUMPY_PASS, _WEIGHT_PASS, _LAYER_PASS = 1e-8, 1e-9, 1e-10
@@ -40,7 +39,7 @@ class Costs:
     def __init__(self, nodes: Nodes, labels: Labels) -> None:
         self.nodes, self.columns = nodes.features.shape
         self.entries, self.edges = nodes.features.size, nodes.graph.normalised.nnz
-        self.labels, self.classes = labels.size, max(labels.width, _NARROWEST)
+        self.labels, self.classes = labels.size, max(labels.width, NARROWEST)
         self.reduced = min(affordable_columns(nodes, 256), self.columns)
         rate = _SPARSE_PRODUCT if sp.issparse(nodes.features) else _DENSE_PRODUCT
         self.projection = rate * self.entries  # of the features, for each column of the result
@@ -49,7 +48,7 @@ class Costs:
     def sweep(self, width: int) -> float:
         """One product with the graph."""
         rate = _SPARSE_PRODUCT if self.nodes * width < _CACHED_FLOATS else _UNCACHED_PRODUCT
-        return (self.edges + _ROW_COST * self.nodes) * width * rate
+        return (self.edges + ROW_COST * self.nodes) * width * rate
 
     def propagation(self, steps: int = 30) -> Cost:
         return Cost(0, steps * self.sweep(self.classes) + 2 * self.scoring)

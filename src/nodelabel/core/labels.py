@@ -73,6 +73,12 @@ class Labels:
         """Which labels are not their class's only one. Held out, such a one cannot be predicted."""
         return self.by_class(self.counts > 1)
 
+    def on_all_nodes(self, size: int) -> np.ndarray:
+        """In memory, each of so many nodes' known class, or -1."""
+        given = np.full(size, -1)
+        given[self.nodes] = self.values
+        return given
+
     def by_class(self, table: np.ndarray) -> NodeArray:
         """For each label, its class's entry in `table`."""
         return self.place.map(self.target.look_up, table, self.values)

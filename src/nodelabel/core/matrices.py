@@ -100,6 +100,11 @@ def stacked(matrices: Sequence[Matrix]) -> Matrix:
     return np.concatenate(matrices)
 
 
+def by_column(identity: sp.csr_array, rows: np.ndarray) -> np.ndarray:
+    """Nodes' rows in the order of the columns that stand for them, in features that are ids."""
+    return identity.T @ rows
+
+
 def unit_rows(matrix: sp.csr_array) -> sp.csr_array:
     """Float32 rows of length 1, apart from those of length 0."""
     lengths = np.sqrt(with_values(matrix, matrix.data**2).sum(1))

@@ -23,6 +23,10 @@ Vector: TypeAlias = Any  # one number for each node of some set: an index, key, 
 Factors: TypeAlias = Any  # a small square matrix for each item of a history
 T = TypeVar("T")
 
+# For estimates of what an operation costs.
+NARROWEST = 8  # a narrower row costs as much as one vector of so many floats
+ROW_COST = 4  # of a row of a sparse product, in entries
+
 
 class Engine(ABC):
     """The operations that models are written in. All arithmetic is float32."""

@@ -4,6 +4,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from nodelabel.core.labels import Labels
+from nodelabel.core.matrices import by_column
 from nodelabel.core.node_data import NodeData
 from nodelabel.core.place import ALL, Index, NodeArray
 
@@ -16,7 +17,7 @@ def labelled_components(nodes: NodeData, labels: Labels) -> np.ndarray:
     if not nodes.featureless:
         return np.empty(0, bool)
     connected = nodes.graph.connected_to(labels.nodes)
-    return np.asarray(nodes.place.sum(_by_column, nodes.features, connected) > 0)
+    return np.asarray(nodes.place.sum(by_column, nodes.features, connected) > 0)
 
 
 def within_labelled_components(
@@ -33,10 +34,6 @@ def zero_outside(scores: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """In place."""
     scores[~mask] = 0
     return scores
-
-
-def _by_column(identity: sp.csr_array, mask: np.ndarray) -> np.ndarray:
-    return identity.T @ mask
 
 
 def _known_rows(identity: sp.csr_array, components: np.ndarray, labelled: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 import numpy as np
 import scipy.sparse as sp
 
-from nodelabel.core.matrices import Matrix
+from nodelabel.core.matrices import Matrix, by_column
 from nodelabel.core.node_data import NodeData
 from nodelabel.core.place import NodeArray
 from nodelabel.engines.base import Engine, Rows, Weights
@@ -63,7 +63,7 @@ def _graph_basis(engine: Engine, nodes: NodeData, positions: Rows) -> np.ndarray
         for _ in range(_WALK_STEPS):
             positions = engine.propagate(graph, positions, _MOVING, positions, 1 - _MOVING)
         positions = _orthonormal(engine, positions)
-    return np.asarray(nodes.place.sum(_by_column, nodes.features, engine.node_array(positions)))
+    return np.asarray(nodes.place.sum(by_column, nodes.features, engine.node_array(positions)))
 
 
 def _orthonormal(engine: Engine, vectors: Rows | Weights) -> Rows | Weights:
@@ -83,7 +83,3 @@ def _sample_if_dense(matrix: Matrix, rows: np.ndarray) -> Matrix:
 
 def _dense(matrix: Matrix) -> np.ndarray:
     return matrix.toarray() if isinstance(matrix, sp.csr_array) else matrix
-
-
-def _by_column(identity: sp.csr_array, rows: np.ndarray) -> np.ndarray:
-    return identity.T @ rows

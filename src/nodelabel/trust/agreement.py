@@ -95,8 +95,7 @@ def _labelled_neighbours(
     graph: Graph, labels: Labels, rows: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each edge from these rows to a label: the position of its row, and the label's class."""
-    given = np.full(graph.size, -1)
-    given[labels.nodes] = labels.values
+    given = labels.on_all_nodes(graph.size)
     edges = graph.normalised[rows].tocoo()
     labelled = (given[edges.col] >= 0) & (edges.col != rows[edges.row])
     return edges.row[labelled], given[edges.col[labelled]]

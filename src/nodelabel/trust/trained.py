@@ -23,9 +23,7 @@ class Trained:
     @cached_property
     def given(self) -> np.ndarray:
         """Each node's known class, or -1."""
-        given = np.full(self.nodes.graph.size, -1)
-        given[self.labels.nodes] = self.labels.values
-        return given
+        return self.labels.on_all_nodes(self.nodes.graph.size)
 
     @property
     def given_or_predicted(self) -> np.ndarray:

@@ -8,6 +8,7 @@ from nodelabel.core.folds import Folds
 from nodelabel.core.labels import Labels
 from nodelabel.core.nodes import Nodes
 from nodelabel.core.scaling import Scaler
+from nodelabel.engines.base import NARROWEST
 from nodelabel.models.base import Model
 from nodelabel.models.fit import Callback, Fit
 from nodelabel.trust.estimate import notes_on
@@ -16,12 +17,11 @@ from nodelabel.trust.likeness import twin_groups
 
 _FOLDS = 5  # the usual number: each refit still sees four fifths of the labels
 _MOST_SCORES = 12_000_000  # nodes × classes, over all the folds that are run
-_NARROWEST = 8  # fewer classes cost as much as so many
 
 
 def deal_folds(model: Model, nodes: Nodes, labels: Labels) -> Folds:
     """For a fitted model. A large job runs only some of them."""
-    scores_a_fold = nodes.graph.size * max(labels.width, _NARROWEST)
+    scores_a_fold = nodes.graph.size * max(labels.width, NARROWEST)
     most_used = max(_MOST_SCORES // scores_a_fold, 1)
     groups = twin_groups(nodes, labels, _scaler_of(model))
     return Folds.of(nodes.keys, labels, _FOLDS, model.seed_, most_used=most_used, groups=groups)

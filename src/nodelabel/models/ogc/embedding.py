@@ -10,13 +10,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nodelabel.engines.base import Engine, Features, Operator, Rows, Vector, Weights
+from nodelabel.engines.base import (
+    NARROWEST,
+    ROW_COST,
+    Engine,
+    Features,
+    Operator,
+    Rows,
+    Vector,
+    Weights,
+)
 
 _TRUNCATION = 2e-6  # the error allowed in a power of P
 _MOST_TERMS, _MOST_SUM = 48, 8  # of a short polynomial's coefficients, which cancel in float32
-_NARROWEST = 8  # a narrower row costs as much as one vector of so many floats
 _USUAL_ITERATIONS = 32  # most runs have settled by then
-_ROW_COST = 4  # of a row of a sparse product, in entries
 _DENSE_GAIN = 4  # how many floats a dense product handles in the time of a sparse one's one
 
 
@@ -251,9 +258,9 @@ def cheaper_representation(sizes: Sizes, beta: float, latency: float) -> type[Em
     """Compare the floats that a middling iteration touches."""
     nodes, graph_entries, columns, feature_entries, classes, corrected, iterations = sizes
     middle = min(iterations, _USUAL_ITERATIONS) // 2
-    degree, narrow = lazy_powers(beta, middle).shape[1], max(classes, _NARROWEST)
-    sweep = graph_entries + _ROW_COST * nodes
-    direct = sweep * max(columns, _NARROWEST) + nodes * columns * narrow / _DENSE_GAIN
+    degree, narrow = lazy_powers(beta, middle).shape[1], max(classes, NARROWEST)
+    sweep = graph_entries + ROW_COST * nodes
+    direct = sweep * max(columns, NARROWEST) + nodes * columns * narrow / _DENSE_GAIN
     history = middle * (corrected * (classes + degree) + columns * classes) / _DENSE_GAIN
     factored = 2 * ((degree * sweep + feature_entries + history) * narrow + degree * latency)
     return Direct if direct < factored else Factored
