@@ -55,6 +55,11 @@ class NodeData(Protocol):
     keys: NodeArray  # what each node's random draws depend on: its id, or else its row
     cache: dict[Hashable, Any]  # the results of `shared`
 
+    @property
+    def union(self) -> "NodeData":
+        """These nodes and then those of all other kinds, with the edges of every relation."""
+        return self
+
     def scaler(self, kind: str) -> Scaler:
         """A scaling of this kind, fitted to the features."""
 

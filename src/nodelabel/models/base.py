@@ -107,6 +107,10 @@ class Model(ABC):
         for name in self.saved:
             setattr(self, name, state[_STORED_AS.get(name, name)])
 
+    def view(self, nodes: NodeData) -> NodeData:
+        """The graph that it runs on. The nodes that it labels come first there, in their order."""
+        return nodes.union if self.uses_graph else nodes
+
     # Fitting
 
     def fit_nodes(
@@ -118,7 +122,10 @@ class Model(ABC):
         seconds_spent: float = 0,
     ) -> Fit:
         """Learn from the labels. The other arguments are those of a `Request`."""
-        engine = create_engine(self.engine, nodes.place)
+        engine, count = create_engine(self.engine, nodes.place), nodes.graph.size
+        nodes = self.view(nodes)
+        if rows is ALL and nodes.graph.size > count:
+            rows = np.arange(count)
         self._fit_without_labels(nodes)
         even = np.full(labels.width, 1 / labels.width)
         self.class_prior_ = even if self.class_weight else labels.frequencies
@@ -152,6 +159,7 @@ class Model(ABC):
 
     def predict_nodes(self, nodes: NodeData, labels: Labels) -> Prediction:
         """Score any graph, whose known `labels` may be none."""
+        count, nodes = nodes.graph.size, self.view(nodes)
         if self.spreads_labels and not labels.size and nodes.graph.has_edges:
             raise InputError(
                 "This model spreads known labels along the edges, and was given none. Give it the "
@@ -159,6 +167,8 @@ class Model(ABC):
                 "needs none, such as gcn."
             )
         scores = self._score(create_engine(self.engine, nodes.place), nodes, labels)
+        if nodes.graph.size > count:
+            scores = scores[:count]
         return Prediction(scores, self.conformity_, [])
 
     def calibrate(self, fit: Fit) -> None:

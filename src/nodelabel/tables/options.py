@@ -28,6 +28,9 @@ class ReadOptions:
     date_format: str | None = None
     sheet: str | None = None
     exact_labels: bool = False
+    links: Mapping[str, str] = field(default_factory=dict)  # "table.column" to a table, or "none"
+    node_type: str | None = None
+    edge_type: str | None = None
 
     def __post_init__(self) -> None:
         for name in ("ignore", "unknown"):

@@ -67,6 +67,10 @@ class Input:
     listed: int
     facts: dict[str, Any]  # what was read, for the summary
 
+    @property
+    def size(self) -> int:
+        return self.graph.size
+
 
 def given_sources(nodes: Any, edges: Any, graph: Any, labels: Any) -> list[Any]:
     """The nodes, edges and labels, with `graph` standing for either or both of the first two."""
