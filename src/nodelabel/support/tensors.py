@@ -46,7 +46,8 @@ def is_geometric(value: Any) -> bool:
 def geometric_size(data: Any) -> int:
     if hasattr(data, "edge_types"):
         raise InputError(
-            "A HeteroData object has several kinds of node. Pass data.to_homogeneous() instead."
+            "A HeteroData object has several kinds of node. Pass it to classify as tables=, or "
+            "pass data.to_homogeneous() instead."
         )
     if (size := getattr(data, "num_nodes", None)) is None:
         raise InputError("The Data object does not tell how many nodes it has. Set its num_nodes.")
@@ -54,29 +55,35 @@ def geometric_size(data: Any) -> int:
 
 
 def geometric_edges(data: Any) -> Edges | None:
-    """From `edge_index`, or else from `adj_t` or `adj`."""
     size = geometric_size(data)
-    if (index := from_tensor(getattr(data, "edge_index", None))) is not None:
+    return edges_between(data, (size, size), "The Data object")
+
+
+def edges_between(store: Any, shape: tuple[int, int], name: str) -> Edges | None:
+    """From `edge_index`, or else from `adj_t` or `adj`. `shape` counts the nodes at each end."""
+    if (index := from_tensor(getattr(store, "edge_index", None))) is not None:
         index = np.asarray(index)
-        weights = from_tensor(getattr(data, "edge_weight", None))
+        weights = from_tensor(getattr(store, "edge_weight", None))
         if index.ndim != 2 or len(index) != 2:
-            raise InputError(
-                f"The Data object's edge_index has shape {index.shape}, not 2 × edges."
-            )
-        if index.size and not 0 <= index.min() <= index.max() < size:
-            raise InputError(
-                f"The Data object's edge_index runs from {index.min()} to {index.max()}, but its "
-                f"nodes are 0 to {size - 1}."
-            )
-        if weights is not None and np.size(weights) != index.shape[1]:
-            raise InputError("The Data object's edge_weight must hold one number for each edge.")
-        return Edges(index[0], index[1], None if weights is None else np.ravel(weights))
-    for name in ("adj_t", "adj"):
-        if (matrix := from_tensor(getattr(data, name, None))) is not None:
-            if matrix.shape != (size, size):
+            raise InputError(f"{name}'s edge_index has shape {index.shape}, not 2 × edges.")
+        sides = [(index, shape[0])] if shape[0] == shape[1] else zip(index, shape, strict=True)
+        for ends, size in sides:
+            if ends.size and not 0 <= ends.min() <= ends.max() < size:
                 raise InputError(
-                    f"The Data object has {size:,} nodes, but its {name} has shape {matrix.shape}."
+                    f"{name}'s edge_index runs from {ends.min()} to {ends.max()}, but its "
+                    f"nodes are 0 to {size - 1}."
                 )
-            entries = sp.coo_array(matrix.T if name == "adj_t" else matrix)
+        if weights is not None and np.size(weights) != index.shape[1]:
+            raise InputError(f"{name}'s edge_weight must hold one number for each edge.")
+        return Edges(index[0], index[1], None if weights is None else np.ravel(weights))
+    for attribute in ("adj_t", "adj"):
+        if (matrix := from_tensor(getattr(store, attribute, None))) is not None:
+            adjacency = matrix.T if attribute == "adj_t" else matrix
+            if adjacency.shape != shape:
+                sizes = " and ".join(f"{size:,}" for size in dict.fromkeys(shape))
+                raise InputError(
+                    f"{name} has {sizes} nodes, but its {attribute} has shape {matrix.shape}."
+                )
+            entries = sp.coo_array(adjacency)
             return Edges(entries.row, entries.col, entries.data)
     return None

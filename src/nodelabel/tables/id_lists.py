@@ -65,14 +65,17 @@ def _separator(sampler: Sampler, cells: Collection[str], others: set[str]) -> st
     return None
 
 
-def one_row_for_each(table: Table, index: int, separator: str) -> Table:
-    """The table with a row for each id in the lists of a column."""
+def one_row_for_each(table: Table, index: int, separator: str, known: str = "roster") -> Table:
+    """The table with a row for each id in the lists of a column.
+
+    `known` is a relation whose `key`s are ids, even if they look like `NA` or a range.
+    """
     cell = f"c{index}"
     if table.types[index].endswith("]"):
         items = f"{cell}::varchar[]"
     else:
-        items = _items_sql(f"tidy({cell})", separator)
-    is_empty = f"{cell} = '' or {cell} in {MARKS_SQL} and {cell} not in (select key from roster)"
+        items = _items_sql(f"tidy({cell})", separator, known)
+    is_empty = f"{cell} = '' or {cell} in {MARKS_SQL} and {cell} not in (select key from {known})"
 
     def scan(header: bool) -> str:
         rows = f"select * replace (unnest({items}) as {cell}) from {table.scan(header)}"
@@ -82,7 +85,7 @@ def one_row_for_each(table: Table, index: int, separator: str) -> Table:
     return replace(table, types=types, scan=scan, numbered=False)
 
 
-def _items_sql(text: str, separator: str) -> str:
+def _items_sql(text: str, separator: str, known: str) -> str:
     """`items_of` in SQL, with R's ranges spelled out unless ids hold colons."""
     bare = text
     for wrapper in _WRAPPERS:
@@ -94,7 +97,7 @@ def _items_sql(text: str, separator: str) -> str:
     first, last = (f"try_cast(split_part({text}, ':', {part}) as bigint)" for part in (1, 2))
     is_range = f"""regexp_full_match({text}, '{_R_RANGE}')
         and abs({last} - {first}) < {_LONGEST_RANGE}
-        and not exists (from roster where ':' in key)"""
+        and not exists (from {known} where ':' in key)"""
     numbers = f"generate_series(least({first}, {last}), greatest({first}, {last}))::varchar[]"
     return f"if({is_range}, {numbers}, {items})"
 

@@ -32,31 +32,31 @@ _END_WORDS = (
 )
 
 
-def _vocabulary(text: str) -> frozenset[str]:
+def vocabulary(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_ID_WORDS = _vocabulary("id ids idx index key no nr uid uuid guid")
-_MEASURES = _vocabulary("""
+_ID_WORDS = vocabulary("id ids idx index key no nr uid uuid guid")
+_MEASURES = vocabulary("""
     age amount balance cost count counts date day days depth distance duration freq frequency
     height hour income length minutes month price qty quantity rank rating salary score seconds
     size stars step strength time times timestamp total ts value week weight weights year years
 """)
-_PLACES = _vocabulary("order percentile place pos position ranking seq sequence")
+_PLACES = vocabulary("order percentile place pos position ranking seq sequence")
 # Whole names that programs give to row numbers, and those that people give to them or to ids.
 _WRITTEN_INDEX = re.compile(r"|unnamed\d+|level0|index|x1?|1|c0|rownames?")
 _COUNTER = re.compile(
     rf"{_WRITTEN_INDEX.pattern}|#|idx|n|no|nr|num|number|s[lr]?no|serial(no|number)?|obs"
     r"|(row|line|record)(id|names?|no|nr|num|number|index)?"
 )
-_PROSE = _vocabulary("""
+_PROSE = vocabulary("""
     abstract body comment content description headline message note notes question review sentence
     summary text tweet
 """)
 # Nouns for what a column's ids stand for. Those on one line may well be the same nodes.
 _KINDS = tuple(
     map(
-        _vocabulary,
+        vocabulary,
         (
             """user person people member account customer client author actor director employee
             student patient player profile buyer seller owner reviewer rater voter friend follower
@@ -74,11 +74,11 @@ _KINDS = tuple(
         ),
     )
 )
-_NODE_WORDS = _vocabulary("""
+_NODE_WORDS = vocabulary("""
     name username email handle user person member account customer item product paper gene protein
 """)
 # Words for a node's part in an edge, which a node of any kind may play.
-_ROLES = frozenset(word for pair in _END_WORDS for word in pair) | _vocabulary("""
+_ROLES = frozenset(word for pair in _END_WORDS for word in pair) | vocabulary("""
     node vertex parent child other neighbor neighbour related similar linked link ref reference
     citation reply next previous prev left right first second peer partner contact connection
     dependency duplicate match winner loser in out also follows knows cites referrer inviter sponsor
@@ -113,6 +113,21 @@ def names_a_written_index(name: str) -> bool:
 def names_a_kind(name: str) -> bool:
     """Such as `author` or `film`."""
     return any(plain(name) in kind for kind in _KINDS)
+
+
+def kind_of(noun: str) -> frozenset[str]:
+    """The nouns that may stand for the same nodes as this one, if it is a known one."""
+    return next((kind for kind in _KINDS if noun in kind), frozenset())
+
+
+def is_end_word(word: str) -> bool:
+    """Such as `from` or `receiver`."""
+    return any(word in pair for pair in _END_WORDS)
+
+
+def is_role_word(word: str) -> bool:
+    """Such as `parent` or `related`."""
+    return word in _ROLES
 
 
 def names_a_feature(name: str) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from nodelabel.errors import InputError
-from nodelabel.support.tensors import Edges, from_tensor, geometric_edges, geometric_size
+from nodelabel.support.tensors import from_tensor, geometric_edges, geometric_size
 from nodelabel.tables.formats.network import Network, NetworkBuilder
 
 
@@ -29,18 +29,22 @@ def from_networkx(graph: Any, name: str) -> Network:
 
 
 def from_geometric(data: Any, name: str) -> Network:
-    """`y` is known only within `train_mask` and `val_mask`, if there are any."""
+    edges = geometric_edges(data)
+    network = geometric_nodes(data, geometric_size(data), name)
+    if edges is not None:
+        network.sources, network.targets = edges.sources, edges.targets
+        if edges.weights is not None:
+            network.edge_columns["weight"] = edges.weights
+    return network
+
+
+def geometric_nodes(store: Any, size: int, name: str) -> Network:
+    """Without edges. `y` is known only within `train_mask` and `val_mask`, if there are any."""
 
     def array(attribute: str) -> Any:
-        return from_tensor(getattr(data, attribute, None))
+        return from_tensor(getattr(store, attribute, None))
 
-    size = geometric_size(data)
-    edges = geometric_edges(data)
-    if edges is None:
-        edges = Edges(sources=np.empty(0, int), targets=np.empty(0, int), weights=None)
-    network = Network(size, edges.sources, edges.targets, first_number=0)
-    if edges.weights is not None:
-        network.edge_columns["weight"] = edges.weights
+    network = Network(size, sources=np.empty(0, int), targets=np.empty(0, int), first_number=0)
     network.set_features(array("x"), name)
 
     given = array("y")

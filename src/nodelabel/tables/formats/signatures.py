@@ -28,6 +28,8 @@ class Format(Enum):
     MATRIX_MARKET = auto()
     NPZ = auto()
     LINQS = auto()
+    SQLITE = auto()
+    DUCKDB = auto()
 
 
 class File(NamedTuple):
@@ -53,6 +55,8 @@ _SAS = Unread("a SAS file")
 _ARROW = Unread("an Arrow (Feather) file")
 _OLD_EXCEL = Unread("an old (.xls) or protected Excel file", "Save it as .xlsx or CSV.")
 
+_DATABASES = {Format.SQLITE: "SQLite", Format.DUCKDB: "DuckDB"}
+
 _START_BYTES = 4096  # room for the comments that may come before a signature
 _ZIP_SIGNATURE = b"PK\x03\x04"
 _XML = rb"\s*(?:<[?!](?:--[\s\S]*?--|[^>]*)>\s*)*+"  # all that comes before the root element
@@ -72,8 +76,8 @@ _SIGNATURES: list[tuple[bytes, Format | Unread]] = [
     (rb"""\s*(\[\s*)?\{\s*("([^"\\]|\\.)*"\s*:|\})""", Format.JSON),
     (rb"#[^\n]*\n# GMT \w{3} \w{3} ", Format.ADJACENCY_LIST),  # as NetworkX starts one
     (rb"\xd0\xcf\x11\xe0", _OLD_EXCEL),
-    (rb"SQLite format 3\0", Unread("a SQLite database")),
-    (rb"(?s).{8}DUCK.\0", Unread("a DuckDB database")),
+    (rb"SQLite format 3\0", Format.SQLITE),
+    (rb"(?s).{8}DUCK.\0", Format.DUCKDB),
     (rb"ARROW1\0|FEA1\0|\xff\xff\xff\xff", _ARROW),
     (rb"\x89HDF", Unread("an HDF5 file")),
     (rb"\x93NUMPY", Unread("a NumPy array (.npy)")),
@@ -172,8 +176,8 @@ _MEMBERS: list[tuple[str, Format | Unread]] = [
 ]
 
 
-def identify(space: Workspace, path: Path, name: str) -> File:
-    """Refuses a format that has no reader, by its name."""
+def identify(space: Workspace, path: Path, name: str, databases: bool = False) -> File:
+    """Refuses a format that has no reader, by its name, and `databases` unless they may come."""
     if path.is_dir():
         return File(path, name, _folder_format(path, name))
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
@@ -187,6 +191,11 @@ def identify(space: Workspace, path: Path, name: str) -> File:
         found = next(matches, suffixes.get(suffix, Format.TEXT))
     if isinstance(found, Unread):
         raise InputError(f"{name} is {found.what}, which nodelabel does not read. {found.advice}")
+    if found in _DATABASES and not databases:
+        raise InputError(
+            f"{name} is a {_DATABASES[found]} database. Pass it as --tables, with --label "
+            "TABLE.COLUMN."
+        )
     return File(path, name, found)
 
 

@@ -2,8 +2,9 @@
 
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -37,6 +38,18 @@ class _Traits(NamedTuple):
     uncalculated: bool  # whether it asks to be calculated when it is opened
 
 
+class _Sheet(NamedTuple):
+    title: str
+    rows: list[list[str | None]]
+    merged: list[Any]  # ranges of cells
+
+    @classmethod
+    def of(cls, sheet: Any, traits: _Traits) -> "_Sheet":
+        rows = [[_text(cell) for cell in row] for row in _rows(sheet)]
+        merged = list(sheet.merged_cells.ranges) if traits.merged_cells else []
+        return cls(sheet.title, rows, merged)
+
+
 def has_nodes_and_edges(path: Path, name: str) -> bool:
     """Whether the workbook has a sheet for each, and so is a whole graph."""
     with _opened(path, name, read_only=True) as book:
@@ -52,11 +65,33 @@ def read_sheet(space: Workspace, path: Path, name: str, kind: str, options: Read
             space.notes.append(
                 f"{name}: the {kind} come from the sheet {sheet.title!r} (see --sheet)."
             )
-        rows = [[_text(cell) for cell in row] for row in _rows(sheet)]
-        merged = list(sheet.merged_cells.ranges) if traits.merged_cells else []
+        content = _Sheet.of(sheet, traits)
+    return _sheet_table(space, path, name, content, traits=traits, options=options)
+
+
+def read_sheets(
+    space: Workspace, path: Path, name: str, options: ReadOptions
+) -> dict[str, Callable[[], Table]]:
+    """For the title of each sheet that is not empty, a function that gives its table."""
+    traits = _traits(path, name)
+    with _opened(path, name, read_only=not traits.merged_cells, data_only=True) as book:
+        sheets = [_Sheet.of(sheet, traits) for sheet in book.worksheets]
+    return {
+        sheet.title.strip(): partial(
+            _sheet_table, space, path, f"{name}, sheet {sheet.title!r}", sheet, traits, options
+        )
+        for sheet in sheets
+        if any(cell and cell.strip() for row in sheet.rows for cell in row)
+    }
+
+
+def _sheet_table(
+    space: Workspace, path: Path, name: str, sheet: _Sheet, traits: _Traits, options: ReadOptions
+) -> Table:
+    title, rows, merged = sheet
     width = max(map(len, rows), default=0)
     rows = [row + [None] * (width - len(row)) for row in rows]
-    lacking = _formulas_without_values(path, name, sheet.title, rows=rows, traits=traits)
+    lacking = _formulas_without_values(path, name, title, rows=rows, traits=traits)
     cells = [[cell or "" for cell in row] for row in rows]
 
     filled = [number for number, row in enumerate(cells) if any(map(str.strip, row))]

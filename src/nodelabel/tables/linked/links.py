@@ -1,0 +1,317 @@
+"""Finds what each column refers to: by the options, foreign keys, names, roles and values."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from nodelabel.core.column_names import plain
+from nodelabel.errors import InputError
+from nodelabel.tables import names
+from nodelabel.tables.linked import evidence
+from nodelabel.tables.linked.choices import Choices, Target, place_of
+from nodelabel.tables.linked.evidence import MOST, NEARLY_ALL, Evidence
+from nodelabel.tables.linked.guesses import Guess
+from nodelabel.tables.linked.keys import (
+    is_called_id,
+    is_counter,
+    is_named_for_its_table,
+    other_keys,
+)
+from nodelabel.tables.linked.naming import Match, forms
+from nodelabel.tables.linked.profiles import Column, Profile, reach
+from nodelabel.tables.linked.sources import find_name
+from nodelabel.tables.table import shortlist
+from nodelabel.tables.workspace import Workspace
+
+_LABEL_TABLES = names.vocabulary("label target train training answer truth class y outcome")
+_SHARED_STEM = 4  # letters, as the table churn has with its column churned
+
+
+class Found(NamedTuple):
+    column: Column  # or its items, if it holds lists
+    to: Column | str  # the key that it refers to, or a kind without a table
+    found_by: str
+
+    @property
+    def kind(self) -> str:
+        return self.to if isinstance(self.to, str) else self.to.profile.name
+
+
+def find_links(space: Workspace, profiles: Sequence[Profile], choices: Choices) -> list[Found]:
+    return _Finder(space, profiles, choices).find()
+
+
+class _Finder:
+    def __init__(self, space: Workspace, profiles: Sequence[Profile], choices: Choices) -> None:
+        self.notes = space.notes
+        self.profiles = {profile.name: profile for profile in profiles}
+        self.choices = choices
+        self.labelled = self.profiles[choices.label_table]
+        columns = [column for profile in profiles for column in profile.columns.values()]
+        self.evidence = Evidence(space, columns)
+        self.fit = self.evidence.fit
+        self.free = [column for column in columns if not choices.is_feature(column)]
+        self.links: list[Found] = []
+
+    def find(self) -> list[Found]:
+        """Surer rules come first, and each sees the links that those before it found."""
+        self._apply(self._by_option, self.free)
+        self._apply(self._by_foreign_key, self.free)
+        self._apply(self._of_label_table, self.free)
+        for rule in (self._by_name, self._by_role_or_values, self._by_other_key):
+            self._apply(rule, self._open_columns())
+        self._apply(self._without_table, self._open_columns())
+        for link in self.links:
+            if isinstance(link.to, Column):
+                self.evidence.check_match(link.column, link.to)
+        return sorted(self.links, key=lambda link: place_of(link.column))
+
+    def _apply(self, rule: Callable[[Column], Found | None], columns: list[Column]) -> None:
+        taken = {place_of(link.column) for link in self.links}
+        found = [rule(column) for column in columns if place_of(column) not in taken]
+        self.links += filter(None, found)
+
+    def _open_columns(self) -> list[Column]:
+        """Those that may be links, unlike a table's own ids."""
+
+        def is_own_id(column: Column) -> bool:
+            if any(link.to is column for link in self.links):
+                return True
+            is_own = is_called_id(column) or is_named_for_its_table(column)
+            is_key = column is column.profile.key
+            return is_own and (is_key or column.looks_unique) and not column.items
+
+        return [column for column in self.free if not is_own_id(column) and not is_counter(column)]
+
+    def _kinds_from(self, profile: Profile) -> set[str]:
+        return {link.kind for link in self.links if link.column.profile is profile}
+
+    def _keys(self, column: Column) -> list[Column]:
+        """The keys that a column may refer to. One that is a link itself stands for no kind."""
+        taken = {place_of(link.column) for link in self.links}
+        keys = [profile.key for profile in self.profiles.values() if profile.key]
+        keys = [key for key in keys if key.index != column.index or key.profile != column.profile]
+        keys = [key for key in keys if place_of(key) not in taken]
+        if column is column.profile.key:  # so that two keys never refer to each other
+            keys = [key for key in keys if self._rank(key) > self._rank(column)]
+        return keys
+
+    def _rank(self, key: Column) -> tuple[bool, int, str]:
+        is_own = is_called_id(key) or is_named_for_its_table(key)
+        return is_own, key.profile.rows, key.profile.name
+
+    def _view(self, column: Column, key: Column) -> Column:
+        """The column, or its items if those fit the key better than its cells do."""
+        items = column.items
+        if items and (not items.cells or self.fit(items, key) > self.fit(column, key)):
+            return items
+        return column
+
+    def _best_key(self, column: Column, table: Profile) -> Column | None:
+        """The column of a table that this one refers to, if it refers to the table at all."""
+        others = [key for key in other_keys(table, self.choices) if key is not column]
+        same = [key for key in others if key.name.stem == column.name.stem and key.name.words]
+        same += [key for key in others if key.name.words and _ends_alike(column, key)]
+        keys = [key for key in same if key.is_nearly_unique] + ([table.key] if table.key else [])
+        # Small numbers would fit any other column of numbers too.
+        keys += [key for key in others if not key.numbers or not table.key]
+        if not table.key:
+            keys += [key for key in table.columns.values() if is_counter(key) and key.looks_unique]
+        keys = [key for key in keys if key is not column]
+        if len(keys) < 2 or self.fit(self._view(column, keys[0]), keys[0]) >= MOST:
+            return keys[0] if keys else None
+        return max(keys, key=lambda key: self.fit(self._view(column, key), key))
+
+    def _by_option(self, column: Column) -> Found | None:
+        target = self.choices.links.get(place_of(column))
+        return self._to(column, target, "option") if target else None
+
+    def _to(self, column: Column, target: Target, found_by: str) -> Found:
+        if target.kind not in self.profiles:
+            is_list = column.items and column.items.separator != " "
+            return Found((is_list and column.items) or column, target.kind, found_by)
+        table = self.profiles[target.kind]
+        key = (
+            self._best_key(column, table) if target.column is None else table.columns[target.column]
+        )
+        if key is None or key is column:
+            raise InputError(
+                f"{column} is to refer to {table.name}, in which no other column of ids was found. "
+                f"Name one, as in --link {column}={table.name}.COLUMN. Its columns are: "
+                f"{shortlist(table.table.columns)}."
+            )
+        return Found(self._view(column, key), key, found_by)
+
+    def _by_foreign_key(self, column: Column) -> Found | None:
+        for foreign in column.profile.source.declared.foreign_keys:
+            name = find_name(foreign.table, self.profiles)
+            if name is None or column.profile.column(foreign.columns[0]) is not column:
+                continue
+            if len(foreign.columns) > 1:
+                self.notes.append(
+                    f"{column.profile.name}: the foreign key to {name} has several columns "
+                    f"({shortlist(foreign.columns)}), and was not used."
+                )
+                continue
+            table = self.profiles[name]
+            held = foreign.keys or table.source.declared.primary_key
+            key = table.column(held[0]) if held else table.key
+            if key is not None and key is not column and not self.choices.is_label(key):
+                return Found(column, key, "foreign key")
+        return None
+
+    def _of_label_table(self, column: Column) -> Found | None:
+        """The `id` of a table such as labels or churn, which is about another table's rows."""
+        table = self.labelled
+        if column is not table.key or not is_called_id(column) or len(table.table.columns) > 2:
+            return None
+        label = plain(table.table.columns[self.choices.label.column])
+        stems = {word[:_SHARED_STEM] for word in table.words}
+        is_side = any(forms(word) & _LABEL_TABLES for word in table.words)
+        if not is_side and label[:_SHARED_STEM] not in stems:
+            return None
+        keys = [other.key for other in self.profiles.values() if other.key and other is not table]
+        keys = [key for key in keys if self.fit(column, key) >= NEARLY_ALL]
+        named = [
+            key for key in keys if set(map(forms, table.words)) & {forms(key.profile.words[-1])}
+        ]
+        if not keys or any(
+            other.name.match(table.words) for other in self.free if other.name.is_id
+        ):
+            return None
+        return Found(column, self.evidence.settle(column, named or keys), "values")
+
+    def _match(self, column: Column, table: Profile) -> Match:
+        """How well a column's name fits a table's, or that of its key."""
+        match = column.name.match(table.words)
+        key = table.key
+        if key and key.name.words and (key.name.may_be_id or key.name.glued):
+            by_key = column.name.match([key.name.stem])
+            is_alike = column.name.may_be_id or column.name.glued or column.name.has_role
+            return max(match, by_key if is_alike and by_key > Match.LOOSE else Match.NONE)
+        return match
+
+    def _by_name(self, column: Column) -> Found | None:
+        name = column.name
+        is_id = name.may_be_id or name.glued is not None
+        is_feature = names.names_a_measure(column.title) or names.names_prose(column.title)
+        if (is_feature and not is_id) or not (column.could_be_ids or column.items):
+            return None
+        matches = {table: self._match(column, table) for table in self.profiles.values()}
+        for match in (Match.EXACT, Match.QUALIFIED, Match.LOOSE):
+            tables = [table for table, found in matches.items() if found is match]
+            if column is column.profile.key:
+                tables = [table for table in tables if table is not column.profile]
+            keys = [key for table in tables if (key := self._best_key(column, table))]
+            keys = [key for key in keys if self._bears_out(self._view(column, key), key, match)]
+            if keys:
+                # Of order_items and items, the longer name says more.
+                longest = max(len(key.profile.words) for key in keys)
+                if match is Match.QUALIFIED:
+                    keys = [key for key in keys if len(key.profile.words) == longest]
+                keys = [
+                    key for key in keys if column.name.match(key.profile.words) is match
+                ] or keys
+                view = self._view(column, keys[0])
+                return Found(view, self.evidence.settle(view, keys), "name")
+        return None
+
+    def _bears_out(self, column: Column, key: Column, match: Match) -> bool:
+        """Whether the values allow what the name says. A plain name needs none to match."""
+        name = column.name
+        fit = self.fit(column, key)
+        is_alike = evidence.look_alike(column, key)
+        if match is Match.EXACT and (name.is_id or not column.values):
+            return bool(name.is_id or name.may_be_id or name.glued or not name.is_plural)
+        if not column.numbers:
+            is_plain = match is Match.EXACT and is_alike and any(map(str.isdigit, min(key.values)))
+            return is_plain or self.evidence.text_fits(column, key, is_hinted=match is Match.EXACT)
+        if not key.numbers:
+            return False
+        is_id = name.may_be_id or name.glued is not None or column.separator is not None
+        is_count = name.is_plural or names.words_of(column.title)[0] in ("num", "number", "no", "n")
+        if is_count and not (column.separator or name.is_id):
+            return fit >= NEARLY_ALL and evidence.spans(column, key) and evidence.is_varied(column)
+        if not is_id and evidence.is_flag(column) and key.profile.rows > len(column.values):
+            return False
+        if match is Match.EXACT:
+            return key.profile is not column.profile or fit >= MOST
+        if match is Match.QUALIFIED and is_id:
+            return fit >= MOST or evidence.lists_some(column, key)
+        return self.evidence.numbers_fit(column, key) and reach(column, key) >= MOST
+
+    def _by_role_or_values(self, column: Column) -> Found | None:
+        if names.names_a_measure(column.title) and not column.name.may_be_id:
+            return None
+        items = column.items
+        if items and items.could_be_ids and (items.separator != " " or column.name.is_role):
+            key = self._guess(items).key()
+            if key and self._view(column, key) is items:
+                return Found(items, key, "values")
+        key = self._guess(column).key() if column.could_be_ids and column.values else None
+        return None if key is None else Found(column, key, "values")
+
+    def _guess(self, column: Column) -> Guess:
+        table = self.labelled
+        own = [link for link in self.links if link.column.profile is table]
+        about = [link.to for link in own if table.key in (None, link.column)]
+        return Guess(
+            column,
+            keys=self._keys(column),
+            label_key=about[0] if about and isinstance(about[0], Column) else table.key,
+            label_table=table,
+            linked=self._kinds_from(column.profile),
+            named={link.kind for link in self.links},
+            evidence=self.evidence,
+        )
+
+    def _by_other_key(self, column: Column) -> Found | None:
+        """A column such as `email` or `sku`, where nothing else joins the two tables."""
+        if not column.could_be_ids or not column.values:
+            return None
+        table = column.profile
+        is_end = self._guess(column).is_end
+        keys = []
+        for other in self.profiles.values():
+            if other.name in self._kinds_from(table) or table.name in self._kinds_from(other):
+                continue
+            if other is table and not column.name.is_own_role:
+                continue
+            own = [other.key] if other.key and other.key.name.could_be_key_of(other.words) else []
+            for key in [*own, *other_keys(other, self.choices)]:
+                is_same = plain(key.title) == plain(column.title) and not is_called_id(key)
+                if key is column or (column.numbers and not (is_same and key.name.words)):
+                    continue
+                if any(place_of(link.column) == place_of(key) for link in self.links):
+                    continue
+                is_hinted = is_end or column.name.is_role
+                if column.numbers:
+                    fits = self.fit(column, key) >= NEARLY_ALL and other.key in (key, None)
+                else:
+                    fits = self.evidence.text_fits(column, key, is_hinted)
+                if not fits or not key.is_nearly_unique:
+                    continue
+                is_mutual = column.name.could_be_key_of(table.words) and column.looks_unique
+                if not is_mutual or (other.rows, other.name) > (table.rows, table.name):
+                    keys.append(key)
+                    break
+        return Found(column, self.evidence.settle(column, keys), "values") if keys else None
+
+    def _without_table(self, column: Column) -> Found | None:
+        """An id such as `product_id`, where there is no table of products."""
+        name = column.name
+        table = column.profile
+        if not (name.is_id and name.words and column.values and column.could_be_ids):
+            return None
+        if column is table.key or (is_named_for_its_table(column) and column.looks_unique):
+            return None
+        if column.items and (column.items.separator != " " or name.is_plural):
+            return None  # lists of them serve as tags
+        kind = name.kind
+        if (other := self.profiles.get(kind)) is not None:
+            kind = f"{other.name} id"
+        return Found(column, kind, "name")
+
+
+def _ends_alike(column: Column, key: Column) -> bool:
+    """As `product_sku` and `sku` do."""
+    return column.name.words[-len(key.name.words) :] == key.name.words
