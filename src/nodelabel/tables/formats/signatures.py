@@ -77,7 +77,7 @@ _SIGNATURES: list[tuple[bytes, Format | Unread]] = [
     (rb"#[^\n]*\n# GMT \w{3} \w{3} ", Format.ADJACENCY_LIST),  # as NetworkX starts one
     (rb"\xd0\xcf\x11\xe0", _OLD_EXCEL),
     (rb"SQLite format 3\0", Format.SQLITE),
-    (rb"(?s).{8}DUCK.\0", Format.DUCKDB),
+    (rb"(?s).{8}DUCK.{0,7}\0", Format.DUCKDB),
     (rb"ARROW1\0|FEA1\0|\xff\xff\xff\xff", _ARROW),
     (rb"\x89HDF", Unread("an HDF5 file")),
     (rb"\x93NUMPY", Unread("a NumPy array (.npy)")),

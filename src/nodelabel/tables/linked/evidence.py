@@ -93,7 +93,8 @@ class Evidence(Overlaps):
         if len(shared) < (_VARIED if is_short else _SEVERAL):
             return False
         if all(re.search(r"\d|@", value) for value in shared):  # codes, unlike words
-            return fit >= MOST or len(shared) >= MOST * key.profile.rows
+            is_listed_in_part = len(shared) >= MOST * key.profile.rows and not column.looks_unique
+            return fit >= MOST or is_listed_in_part
         return fit >= NEARLY_ALL
 
     def settle(self, column: Column, keys: Sequence[Column]) -> Column:

@@ -82,7 +82,7 @@ def _own_key(profile: Profile, profiles: Sequence[Profile], choices: Choices) ->
             return column
     for column in free:
         is_id = column.name.is_id or column.name.glued
-        if is_id and is_named_for_its_table(column) and column.could_be_ids:
+        if is_id and is_named_for_its_table(column) and not _is_second_end(column, choices):
             return column
 
     def could_be_key(column: Column) -> bool:
@@ -114,6 +114,15 @@ def _own_key(profile: Profile, profiles: Sequence[Profile], choices: Choices) ->
     if first and first[0].name.may_be_id:
         named = sorted([*named, *first], key=lambda column: not column.name.may_be_id)
     return next(filter(could_be_key, [*named, *first, *others]), None)
+
+
+def _is_second_end(column: Column, choices: Choices) -> bool:
+    """As in friends(user_id, friend_id), a table that is named for what it links to."""
+    profile = column.profile
+    if column.looks_unique or len(profile.words) > 1 or profile.name == choices.label_table:
+        return False
+    earlier = (other for other in profile.columns.values() if other.index < column.index)
+    return column.name.is_role or any(other.name.is_id or other.name.glued for other in earlier)
 
 
 def _is_feature(column: Column) -> bool:

@@ -12,7 +12,7 @@ from nodelabel.tables.linked.evidence import MOST, link_option
 from nodelabel.tables.linked.keys import is_called_id, is_counter, is_named_for_its_table
 from nodelabel.tables.linked.links import Found
 from nodelabel.tables.linked.plan import LinkPlan, Plan, TablePlan
-from nodelabel.tables.linked.profiles import Column, Profile
+from nodelabel.tables.linked.profiles import NEARLY_UNIQUE, Column, Profile
 from nodelabel.tables.linked.schema import connected
 from nodelabel.tables.table import shortlist
 from nodelabel.tables.workspace import Workspace
@@ -139,7 +139,8 @@ class _Layout:
                 f"rows for each of {link.kind}, and not as more columns of it."
             )
             return None
-        return link if column.counts[0] >= profile.rows else None
+        filled, values, _ = column.counts  # many copies of a row are events, and no slip
+        return link if filled == profile.rows and values >= NEARLY_UNIQUE * filled else None
 
     def _key(self, profile: Profile) -> Column | None:
         """None also for a table that is to have its rows numbered."""

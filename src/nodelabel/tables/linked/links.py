@@ -56,10 +56,10 @@ class _Finder:
         """Surer rules come first, and each sees the links that those before it found."""
         self._apply(self._by_option, self.free)
         self._apply(self._by_foreign_key, self.free)
+        self._apply(self._by_name, self._open_columns())
         self._apply(self._of_label_table, self.free)
-        for rule in (self._by_name, self._by_role_or_values, self._by_other_key):
+        for rule in (self._by_role_or_values, self._by_other_key, self._without_table):
             self._apply(rule, self._open_columns())
-        self._apply(self._without_table, self._open_columns())
         for link in self.links:
             if isinstance(link.to, Column):
                 self.evidence.check_match(link.column, link.to)
@@ -171,14 +171,12 @@ class _Finder:
             return None
         keys = [other.key for other in self.profiles.values() if other.key and other is not table]
         keys = [key for key in keys if self.fit(column, key) >= NEARLY_ALL]
-        named = [
-            key for key in keys if set(map(forms, table.words)) & {forms(key.profile.words[-1])}
-        ]
-        if not keys or any(
-            other.name.match(table.words) for other in self.free if other.name.is_id
-        ):
+        referred = [link.to for link in self.links]
+        if not keys or column in referred:
             return None
-        return Found(column, self.evidence.settle(column, named or keys), "values")
+        named = [key for key in keys if forms(table.words[0]) & forms("".join(key.profile.words))]
+        keys = named or [key for key in keys if key in referred] or keys
+        return Found(column, self.evidence.settle(column, keys), "values")
 
     def _match(self, column: Column, table: Profile) -> Match:
         """How well a column's name fits a table's, or that of its key."""

@@ -1,6 +1,7 @@
 """What the name of a column says about the table that it may refer to."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -22,6 +23,7 @@ _IRREGULAR |= {"indices": "index", "vertices": "vertex", "criteria": "criterion"
 _PLURAL_ENDINGS = (("ies", "y"), ("ves", "f"), ("ves", "fe"), ("ses", "sis"), ("es", ""), ("s", ""))
 _SHORTEST_ABBREVIATION = 3  # letters, as in emp
 _SHORTEST_GLUED = 4  # letters of a table's name at the end of a word, as in owneruser
+_FEWEST_ALIKE = 3  # names that share a word, for it to be a habit
 _LONGEST_PREFIX = 3  # letters that all of a table's columns start with, as in c_name
 
 # Nouns on one line nearly always mean the same table.
@@ -209,7 +211,9 @@ class ColumnName:
 
 
 def _start_with(prefix: str, columns: Sequence[str]) -> bool:
-    return len(columns) > 2 and all(name.casefold().startswith(f"{prefix}_") for name in columns)
+    return len(columns) >= _FEWEST_ALIKE and all(
+        name.casefold().startswith(f"{prefix}_") for name in columns
+    )
 
 
 def _abbreviates(short: str, word: str) -> bool:
@@ -226,9 +230,13 @@ def _abbreviates(short: str, word: str) -> bool:
 def table_words(tables: Sequence[str]) -> dict[str, tuple[str, ...]]:
     """The words that tell each table's name: `customers`, of `olist_customers_dataset`."""
     words = {table: [word for word in _words(table) if word.isalpha()] for table in tables}
-    shared = set.intersection(*map(set, words.values())) if len(tables) > 2 else set()
-    if any(shared.issuperset(own) for own in words.values()):
-        shared = set()  # as in user, user_logins and user_friends
+    uses = Counter(word for own in words.values() for word in set(own))
+    # All tables have such a word, or all but one of many.
+    shared = {word for word, count in uses.items() if count >= max(len(tables) - 1, _FEWEST_ALIKE)}
+    # Not so in users, user_logins and user_friends.
+    shared = {
+        word for word in shared if not any(_are_same(word, "".join(own)) for own in words.values())
+    }
     bare = {
         table: tuple(word for word in own if word not in shared | _TABLE_NOISE)
         for table, own in words.items()
