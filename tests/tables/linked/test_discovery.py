@@ -425,3 +425,35 @@ def test_tables_longer_than_their_samples_in_any_order():
     )
     tables["visits"] = tables["visits"].sort_values("who")
     assert discover(tables, "y").links == {"visits.who": "users", "visits.shop_id": "shops"}
+
+
+def test_small_numbers_are_no_links():
+    tables = shop()
+    tables["customers"] = tables["customers"].assign(
+        number=draw(25, 60), orders=draw(20, 60), order_no=draw(20, 60), friends=draw(60, 60)
+    )
+    tables["orders"] = tables["orders"].assign(order_number=draw(9, 200), points=draw(60, 200))
+    assert discover(tables, LABEL).links == SHOP_LINKS
+
+
+def test_two_columns_that_run_through_the_ids_of_the_labelled_table():
+    tables = made(teams=(30, {"id": "#", "y": Y}), games=(300, {"home": 30, "away": 30, "gap": 5}))
+    found = discover(tables, "y")
+    assert found.links == {"games.home": "teams", "games.away": "teams"}
+    assert "--link" in found.notes
+
+
+def test_another_id_column_than_the_one_that_links_hold():
+    tables = shop()
+    tables["customers"]["email"] = codes("m", 60)
+    tables["profiles"] = pd.DataFrame({"customer_id": ids(60), "height": 170})
+    found = discover(tables, LABEL, id="email")
+    assert found.keys["customers"] == "email"
+    assert found.rows["profiles"]["customer_id"] == found.rows["customers"]["email"]
+
+
+def test_a_table_of_labels_that_repeats_an_id():
+    tables = {"users": {"id": ids(9)}, "flags": {"user_id": [1, 2, 2], "y": ["a", "a", "b"]}}
+    with pytest.raises(InputError, match=r"flags\.user_id repeats.*--id none"):
+        discover(tables, "y")
+    assert discover(tables, "y", id="none").keys == {"flags": "(row)", "users": "id"}

@@ -95,3 +95,7 @@ def test_saved_kinds():
     assert (found.keys, found.links, found.label) == (first.keys, first.links, None)
     assert list(found.rows["user"]) == ["id", "age"]
     assert found.rows["user_user"]["source"] == []
+
+
+def test_a_type_with_marks_in_place_of_labels():
+    assert split(NODES.fillna({"y": "NA"}), EDGES).keys == split(NODES, EDGES).keys

@@ -128,3 +128,13 @@ def test_sqlite_columns_of_mixed_types(tmp_path):
 def test_what_is_no_set_of_tables(given):
     with pytest.raises(InputError, match="dictionary of frames"):
         discover(given, "y")
+
+
+def test_a_part_without_labels():
+    tables = shop()
+    customers = tables.pop("customers")
+    tables["customers_train"] = customers[:40]
+    tables["customers_test"] = customers[40:].drop(columns="churned")
+    found = discover(tables, "customers_train.churned")
+    assert (len(found.rows["customers"]["id"]), found.links) == (60, SHOP_LINKS)
+    assert discover(tables, saved=found.state).rows == found.rows

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from nodelabel.errors import InputError
 from nodelabel.tables.linked.naming import ColumnName, Match, table_words
 from nodelabel.tables.linked.profiles import Column
-from nodelabel.tables.linked.sources import Source, find_name
+from nodelabel.tables.linked.sources import Source, find_name, stem_of_parts
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.table import shortlist
 
@@ -33,10 +33,15 @@ def places_of(name: str, sources: Mapping[str, Source]) -> list[Place]:
     return [Place(table, index) for table, index in found if index is not None]
 
 
+def _table_called(name: str, tables: Collection[str]) -> str | None:
+    """A table that was stacked from parts also goes by their names."""
+    return find_name(name, tables) or find_name(stem_of_parts(name), tables)
+
+
 def _split(name: str, tables: Collection[str]) -> list[tuple[str, str]]:
     """The ways to read a name as "table.column", as both parts may hold dots."""
     cuts = [place for place, letter in enumerate(name) if letter == "."]
-    found = [(find_name(name[:cut], tables), name[cut + 1 :]) for cut in cuts]
+    found = [(_table_called(name[:cut], tables), name[cut + 1 :]) for cut in cuts]
     return [(table, column) for table, column in found if table is not None]
 
 
@@ -92,7 +97,7 @@ class Choices:
         self.keys[table] = index
 
     def _target(self, name: str, place: Place, target: str) -> Target | None:
-        if table := find_name(target, self.sources):
+        if table := _table_called(target, self.sources):
             return Target(table)
         if target.casefold() == "none":
             return None

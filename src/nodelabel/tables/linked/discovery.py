@@ -33,6 +33,7 @@ def find_schema(
             given = "a HeteroData object" if "node_types" in saved else "--nodes and --edges"
             raise InputError(f"The model was trained on {given}, and needs the same here.")
         plan = Plan.of(saved)
+        options = replace(options, label=plan.label)
         sources, _ = open_tables(space, tables, options, [table.name for table in plan.tables])
         return build_schema(space, sources, plan)
 

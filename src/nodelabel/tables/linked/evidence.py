@@ -10,6 +10,7 @@ from nodelabel.tables.table import EXAMPLES, shortlist
 
 NEARLY_ALL = 0.9  # real tables have a few ids whose rows were deleted
 MOST = 0.5
+_FEW = 0.25
 _NEXT_TO_NONE = 0.05
 _UNLIKELY = 0.01  # a probability
 _VARIED = 10  # different values; fewer may be the codes of a category
@@ -41,6 +42,12 @@ def spans(column: Column, key: Column, closely: bool = False) -> bool:
     count = len(column.numbers)
     is_wide = share >= (1 - _UNLIKELY if closely else NEARLY_ALL)
     return is_wide or (share > 0 and count * share ** (count - 1) > _UNLIKELY)
+
+
+def is_at_the_start(column: Column, key: Column) -> bool:
+    """Whether it has only the first few of a key's ids, as any small numbers would."""
+    is_low = column.numbers[0] < _VARIED and column.numbers[-1] < _SMALL
+    return is_low and 0 < reach(column, key) < _FEW and not spans(column, key)
 
 
 def lists_some(column: Column, key: Column) -> bool:
@@ -76,9 +83,9 @@ class Evidence(Overlaps):
             return False
         # Ids that count on from 10,000 still fit those of another table that does so.
         gaps = key.numbers[-1] - key.numbers[0] > key.profile.rows / MOST
-        is_hinted_run = spans(column, key, closely=True) and not column.name.is_id
+        is_same_run = spans(column, key, closely=True) and not column.name.is_id
         has_spread = reach(column, key) > _NEXT_TO_NONE
-        return ((gaps and has_spread) or is_hinted_run) and self.fit(column, key) >= NEARLY_ALL
+        return ((gaps and has_spread) or is_same_run) and self.fit(column, key) >= NEARLY_ALL
 
     def text_fits(self, column: Column, key: Column, is_hinted: bool) -> bool:
         """Whether so much text matches that chance cannot explain it."""
@@ -134,11 +141,11 @@ class Evidence(Overlaps):
                 f"or leading zeros: {examples}. Spell them alike or, if it is no link, pass {none}."
             )
         share = max(matched / max(values, 1), matched / max(key.profile.rows, 1))
-        found = f"{matched:,} of the {values:,} different values of {column} are ids of {table}"
+        found = f"Of the {values:,} different values of {column}, {matched:,} are ids of {table}"
         if share < _NEXT_TO_NONE:
             raise InputError(
-                f"Only {found}: {examples}. Name what it refers to with "
+                f"{found}: {examples}. Name what it refers to with "
                 f"{link_option(column, 'TABLE.COLUMN')} or, if it is no link, pass {none}."
             )
         if share < MOST:
-            self.space.notes.append(f"Only {found} (see --link).")
+            self.space.notes.append(f"{found} (see --link).")

@@ -7,7 +7,7 @@ numbers fit any key, and need a name that hints at a link.
 from dataclasses import dataclass
 from functools import cached_property
 
-from nodelabel.core.column_names import usual_ends
+from nodelabel.core.column_names import plain, usual_ends
 from nodelabel.tables import names
 from nodelabel.tables.linked.evidence import (
     MOST,
@@ -41,6 +41,8 @@ class Guess:
             key = self._for_end() if self.is_end else self._for_numbers()
         if key is None and self._is_in_edge_list:
             return self.label_key  # whose mismatch is the thing to report
+        if key is None and self.label_key and self._is_in_bare_pair:
+            return self._settled([self.label_key], among=[])
         return key
 
     @cached_property
@@ -67,6 +69,25 @@ class Guess:
     def _is_in_edge_list(self) -> bool:
         is_alone = not self.linked and self.column.profile is not self.label_table
         return is_alone and self._has_usual_name and not self.column.separator
+
+    @property
+    def _is_in_bare_pair(self) -> bool:
+        """As home and away, with which a table starts that has no other link."""
+        table = self.column.profile
+        columns = [column for column in table.columns.values() if column is not table.key]
+        pair = [column for column in columns if self._could_be_an_end(column)]
+        if self.linked or len(pair) < 2 or pair[:2] != columns[:2] or self.column not in pair[:2]:
+            return False
+        return kinship(pair[0].name.words, pair[1].name.words) is not Kinship.DIFFERENT
+
+    def _could_be_an_end(self, column: Column) -> bool:
+        """Whether numbers outside the label's table run through just its ids."""
+        own = self.label_key
+        if own is None or column.profile is self.label_table or not column.numbers:
+            return False
+        if names.names_a_measure(column.title) or not is_varied(column):
+            return False
+        return spans(column, own, closely=True) and self.evidence.fit(column, own) == 1
 
     def _kinship(self, key: Column) -> Kinship:
         return kinship(self.column.name.words, key.profile.words)
@@ -122,10 +143,12 @@ class Guess:
 
     def _for_numbers(self) -> Column | None:
         column, name, table = self.column, self.column.name, self.column.profile
-        if not (name.is_id or column.separator) and (is_flag(column) or name.is_plural):
+        # A plural is a count, as in a user's `friends`, but for the other end of an edge.
+        is_count = name.is_plural and not (name.is_own_role and self._could_be_an_end(column))
+        if not (name.is_id or column.separator) and (is_flag(column) or is_count):
             return None
         is_role = name.is_role and (name.is_id or name.is_person or name.is_own_role)
-        is_role |= name.may_be_id and not name.words and column is not table.key  # as ref
+        is_role |= plain(column.title) == "ref" and column is not table.key
         is_hinted = name.is_id or is_role
         others = [key for key in self.keys if key.profile is not table]
         if rare := [

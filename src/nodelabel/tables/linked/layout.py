@@ -50,6 +50,10 @@ class _Layout:
             link = self._one_to_one(profile)
             if link and isinstance(link.to, Column) and self._root(link.to.profile) is not profile:
                 self.joins[profile] = link
+        # A table has one key, so only the tables that know it by that one can be joined to it.
+        for profile, link in list(self.joins.items()):
+            if isinstance(link.to, Column) and self._key(link.to.profile) is not link.to:
+                del self.joins[profile]
         self.keys = {profile: self._key(profile) for profile in self.profiles}
 
     def plan(self) -> Plan:
@@ -86,11 +90,12 @@ class _Layout:
         apart = [profile for profile in profiles if profile.name not in reached]
         key = self.labelled.key
         if apart and len(reached) == 1 and key and len(self.labelled.table.columns) <= 2:
+            options = [f"--link {other.name}.COLUMN={self.labelled.name}" for other in apart[:1]]
+            options += [link_option(key, other.name) for other in apart if other.key][:1]
             raise InputError(
                 f"{self.labelled.name} has only ids and labels, and no link joins it to "
                 f"{shortlist(profile.name for profile in apart)}. Name one, as in "
-                f"{link_option(key, apart[0].name)} or --link "
-                f"{apart[0].name}.COLUMN={self.labelled.name}."
+                f"{' or '.join(options)}."
             )
         self.notes += [
             f"Left out the table {profile.name!r}, as no chain of links joins it to "
@@ -128,7 +133,14 @@ class _Layout:
             if len(links) > 1:
                 return link if column.looks_unique and column.uniqueness == 1 else None
             columns = len(profile.table.columns) - sum(map(is_counter, profile.columns.values()))
-            return link if column.is_nearly_unique or columns == 2 else None
+            if not column.is_nearly_unique and columns > 2:
+                return None
+            if column.uniqueness < 1:
+                raise InputError(
+                    f"{column} repeats on rows that differ. To label {link.kind}, keep one row for "
+                    f"each. To label the rows of {profile.name} themselves, pass --id none."
+                )
+            return link
         only_links = len(links) == len(profile.table.columns)
         is_most = profile.rows > MOST * link.to.profile.rows
         if only_links or not is_most or not column.is_nearly_unique:
@@ -152,7 +164,7 @@ class _Layout:
         referred = self._referred(profile)
         holds_label = self._root(self.labelled) is profile
         joined = [link.to for link in self.joins.values() if link.to in referred]
-        if joined and isinstance(joined[0], Column):
+        if joined and isinstance(joined[0], Column) and profile.name not in self.choices.keys:
             return joined[0]
         is_own = key is not None and (is_called_id(key) or is_named_for_its_table(key))
         if key and (key in referred or profile.name in self.choices.keys):

@@ -113,7 +113,7 @@ class _Finder:
         same += [key for key in others if key.name.words and _ends_alike(column, key)]
         keys = [key for key in same if key.is_nearly_unique] + ([table.key] if table.key else [])
         # Small numbers would fit any other column of numbers too.
-        keys += [key for key in others if not key.numbers or not table.key]
+        keys += [key for key in others if not key.numbers or not table.key or is_called_id(key)]
         if not table.key:
             keys += [key for key in table.columns.values() if is_counter(key) and key.looks_unique]
         keys = [key for key in keys if key is not column]
@@ -231,8 +231,11 @@ class _Finder:
             return fit >= NEARLY_ALL and evidence.spans(column, key) and evidence.is_varied(column)
         if not is_id and evidence.is_flag(column) and key.profile.rows > len(column.values):
             return False
-        if match is Match.EXACT:
-            return key.profile is not column.profile or fit >= MOST
+        if match is Match.EXACT and key.profile is column.profile:
+            return name.has_role and fit >= MOST
+        if match is Match.EXACT:  # but `order` or `order_no` may be a place in a sequence
+            is_sure = name.has_role or name.glued or plain(column.title) == plain(key.title)
+            return bool(is_sure or column.separator) or not evidence.is_at_the_start(column, key)
         if match is Match.QUALIFIED and is_id:
             return fit >= MOST or evidence.lists_some(column, key)
         return self.evidence.numbers_fit(column, key) and reach(column, key) >= MOST

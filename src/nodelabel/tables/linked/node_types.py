@@ -9,6 +9,7 @@ from nodelabel.core.column_names import usual_ends
 from nodelabel.errors import InputError
 from nodelabel.tables import names
 from nodelabel.tables.edge_columns import EdgeColumns, find_edge_columns
+from nodelabel.tables.false_nodes import EMPTY_MARKS
 from nodelabel.tables.ids import ROW_NUMBERS, with_row_numbers
 from nodelabel.tables.inputs import Inputs
 from nodelabel.tables.label_files import label_file_columns
@@ -23,6 +24,8 @@ from nodelabel.tables.table import EXAMPLES, Table, shortlist
 from nodelabel.tables.workspace import Workspace, literal
 
 MOST_TYPES = 64  # each has its own encoder, and each pair its own relation
+# A type whose label cells hold nothing but these has no labels.
+_NO_LABEL = (*EMPTY_MARKS, "?", "-", "-1", "unknown")
 _SAVED_OPTIONS = ("id", "label", "node_type", "edge_type")
 
 
@@ -42,7 +45,7 @@ def split_by_type(
             space, nodes, rows, inputs.labels, id_column, label_column, options
         )
         label = nodes.text(label_column)
-    kinds = saved["kinds"] if saved else _kinds(space, nodes, rows, label)
+    kinds = saved["kinds"] if saved else _kinds(space, nodes, rows, label, options)
     known = _known_ids(space, nodes, rows, kinds)
 
     columns = saved["columns"] if saved else _filled_columns(space, nodes, rows, kinds)
@@ -180,9 +183,13 @@ def _join_labels(
     ), index
 
 
-def _kinds(space: Workspace, nodes: Table, rows: str, label: str | None) -> dict[str, str]:
+def _kinds(
+    space: Workspace, nodes: Table, rows: str, label: str | None, options: ReadOptions
+) -> dict[str, str]:
     """The kind of each type. Those that have labels come first, and are one kind."""
-    has_labels = f"count({label or 'null'}) > 0"
+    marks = _NO_LABEL if options.unknown is None else ("", *options.unknown)
+    listed = ", ".join(literal(mark.lower()) for mark in marks)
+    has_labels = f"count(*) filter (lower({label or 'null'}) not in ({listed})) > 0"
     found = space.rows(f"select type, {has_labels} from {rows} group by 1 order by 2 desc, 1")
     if len(found) > MOST_TYPES:
         raise InputError(

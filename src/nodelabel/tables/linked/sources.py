@@ -34,15 +34,16 @@ _OTHER_SUFFIXES = vocabulary("""
     .txt .tab .psv .dat .data .json .db .db3 .ddb
     .xls .xlsb .ods .feather .arrow .dta .sav .rds .orc
 """) | {""}
+# Names of files and sheets that describe the tables, and of text files that come with any folder.
+_COVER = re.compile(r"readme.*|cover(sheet|page)?|datadictionary")
 _DOCUMENT = re.compile(
-    r"readme.*|licen[cs]e|copying|changelog|citation|makefile|requirements|cover(sheet|page)?"
-    r"|instructions|datadictionary|datapackage|datasetmetadata"
+    r"licen[cs]e|copying|changelog|citation|makefile|requirements|datapackage|datasetmetadata"
 )
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
-# What tells the parts of a table apart: orders_2024, orders-part-3, orders_q1, orders_jan.
+# What tells the parts of a table apart: orders_2024, orders-part-3, orders_q1, orders_test.
 _PART = re.compile(
     rf"(?i)(^|[-_. ]+)(part|chunk|batch|shard)[-_. ]?\d.*|^[\d_-]+$|(?<=\D)(19|20)\d\d$"
-    rf"|([-_. ]+([pq]?\d+(q\d)?|{_MONTHS}|of))+$"
+    rf"|([-_. ]+([pq]?\d+(q\d)?|{_MONTHS}|of|train|test))+$"
 )
 
 
@@ -59,6 +60,7 @@ class _Entry(NamedTuple):
     origin: str  # for messages
     stored: Stored
     frame: Any = None
+    is_part: bool = False  # whether it has no name but its folder's
 
 
 def find_name(name: str, names: Iterable[str]) -> str | None:
@@ -132,8 +134,19 @@ def _sources(
                 f"{first.origin} and {part.origin} would both be the table {part.name!r}. Remove "
                 "or rename one of them."
             )
+    label = options.label and plain(options.label.rpartition(".")[2])
+
+    def columns(table: Table) -> set[str]:
+        """A part may lack the labels."""
+        return set(several.column_keys(table)) - {label, plain(INDEX)}
+
+    if settled and (named := [own for own in opened if plain(own[0].name) == plain(name)]):
+        is_whole = stem_of_parts(name) == name
+        opened = [
+            own for own in opened if is_whole and columns(own[1]) == columns(named[0][1])
+        ] or named
     tables = [table for _, table in opened]
-    if len(tables) > 1 and (settled or several.have_same_columns(tables)):
+    if len(tables) > 1 and (settled or all(columns(own) == columns(tables[0]) for own in tables)):
         shown = shortlist((part.origin for part, _ in opened), MANY_NAMES)
         space.notes.append(f"The table {name!r} is the rows of {shown}.")
         whole = replace(several.stacked(space, tables), name=name)
@@ -141,7 +154,11 @@ def _sources(
     for part, table in opened:
         table, matrix = unpack_vectors(space, table, options)
         yield Source(
-            name if settled else part.name, table, part.stored.declared, part.frame, matrix
+            name if settled or part.is_part else part.name,
+            table,
+            part.stored.declared,
+            part.frame,
+            matrix,
         )
 
 
@@ -225,12 +242,13 @@ class _Opener:
                 continue
             if path.is_dir():
                 entries = self._subfolder(path)
-            elif _DOCUMENT.fullmatch(plain(stem)) or not (path.is_file() and path.stat().st_size):
+            elif _COVER.fullmatch(plain(stem)) or not (path.is_file() and path.stat().st_size):
                 entries = []
             elif suffix in _TABLE_SUFFIXES:
                 entries = self._file(path)
             else:
-                entries = self._if_readable(path) if suffix in _OTHER_SUFFIXES else []
+                may_be_table = suffix in _OTHER_SUFFIXES and not _DOCUMENT.fullmatch(plain(stem))
+                entries = self._if_readable(path) if may_be_table else []
             if not entries:
                 skipped.append(path.name)
             found += entries
@@ -271,7 +289,7 @@ class _Opener:
             held = duckdb_tables(space, file.path, file.name)
         elif file.format is Format.WORKBOOK:
             sheets = read_sheets(space, file.path, file.name, options)
-            if covers := [title for title in sheets if _DOCUMENT.fullmatch(plain(title))]:
+            if covers := [title for title in sheets if _COVER.fullmatch(plain(title))]:
                 space.notes.append(f"{path}: not read as tables: {shortlist(covers)}.")
             held = {title: Stored(sheet) for title, sheet in sheets.items() if title not in covers}
             if len(held) == 1:
@@ -288,7 +306,7 @@ def _within(folder: Path, entry: _Entry) -> _Entry:
     """A file such as part-0 takes its folder's name."""
     if stem_of_parts(entry.name):
         return entry
-    return entry._replace(name=f"{_split_name(folder.resolve())[0]}-{entry.name}")
+    return entry._replace(name=f"{_split_name(folder.resolve())[0]}-{entry.name}", is_part=True)
 
 
 def _is_one_table(folder: Path) -> bool:
