@@ -9,7 +9,6 @@ from nodelabel.core.column_names import usual_ends
 from nodelabel.errors import InputError
 from nodelabel.tables import names
 from nodelabel.tables.edge_columns import EdgeColumns, find_edge_columns
-from nodelabel.tables.false_nodes import EMPTY_MARKS
 from nodelabel.tables.ids import ROW_NUMBERS, with_row_numbers
 from nodelabel.tables.inputs import Inputs
 from nodelabel.tables.label_files import label_file_columns
@@ -21,11 +20,10 @@ from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.reader import find_node_columns
 from nodelabel.tables.samples import Sampler
 from nodelabel.tables.table import EXAMPLES, Table, shortlist
+from nodelabel.tables.unknown import USUAL_MARKS
 from nodelabel.tables.workspace import Workspace, literal
 
 MOST_TYPES = 64  # each has its own encoder, and each pair its own relation
-# A type whose label cells hold nothing but these has no labels.
-_NO_LABEL = (*EMPTY_MARKS, "?", "-", "-1", "unknown")
 _SAVED_OPTIONS = ("id", "label", "node_type", "edge_type")
 
 
@@ -187,7 +185,7 @@ def _kinds(
     space: Workspace, nodes: Table, rows: str, label: str | None, options: ReadOptions
 ) -> dict[str, str]:
     """The kind of each type. Those that have labels come first, and are one kind."""
-    marks = _NO_LABEL if options.unknown is None else ("", *options.unknown)
+    marks = USUAL_MARKS if options.unknown is None else ("", *options.unknown)
     listed = ", ".join(literal(mark.lower()) for mark in marks)
     has_labels = f"count(*) filter (lower({label or 'null'}) not in ({listed})) > 0"
     found = space.rows(f"select type, {has_labels} from {rows} group by 1 order by 2 desc, 1")
