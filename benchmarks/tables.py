@@ -25,13 +25,13 @@ def generate(folder, nodes):
 def ours(folder):
     from nodelabel.features.fitting import fit_features
     from nodelabel.tables.options import ReadOptions
-    from nodelabel.tables.reader import read_input
+    from nodelabel.tables.reader import Given, read_input
     from nodelabel.tables.workspace import workspace
 
     def read():
         with workspace() as space:
             options = ReadOptions(label="label")
-            data = read_input(space, folder / "nodes.csv", folder / "edges.csv", None, options)
+            data = read_input(space, Given(folder / "nodes.csv", folder / "edges.csv"), options)
             return fit_features(space, data, options).nodes.features.shape
 
     return timed(read, 10)

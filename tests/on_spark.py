@@ -10,6 +10,7 @@ import nodelabel
 import nodelabel.spark
 from nodelabel.support.stopwatch import Stopwatch
 from nodelabel.tables.options import ReadOptions
+from nodelabel.tables.reader import Given
 from nodelabel.workflows.stages import prepare
 
 FEATURES, GRAPH, Y, TRUTH = planted(300, columns=200, degree=3, known=0.08)
@@ -47,7 +48,7 @@ def local_scores(method, nodes=NODES, **settings):
     result = nodelabel.classify(
         nodes, EDGES, "label", method=method, settings=settings, estimate=False
     )
-    prepared = prepare([nodes, EDGES, None], ReadOptions(label="label"), Stopwatch())
+    prepared = prepare(Given(nodes, EDGES), ReadOptions(label="label"), Stopwatch())
     return result.labeller.model.predict_nodes(prepared.nodes, prepared.labels).scores
 
 

@@ -2,13 +2,13 @@
 
 from nodelabel import classify
 from nodelabel.tables.options import ReadOptions
-from nodelabel.tables.reader import read_input
+from nodelabel.tables.reader import Given, read_input
 from nodelabel.tables.workspace import workspace
 
 
 def read(nodes, edges=None, labels=None, label="team", **options):
     with workspace(threads=1) as space:
-        return read_input(space, nodes, edges, labels, ReadOptions(label=label, **options))
+        return read_input(space, Given(nodes, edges, labels), ReadOptions(label=label, **options))
 
 
 def edges_of(data):

@@ -12,7 +12,7 @@ from graphs import node_frame
 from nodelabel import InputError, classify, load
 from nodelabel.features.fitting import fit_features
 from nodelabel.tables.options import ReadOptions
-from nodelabel.tables.reader import read_input
+from nodelabel.tables.reader import Given, read_input
 from nodelabel.tables.workspace import Workspace, workspace
 
 RANDOM = np.random.default_rng(0)
@@ -29,8 +29,8 @@ def features(source, **options):
     """The encoded features as a dense matrix, by id; and the encoder."""
     with workspace(threads=1) as space:
         options = ReadOptions(label="team", **options)
-        data = read_input(space, source, None, None, options)
-        encoder, nodes, _ = fit_features(space, data, options)
+        data = read_input(space, Given(source), options)
+        encoder, _, nodes, _ = fit_features(space, data, options)
     return sp.csr_array(nodes.features).toarray()[np.argsort(data.ids)], encoder
 
 

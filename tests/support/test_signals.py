@@ -28,7 +28,7 @@ MOMENTS = {
     "in a query": """
 from nodelabel.workflows import stages
 from nodelabel.support.signals import interrupting_on_stop
-def read_input(space, *_):
+def read_input(space, *_, **__):
     (space.folder / "copy").write_text("private")
     stop_soon()
     with interrupting_on_stop(space.db.interrupt):
@@ -39,7 +39,7 @@ stages.read_input = read_input
 import numpy as np
 from nodelabel.workflows import stages
 from nodelabel.core.scaling import Scaler
-def read_input(space, *_):
+def read_input(space, *_, **__):
     (space.folder / "copy").write_text("private")
     Scaler.fit(features := np.ones((50_000, 100)), "standard", True)
     stop_soon()
@@ -51,7 +51,7 @@ stages.read_input = read_input
 from nodelabel.workflows import stages
 class Slow:
     __del__ = stop_and_wait
-def read_input(space, *_):
+def read_input(space, *_, **__):
     Slow()
     for _ in range(6000):
         time.sleep(0.01)

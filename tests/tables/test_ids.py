@@ -11,7 +11,7 @@ from reading import edges_of, labels_of, quickly, read
 from nodelabel import InputError, classify, load
 from nodelabel.tables import samples
 from nodelabel.tables.options import ReadOptions
-from nodelabel.tables.reader import read_input
+from nodelabel.tables.reader import Given, read_input
 from nodelabel.tables.workspace import workspace
 
 IDS = [
@@ -66,7 +66,7 @@ def test_ids_are_text_and_returned_as_given(cli, write):
 def test_a_nodes_key_is_the_start_of_its_ids_md5():
     with workspace() as space:
         data = read_input(
-            space, {"id": IDS, "team": ["x", "y"] * 6}, None, None, ReadOptions(label="team")
+            space, Given({"id": IDS, "team": ["x", "y"] * 6}), ReadOptions(label="team")
         )
     assert data.id_hashes.tolist() == [
         int.from_bytes(hashlib.md5(node.encode()).digest()[:4], "little") for node in IDS

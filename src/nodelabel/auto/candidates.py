@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from nodelabel.auto.costs import PERCEPTRON_A_LABEL, TREES_A_LABEL, Cost, Costs
+from nodelabel.auto.path_costs import PathCosts
 from nodelabel.core.folds import FEWEST_HELD_OUT, Folds
+from nodelabel.core.hetero.graph import HeteroGraph
 from nodelabel.core.labels import Labels
 from nodelabel.core.nodes import Nodes
 from nodelabel.models.registry import METHODS
@@ -18,6 +20,7 @@ _NARROW, _WIDE = 32, 64  # hidden layers
 _MOST_DECAY, _DECAY_LABELS = 2e-3, 0.3  # the penalty weighs as much as so many labels, at most this
 _HOPS = 10  # the linear model's default
 _LINEAR_WEIGHT = 0.4  # which the linear models share in the blend, before any evidence
+_PATH_WEIGHT = 0.1  # the same for each model on paths
 _TREE_LABELS = 3  # for each class, or a leaf could not have a few of one
 
 
@@ -43,31 +46,37 @@ def catalogue(nodes: Nodes, labels: Labels, scaling: str, counts: bool) -> Itera
 
     `counts` says whether the features are word counts, which have a second usual scaling.
     """
-    costs, edges, features = Costs(nodes, labels), nodes.graph.has_edges, not nodes.featureless
+    if nodes.hetero:
+        yield from _on_paths(nodes.hetero, labels)
+    costs, own = Costs(nodes.union, labels), Costs(nodes, labels)
+    edges, features = nodes.union.graph.has_edges, not nodes.featureless
+    one_kind = nodes.union is nodes
     scaled: dict[str, Any] = {"scaling": scaling}
     network = scaled | {"epochs": _EPOCHS, "learning_rate": _LEARNING_RATE}
     decay = min(_MOST_DECAY, _DECAY_LABELS / labels.size)
     smoothed, half_weight = costs.linear(_HOPS), _LINEAR_WEIGHT / 2
-    perceptron = costs.network(_WIDE, 0, _EPOCHS)
+    perceptron = own.network(_WIDE, 0, _EPOCHS)
 
     if edges:
         yield Candidate("linear, far", "linear", scaled, smoothed, prior_weight=half_weight)
     if features:
         settings, weight = scaled | {"hops": 0}, 0 if edges else _LINEAR_WEIGHT
-        yield Candidate("linear, no graph", "linear", settings, costs.linear(0), False, weight)
-    if edges or not features:
+        yield Candidate("linear, no graph", "linear", settings, own.linear(0), False, weight)
+    if edges or not (features or nodes.hetero):
         yield Candidate("propagation", "propagation", {}, costs.propagation())
     if features:
         settings = network | {"hidden": _WIDE, "weight_decay": decay / 2}
         yield Candidate("mlp", "mlp", settings, perceptron, uses_graph=False)
-    if (edges or features) and labels.size >= _TREE_LABELS * labels.width:
+    if (edges or features) and one_kind and labels.size >= _TREE_LABELS * labels.width:
         cost = costs.aggregates(TREES_A_LABEL)
         yield Candidate("context trees", "context trees", scaled, cost, uses_graph=edges)
     if edges:
         width = _NARROW if labels.size < _MANY_LABELS else _WIDE
         settings = network | {"hidden": width, "weight_decay": decay}
         yield Candidate("gcn", "gcn", settings, costs.network(width, 2, _EPOCHS))
-        yield Candidate("context mlp", "context mlp", scaled, costs.aggregates(PERCEPTRON_A_LABEL))
+        if one_kind:
+            cost = costs.aggregates(PERCEPTRON_A_LABEL)
+            yield Candidate("context mlp", "context mlp", scaled, cost)
         settings = scaled | {"restart": 0.3, "emphasis": 0.25}
         yield Candidate("linear, near", "linear", settings, smoothed, prior_weight=half_weight)
         yield Candidate("ogc", "ogc", scaled | {"max_iter": _ITERATIONS}, costs.ogc(_ITERATIONS))
@@ -75,6 +84,16 @@ def catalogue(nodes: Nodes, labels: Labels, scaling: str, counts: bool) -> Itera
         settings = {"hidden": _WIDE, "scaling": "rows"}
         cost = Cost(0, 3 * perceptron.fit)  # it runs the named method's 200 epochs
         yield Candidate("mlp, row sums", "mlp", settings, cost, uses_graph=False)
+
+
+def _on_paths(graph: HeteroGraph, labels: Labels) -> Iterator[Candidate]:
+    costs = PathCosts(graph.tables[graph.labelled].size, labels)
+    enough = labels.size >= _TREE_LABELS * labels.width
+    if enough or any(records.has_columns for records in graph.tables.values()):
+        yield Candidate("path linear", "path linear", {}, costs.linear(), prior_weight=_PATH_WEIGHT)
+    if enough:
+        yield Candidate("path trees", "path trees", {}, costs.trees(), prior_weight=_PATH_WEIGHT)
+        yield Candidate("path trees, no labels", "path trees, no labels", {}, costs.trees())
 
 
 def plan(

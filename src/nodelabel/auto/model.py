@@ -115,6 +115,10 @@ class AutoModel(Model):
         self.engine = engine
         self.random_state = random_state
 
+    def view(self, nodes: NodeData) -> NodeData:
+        """Each candidate takes its own."""
+        return nodes
+
     def _train(self, engine: Engine, nodes: NodeData, labels: Labels, request: Request) -> Fit:
         nodes, labels = _in_memory(nodes), replace(labels, set_aside=None)
         limit = math.inf

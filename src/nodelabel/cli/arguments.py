@@ -17,6 +17,7 @@ _GRAPH = (
     "both in one: GraphML, GML, GEXF, node-link JSON, Pajek, SIF, MATLAB, Matrix Market, "
     "an adjacency list, .npz or LINQS"
 )
+_TABLES = "tables that refer to each other: a file, folder, workbook or database; repeatable"
 _UNKNOWN = "a label that means unknown, or '' if only empty cells do; repeatable"
 
 
@@ -91,7 +92,8 @@ def _add_files(parser: argparse.ArgumentParser, training: bool) -> None:
     add("--nodes", metavar="FILE", action=_Files, help=_NODES)
     add("--edges", metavar="FILE", action=_Files, help=_EDGES)
     add("--graph", metavar="FILE", help=_GRAPH)
-    add("--label", metavar="COLUMN", help="the known labels; an empty cell is unknown")
+    add("--tables", metavar="PATH", action=_Files, help=_TABLES)
+    add("--label", metavar="COLUMN", help="the known labels, as TABLE.COLUMN with --tables")
     add("--labels", metavar="FILE", action=_Files, help="labels to join by id; repeatable")
     add("--id", metavar="COLUMN", help="the ids, or 'none' to number the rows from 0")
     if training:
@@ -110,6 +112,16 @@ def _add_files(parser: argparse.ArgumentParser, training: bool) -> None:
             help="use the words in the ids as features (auto may do so itself)",
         )
         add("--exact-labels", action="store_true", help="keep spellings such as Co and CO apart")
+        add(
+            "--link",
+            metavar="TABLE.COLUMN=TABLE",
+            dest="links",
+            action=_Pairs,
+            const=str,
+            help="the table whose ids a column holds, or 'none'; repeatable",
+        )
+        add("--node-type", metavar="COLUMN", help="what tells the kinds of --nodes apart")
+        add("--edge-type", metavar="COLUMN", help="what tells the kinds of edges apart")
     add("--unknown", metavar="TEXT", action="append", help=_UNKNOWN)
     add("--source", metavar="COLUMN", help="where an edge starts")
     add("--target", metavar="COLUMN", help="where an edge ends")
@@ -258,5 +270,12 @@ def build_parser() -> argparse.ArgumentParser:
     _add_spark(compare, training=True)
 
     demo = command("demo", "label a small synthetic graph; needs no network")
+    demo.add_argument(
+        "name",
+        nargs="?",
+        choices=("papers", "shop"),
+        default="papers",
+        help="papers that cite each other (default), or a shop in three tables",
+    )
     demo.add_argument("--out", metavar="FOLDER", help="default: a new folder, nodelabel-demo")
     return parser

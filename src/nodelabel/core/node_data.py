@@ -1,7 +1,7 @@
 """What a model may ask of the nodes, whether they are in memory or on a cluster."""
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -9,6 +9,9 @@ from nodelabel.core.graph import Direction, Neighbours, SparseMatrix
 from nodelabel.core.labels import Labels
 from nodelabel.core.place import Index, NodeArray, Place, lowest_keys, row_numbers
 from nodelabel.core.scaling import Scaler
+
+if TYPE_CHECKING:
+    from nodelabel.core.hetero.graph import HeteroGraph
 
 T = TypeVar("T")
 
@@ -53,6 +56,7 @@ class NodeData(Protocol):
     features: NodeArray  # with the `shape` and the stored `size` of the whole matrix
     featureless: bool  # whether that is an identity matrix, in which each node is its own feature
     keys: NodeArray  # what each node's random draws depend on: its id, or else its row
+    hetero: "HeteroGraph | None" = None  # if there are other kinds of nodes, or edges with columns
     cache: dict[Hashable, Any]  # the results of `shared`
 
     @property

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import scipy.sparse as sp
 
 from nodelabel.core.adjacency import size_of
 from nodelabel.core.graph import Graph
+from nodelabel.core.hetero.graph import HeteroGraph
 from nodelabel.core.labels import Labels
 from nodelabel.core.matrices import (
     Matrix,
@@ -35,6 +36,7 @@ class Nodes(NodeData):
     signed: bool = False  # whether any feature is negative
     featureless: bool = False
     id_hashes: np.ndarray | None = None
+    hetero: HeteroGraph | None = None
     place: Place = field(default=IN_MEMORY, init=False, repr=False)
     cache: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
@@ -72,6 +74,12 @@ class Nodes(NodeData):
     @cached_property
     def keys(self) -> np.ndarray:
         return scramble(self._hashes)
+
+    @property
+    def union(self) -> "Nodes":
+        if self.hetero is None or len(self.hetero.kinds) == 1:
+            return self
+        return self.shared("union", partial(_union, self.hetero, self.graph))
 
     def scaler(self, kind: str) -> Scaler:
         return self.shared(("scaler", kind), lambda: Scaler.fit(self.features, kind, self.signed))
@@ -115,3 +123,17 @@ class Nodes(NodeData):
 
     def require_memory(self, needed: float, job: str, advice: str) -> None:
         memory.require(needed, job, advice)
+
+
+def _union(hetero: HeteroGraph, among_labelled: Graph) -> Nodes:
+    """Each kind has columns of its own in the features, and hashes of its own."""
+    kinds = [records.nodes for records in hetero.kinds if isinstance(records.nodes, Nodes)]
+    hashes = [kinds[0]._hashes]
+    hashes += [kind._hashes ^ scramble(number) for number, kind in enumerate(kinds[1:], 1)]
+    return Nodes(
+        features=sp.block_diag([sp.csr_array(kind.features) for kind in kinds], "csr", np.float32),
+        graph=Graph(hetero.union(among_labelled.undirected)),
+        signed=any(kind.signed for kind in kinds),
+        featureless=all(kind.featureless for kind in kinds),
+        id_hashes=np.concatenate(hashes),
+    )

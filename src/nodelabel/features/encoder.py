@@ -1,7 +1,7 @@
 """Joins the encodings of all columns into the features of a model."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -80,7 +80,6 @@ class Encoder:
         )
         if not encoder.roles:
             encoder.ids = data.ids.tolist()
-            space.notes.append("There are no features, so the labels come from the edges alone.")
         return encoder
 
     def keeping(self, space: Workspace, data: Input, kept: dict[str, np.ndarray]) -> "Encoder":
@@ -145,6 +144,13 @@ class Encoder:
         both: list[tuple[Sequence[Encoding], Matrix | None]]
         both = [(self.numeric, blocks.numbers), (self.terms, blocks.terms)]
         return [(encodings, matrix) for encodings, matrix in both if matrix is not None]
+
+    def terms_by_column(self, blocks: Blocks) -> Iterator[tuple[TermEncoding, sp.csr_array]]:
+        start = 0
+        for encoding in self.terms:
+            assert blocks.terms is not None
+            yield encoding, blocks.terms[:, start : start + encoding.size]
+            start += encoding.size
 
     def _counted(self, before: str, counts: tuple[int, ...], after: str) -> list[str]:
         """A note on the numeric columns that have a count, if any has."""

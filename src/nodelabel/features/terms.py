@@ -11,7 +11,7 @@ import scipy.sparse as sp
 from nodelabel.core.matrices import with_values
 from nodelabel.tables.cells import batches, unpivoted
 from nodelabel.tables.columns import Column
-from nodelabel.tables.reader import ID_TEXT
+from nodelabel.tables.rows import ID_TEXT
 from nodelabel.tables.workspace import Workspace
 
 MOST_TERMS = 100_000  # of a column, the commonest first; this bounds the size of a model

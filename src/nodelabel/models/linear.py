@@ -125,10 +125,14 @@ class LinearModel(Model):
         self.engine = engine
         self.random_state = random_state
 
+    def view(self, nodes: NodeData) -> NodeData:
+        return super().view(nodes) if self.hops else nodes
+
     def smoothed(self, nodes: NodeData) -> NodeArray:
         """H, in which nodes that are alike lie close. It needs no labels."""
+        count, nodes = nodes.graph.size, self.view(nodes)
         self._fit_without_labels(nodes)
-        return self._fit_smoothing(create_engine(self.engine, nodes.place), nodes).matrix
+        return self._fit_smoothing(create_engine(self.engine, nodes.place), nodes).matrix[:count]
 
     def _train(self, engine: Engine, nodes: NodeData, labels: Labels, request: Request) -> Fit:
         size, place = nodes.graph.size, nodes.place

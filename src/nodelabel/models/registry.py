@@ -15,7 +15,7 @@ class Method(NamedTuple):
     location: str  # of its class, which is imported on use so that `--help` stays light
     offered: bool = True  # as a `--method`, and not only as a member of the automatic choice
     on_spark: bool = False  # whether Spark's commands and estimators offer it
-    tries_id_text: bool = False  # whether it is given the words of the ids unasked
+    takes_all: bool = False  # whether it is given the edges' columns and the ids' words unasked
     phrase: str = ""  # its name within a sentence, if that is not its title
 
     @property
@@ -30,9 +30,7 @@ class Method(NamedTuple):
 
 
 METHODS = {
-    "auto": Method(
-        "Auto", "auto.model.AutoModel", tries_id_text=True, phrase="the automatic choice"
-    ),
+    "auto": Method("Auto", "auto.model.AutoModel", takes_all=True, phrase="the automatic choice"),
     "ogc": Method("OGC", "models.ogc.model.OGCModel", on_spark=True),
     "gcn": Method("GCN", "models.gcn.GCNModel", on_spark=True),
     "mlp": Method("MLP", "models.gcn.MLPModel", on_spark=True),
@@ -40,6 +38,11 @@ METHODS = {
     "propagation": Method("Label propagation", "models.propagation.PropagationModel"),
     "context trees": Method("Trees", "models.aggregates.trees.AggregateTreesModel", offered=False),
     "context mlp": Method("Perceptron", "models.aggregates.mlp.AggregateMLPModel", offered=False),
+    "path trees": Method("Trees", "models.paths.trees.PathTreesModel", offered=False),
+    "path trees, no labels": Method(
+        "Trees", "models.paths.trees.LabelFreePathTreesModel", offered=False
+    ),
+    "path linear": Method("Logistic", "models.paths.linear.PathLinearModel", offered=False),
 }
 OFFERED = [name for name, method in METHODS.items() if method.offered]
 DEFAULT_METHOD = "auto"

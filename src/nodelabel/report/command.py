@@ -7,7 +7,7 @@ from typing import Any
 
 from nodelabel.tables.several import each_source
 
-_PAIR_FLAGS = {"roles": "--role", "settings": "--set"}  # these take NAME=VALUE
+_PAIR_FLAGS = {"roles": "--role", "settings": "--set", "links": "--link"}  # these take NAME=VALUE
 _ON_BY_DEFAULT = ("header", "estimate")
 _NEGATABLE = (*_ON_BY_DEFAULT, "id_as_text")  # those with a --no- form
 

@@ -26,7 +26,8 @@ DEFAULT_METHOD = "gcn"
 
 
 def _check(reading: Mapping[str, Any], out: Any, save: Any, inputs: list[Any]) -> None:
-    if other := reading.keys() - {field.name for field in fields(ReadOptions)}:
+    offered = {field.name for field in fields(ReadOptions)} - {"links", "node_type", "edge_type"}
+    if other := reading.keys() - offered:
         raise InputError(f"--{min(other).replace('_', '-')} is not available with --engine spark.")
     check_outputs([None if is_folder(out) else out, save], map(_as_local, input_paths(inputs)))
 
@@ -90,6 +91,8 @@ def apply(
     inputs = [nodes, edges, labels]
     _check(reading, out, save=None, inputs=[labeller.path, *inputs])
     check_method(labeller.method, on_spark=True)
+    if labeller.layout.schema:
+        raise InputError("A model of several tables is not available with --engine spark.")
     notes: list[str] = []
     extras = Extras(output_columns(probabilities, coverage, labeller.model.conformity_, notes))
     options = replace(labeller.options, **reading)

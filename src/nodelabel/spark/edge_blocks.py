@@ -18,7 +18,8 @@ from nodelabel.spark.frames import by_home, home_of, opened
 from nodelabel.support.hashing import scramble
 from nodelabel.tables.edge_columns import EdgeColumns
 from nodelabel.tables.edge_list import clean_edges, in_units
-from nodelabel.tables.edges import empty_end, weight_sql
+from nodelabel.tables.edges import weight_sql
+from nodelabel.tables.matching import empty_end
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.workspace import Workspace
 
@@ -65,7 +66,7 @@ def _load_ends(space: Workspace, columns: EdgeColumns, alone: bool) -> str:
         cells += f", {columns.weight_text()} as weight"
     ends = table.load(space, f"select {cells} from {table.sql}")
     if space.one(f"from {ends} where s is null or t is null limit 1"):
-        raise empty_end(space, columns)
+        raise empty_end(space, table, [columns.source, columns.target])
     return ends
 
 

@@ -51,7 +51,7 @@ class Job:
         data = read(self.cluster, plan, self.options)
         self.clock.lap("read")
 
-        model = recipe.model(plan.encoder)
+        model = recipe.model(plan.encoder.scales_features)
         nodes = replace(data.nodes, distributed=distributed)
         if callback:
             callback = _by_id(callback, data.rolls)

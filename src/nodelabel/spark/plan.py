@@ -17,13 +17,15 @@ from nodelabel.spark.frames import Frame, open_frame, portable
 from nodelabel.spark.node_blocks import Layout, read_nodes
 from nodelabel.spark.sampling import SparkSampler
 from nodelabel.tables.adjacency import Matrix, find_layout
-from nodelabel.tables.edge_columns import EdgeColumns, find_edge_columns
+from nodelabel.tables.edge_columns import EdgeColumns, find_edge_columns, unused_note
+from nodelabel.tables.expected import Expected
 from nodelabel.tables.false_nodes import MOST_COMPARED, refuse_lost_zeros
 from nodelabel.tables.graphs import Sources
 from nodelabel.tables.label_files import label_file_columns, with_first_row, without_saved_id
 from nodelabel.tables.labels import read_labels
+from nodelabel.tables.node_columns import find_node_columns
 from nodelabel.tables.options import ReadOptions
-from nodelabel.tables.reader import Expected, feature_roles, find_node_columns
+from nodelabel.tables.rows import feature_roles
 from nodelabel.tables.several import column_keys, each_source, have_same_columns, joint_name
 from nodelabel.tables.table import Table
 from nodelabel.tables.unknown import Gaps
@@ -86,11 +88,11 @@ def make_plan(
         if not (count := nodes.rows.count()):
             raise InputError(f"{table.name} has no rows below its header.")
         if not encoder:
-            roles = feature_roles(space, sources, {id_column, label}, options, None)
+            roles = feature_roles(space, table, {id_column, label}, options, None)
             layout = Layout(portable(table), id_column, label, roles)
             used = nodes.only(id_column, label, *roles)
             encoder = _fit_encoder((used, layout), labels, count, options, space.notes)
-        roles = feature_roles(space, sources, set(), options, Expected(encoder.roles, ()))
+        roles = feature_roles(space, table, set(), options, encoder.roles)
     nodes = nodes.only(id_column, label, *roles)
     if partitions is None:
         edge_count = sum(frame.rows.count() for frame, _ in edges)
@@ -170,6 +172,7 @@ def _edges(
             form = "an adjacency matrix" if isinstance(layout, Matrix) else "edges as long rows"
             raise _not_edge_rows(table, form)
         ends = find_edge_columns(sampler, table, id_name, options, files[0][1] if files else None)
+        sampler.space.notes += unused_note(ends)
         if ends.lists:
             raise _not_edge_rows(table, "lists of neighbours")
         _check_zeros(sampler, ends.table, [ends.source, ends.target])

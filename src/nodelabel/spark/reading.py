@@ -28,8 +28,9 @@ from nodelabel.support.hashing import scramble
 from nodelabel.tables.all_pairs import refuse_all_pairs
 from nodelabel.tables.edge_columns import EdgeColumns, unread_columns
 from nodelabel.tables.edge_list import LOOPS, NO_EDGES, ZEROS, mismatch, mismatched, repeats_note
-from nodelabel.tables.edges import MOST_SUSPECTS, SUSPECT, check_new_ids, facts_of, unweighted_note
+from nodelabel.tables.edges import facts_of, unweighted_note
 from nodelabel.tables.labels import check_learnable, classes_among
+from nodelabel.tables.matching import MOST_SUSPECTS, SUSPECT, check_new_ids
 from nodelabel.tables.nodes import ADDED
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.table import shortlist
@@ -263,9 +264,8 @@ def _check_edges_match(plan: Plan, name: str, census: _Census, training: bool) -
     if training and census.labelled:
         share = census.labelled_with_edges / census.labelled
     if mismatched(share, census.nodes - census.listed, census.listed_with_edges):
-        raise mismatch(
-            name, census.strangers[:_EXAMPLES], table, id_column, census.ours[:_EXAMPLES]
-        )
+        theirs, ours = census.strangers[:_EXAMPLES], census.ours[:_EXAMPLES]
+        raise mismatch(name, theirs, table, table.columns[id_column], ours)
 
 
 def _normalised(

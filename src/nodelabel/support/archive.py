@@ -13,7 +13,7 @@ from nodelabel.errors import InputError
 from nodelabel.support.files import replacing
 
 FORMAT = "nodelabel-model"
-VERSION = 1
+VERSION = 2
 _INDEX = "model.json"  # the member that holds all but the arrays
 _CHECKSUM = "checksum"  # its key in the index
 _CAUSE_CHARACTERS = 200  # an error may quote a whole array

@@ -4,7 +4,7 @@ import os
 import secrets
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -30,7 +30,7 @@ def real_path(name: str | os.PathLike[str]) -> Path:
 def check_outputs(outputs: Iterable[Any], inputs: Iterable[Any]) -> None:
     """Refuse paths that cannot be written, that would change an input, or that are named twice.
 
-    Each input is a source or a list of sources. Those that are not paths are passed over.
+    Each input is a source, or a list or dictionary of them. Only paths count.
     """
     inputs = list(inputs)
     seen = set()
@@ -73,7 +73,7 @@ def input_paths(inputs: Iterable[Any]) -> Iterator[str | os.PathLike[str]]:
     """The inputs that are paths, as they were given, and the files that those imply."""
     for given in inputs:
         sources = given if isinstance(given, list | tuple) else [given]
-        for source in sources:
+        for source in given.values() if isinstance(given, Mapping) else sources:
             if isinstance(source, str | os.PathLike):
                 yield source
                 if suffix := _COMPANION_SUFFIXES.get(Path(source).suffix.lower()):

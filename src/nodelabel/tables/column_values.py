@@ -26,6 +26,13 @@ class Column:
     mark: str = ""  # the decimal mark that they were read with, if they were text
     doubtful: float = 0.0  # their usual size, if that mark could as well have grouped thousands
 
+    @property
+    def scalars(self) -> np.ndarray:
+        """The values of a column that has one number in each row."""
+        assert self.values is not None
+        values = self.values if isinstance(self.values, np.ndarray) else self.values.toarray()
+        return values[:, 0]
+
 
 def columns_of(space: Workspace, query: str, width: int) -> np.ndarray:
     """Columns × rows, from a query that lists a matrix row by row."""

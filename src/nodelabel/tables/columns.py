@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nodelabel.core.nodes import MOST_VALUE
-from nodelabel.tables import numbers, vectors
+from nodelabel.tables import dates, numbers, vectors
 from nodelabel.tables.cells import batches
 from nodelabel.tables.column_values import NUMERIC_TYPE, Column, columns_of, compact
 from nodelabel.tables.nodes import NodeRows
@@ -23,13 +23,14 @@ __all__ = ["Column", "Selection", "compact", "read_columns", "selections"]
 class Selection(NamedTuple):
     """SQL for the feature columns, by their names in the node relation.
 
-    Columns that start with plain numbers are cast in the scan, with infinity for a cell that needs
-    a closer look. They come as lists, ``n0``, ``n1``, …, as DuckDB pays for every column of a
-    table. So do the columns of text, as ``w0``, ``w1``, …. A column of lists is ``v<index>``.
+    Columns that start with plain numbers or dates are cast in the scan, with infinity for a cell
+    that needs a closer look. They come as lists, ``n0``, ``n1``, …, as DuckDB pays for every column
+    of a table. So do those of text, as ``w0``, ``w1``, …. A column of lists is ``v<index>``.
     """
 
     sql: dict[str, str]
     batches: list[Sequence[int]]  # the columns in each list
+    dates: list[int]  # those among them that are dates
     words: list[int]  # the columns of text
     trusted_points: list[int]  # the columns of text in which a point was cast as a decimal mark
 
@@ -37,6 +38,7 @@ class Selection(NamedTuple):
 def selections(table: Table, roles: Mapping[int, str | None], options: ReadOptions) -> Selection:
     typed: list[int] = []  # numbers by their type
     texts: list[int] = []  # text that starts with plain numbers
+    times: list[int] = []  # dates by their type, or text that starts with ISO ones
     words: list[int] = []  # other text
     doubt_points = numbers.points_may_group(table, options.decimal)
     cells = list(zip(*table.sample, strict=True))
@@ -48,6 +50,8 @@ def selections(table: Table, roles: Mapping[int, str | None], options: ReadOptio
             typed.append(index)
         elif role in (None, "number") and _look_plain(sample, doubt_points):
             texts.append(index)
+        elif role in (None, "date") and dates.are_plain(kind, sample) and not options.date_format:
+            times.append(index)
         elif kind.endswith("]") and role in (None, "list", "tags"):
             selected[f"v{index}"] = f"c{index}"
         else:
@@ -65,8 +69,14 @@ def selections(table: Table, roles: Mapping[int, str | None], options: ReadOptio
         items = ", ".join(f"c{index}" for index in batch)
         selected[f"n{len(lists)}"] = f"[{cast} for x in [{items}]]"
         lists.append(batch)
+    for batch in batches(times):
+        items = ", ".join(dates.plain_seconds(f"c{index}", table.types[index]) for index in batch)
+        selected[f"n{len(lists)}"] = f"[{items}]"
+        lists.append(batch)
     trusted_points = [] if doubt_points or options.decimal else texts
-    return Selection(sql=selected, batches=lists, words=words, trusted_points=trusted_points)
+    return Selection(
+        sql=selected, batches=lists, dates=times, words=words, trusted_points=trusted_points
+    )
 
 
 def _look_plain(sample: set[str], doubt_points: bool) -> bool:
@@ -114,6 +124,9 @@ def _cast_columns(
         for index, values in zip(batch, columns, strict=True):
             if not (np.abs(values) > MOST_VALUE).any():
                 name = nodes.table.columns[index]
+                if index in selected.dates:
+                    found[index] = Column(name, "date", values[:, None])
+                    continue
                 role = roles[index] or "number"
                 found[index] = Column(name, role, compact(values[:, None], width))
                 if first_cells and not options.decimal:

@@ -1,5 +1,7 @@
 """Dates and times as people write them."""
 
+import re
+from collections.abc import Collection
 from itertools import product
 
 import duckdb
@@ -20,6 +22,23 @@ _SPELLED = (
     "%B %d %Y",
 )
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+_TYPES = re.compile(r"DATE$|TIMESTAMP[^\[]*$")  # DuckDB's
+_PLAIN = r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?)?"  # ISO, without a time zone
+
+
+def are_plain(kind: str, first_cells: Collection[str]) -> bool:
+    """Whether a column of this type starts with dates that a cast can read."""
+    filled = [cell for cell in first_cells if cell]
+    is_iso = bool(filled) and all(re.fullmatch(_PLAIN, cell) for cell in filled)
+    return is_iso if kind == "VARCHAR" else bool(_TYPES.match(kind))
+
+
+def plain_seconds(cell: str, kind: str) -> str:
+    """SQL for seconds since 1970, with NaN where it is empty and infinity where it is not plain."""
+    time = f"{cell}::timestamp"
+    if kind == "VARCHAR":
+        time = f"if(regexp_full_match({cell}, '{_PLAIN}'), try_cast({cell} as timestamp), null)"
+    return f"coalesce(epoch({time}), if({cell} is null, 'nan', 'inf')::double)"
 
 
 def check_date_format(space: Workspace, date_format: str) -> None:

@@ -94,6 +94,22 @@ def unread_columns(files: Sequence[EdgeColumns], options: ReadOptions) -> list[s
     return list(dict.fromkeys(name for columns in files for name in columns.unused_names))
 
 
+def unused_note(columns: EdgeColumns, used: Sequence[int] = ()) -> list[str]:
+    """A note on the columns beside the ends, the weights and those `used`, if there are any."""
+    table = columns.table
+    unused = [table.columns[index] for index in columns.unused if index not in used]
+    note = f"{table.name}: columns not used: {shortlist(unused, FEW_NAMES)} (see --weight)."
+    return [note] if unused else []
+
+
+def named_weight(table: Table, options: ReadOptions, required: bool = True) -> int | None:
+    if options.weight is None:
+        return table.find("weight", "weights", "edge_weight")
+    if options.weight == "none":
+        return None
+    return table.require(options.weight, "the weights") if required else table.find(options.weight)
+
+
 def _has_names(table: Table) -> bool:
     return table.has_header and not (
         names.are_positions(table.columns) or _is_array_with_index(table.columns)
@@ -138,7 +154,7 @@ class _Finder:
             raise InputError(
                 f"{table.name} has a row above its header: {shortlist(table.columns)}. Remove it."
             )
-        weight = self._named_weight()
+        weight = named_weight(table, self.options)
         source, target = self._ends(weight)
         if source == target:
             raise InputError(
@@ -153,13 +169,7 @@ class _Finder:
                 f"{table.columns[target]!r}. Give each edge a row of its own."
             )
         self._check_one_kind(source, target)
-        columns = self._with_weight(EdgeColumns(table, source, target, weight, lists=lists))
-        if columns.unused:
-            self.notes.append(
-                f"{table.name}: columns not used: {shortlist(columns.unused_names, FEW_NAMES)} "
-                "(see --weight)."
-            )
-        return columns
+        return self._with_weight(EdgeColumns(table, source, target, weight, lists=lists))
 
     def _look_further(self) -> Sample:
         if self.sample.total is None:
@@ -201,13 +211,6 @@ class _Finder:
         if any(map(names.names_an_id, first)) or any(map(names.names_a_measure, first)):
             return False
         return self.sampler.mentions(table, table.columns)
-
-    def _named_weight(self) -> int | None:
-        if self.options.weight is None:
-            return self.table.find("weight", "weights", "edge_weight")
-        if self.options.weight == "none":
-            return None
-        return self.table.require(self.options.weight, "the weights")
 
     def _ends(self, weight: int | None) -> tuple[int, int]:
         table = self.table

@@ -1,5 +1,6 @@
 """Edges as pairs of rows: checks them against the nodes, and makes them a `Graph`."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from nodelabel.core.graph import Graph
 from nodelabel.errors import InputError
 from nodelabel.tables.all_pairs import refuse_all_pairs
 from nodelabel.tables.ids import ROW_NUMBERS
-from nodelabel.tables.nodes import NodeRows
+from nodelabel.tables.nodes import NodeRows, roster_size
 from nodelabel.tables.table import EXAMPLES, Table, shortlist
 from nodelabel.tables.workspace import Workspace
 
@@ -94,13 +95,13 @@ def mismatch(
     name: str,
     theirs: list[str],
     table: Table,
-    id_column: int,
+    id_name: str,
     ours: list[str],
     advice: str = _NAME_THEM,
 ) -> InputError:
     return InputError(
         f"The edges in {name} match almost no node of {table.name}. They name {shortlist(theirs)}, "
-        f"while its column {table.columns[id_column]!r} holds {shortlist(ours)}. {advice}"
+        f"while its column {id_name!r} holds {shortlist(ours)}. {advice}"
     )
 
 
@@ -117,30 +118,37 @@ def check_not_all_pairs(edges: EdgeList, unused: list[str]) -> None:
     rows = len(edges.sources)
     if not unused or not rows:
         return
-    nodes = int(_touched(edges).sum())
+    nodes = int(_touched([edges.sources, edges.targets], edges.size).sum())
     if _DENSE * nodes**2 < rows <= nodes**2:  # which spares any sparse graph the sort
         pairs = edges.sources.astype(np.int64) * edges.size + edges.targets
         different = len(np.unique(pairs[edges.sources != edges.targets]))
         refuse_all_pairs(edges.facts["name"], unused, rows=rows, different=different, nodes=nodes)
 
 
-def _touched(edges: EdgeList) -> np.ndarray:
-    touched = np.zeros(edges.size, bool)
-    touched[edges.sources] = touched[edges.targets] = True
+def _touched(ends: Sequence[np.ndarray], size: int) -> np.ndarray:
+    touched = np.zeros(size, bool)
+    for rows in ends:
+        touched[rows] = True
     return touched
 
 
 def check_match(
-    space: Workspace, edges: EdgeList, rows: np.ndarray, nodes: NodeRows, listed: int
+    space: Workspace,
+    name: str,
+    ends: Sequence[np.ndarray],
+    rows: np.ndarray,
+    nodes: NodeRows,
+    listed: int,
 ) -> None:
-    """Refuse edges that touch almost none of `rows` and mostly name ids past the `listed` ones."""
-    strangers = edges.size - listed
+    """Refuse `ends` that touch almost none of `rows` and mostly name ids past the `listed` ones."""
+    size = roster_size(space)
+    strangers = size - listed
     if not strangers or not len(rows):
         return
-    if nodes.table.columns[nodes.id_column] == ROW_NUMBERS:
+    if nodes.id_name == ROW_NUMBERS:
         beyond = space.rows(f"from roster where row >= {listed} limit {EXAMPLES}")
-        raise past_the_rows(edges.facts["name"], [row[0] for row in beyond], nodes)
-    touched = _touched(edges)
+        raise past_the_rows(name, [row[0] for row in beyond], nodes)
+    touched = _touched(ends, size)
     if not mismatched(touched[rows].mean(), strangers, int(touched[:listed].sum())):
         return
     others = f"(select key from roster where row >= {listed})"
@@ -148,10 +156,10 @@ def check_match(
     ours = space.rows(f"select id from roster where row in ({examples})")
     theirs = space.rows(f"from {others} limit {EXAMPLES}")
     raise mismatch(
-        edges.facts["name"],
+        name,
         theirs=[key for (key,) in theirs],
         table=nodes.table,
-        id_column=nodes.id_column,
+        id_name=nodes.id_name,
         ours=[node for (node,) in ours],
         advice=_advice(space, nodes, others, listed=listed, strangers=strangers),
     )

@@ -111,7 +111,7 @@ def join_labels(
     space: Workspace, rows: NodeRows, tables: Sequence[Table], options: ReadOptions
 ) -> tuple[str, str]:
     """A query for the labels of files of their own and of the node table, and their column."""
-    id_name = rows.table.columns[rows.id_column]
+    id_name = rows.id_name
     found = [
         label_file_columns(
             Sampler(space), table, nodes=rows.table, id_name=id_name, options=options

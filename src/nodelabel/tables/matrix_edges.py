@@ -128,7 +128,7 @@ def _ids_by_position(
     keys = _node_keys(space, nodes)
     first = first if all(map(is_whole, keys)) else None
     network = Network(size, sources=np.empty(0), targets=np.empty(0), first_number=first)
-    known = KnownIds(nodes.table.name, nodes.table.columns[nodes.id_column], keys)
+    known = KnownIds(nodes.table.name, nodes.id_name, keys)
     ids = choose_ids(network, name, asked=None, known=known).values
     space.notes += network.notes
     return list(map(str, ids))

@@ -1,6 +1,7 @@
 """Reads a table that has one row for each node."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,6 +14,8 @@ from nodelabel.tables.table import Table
 from nodelabel.tables.workspace import Counted, Workspace, literal
 
 ADDED = "added {:,} nodes that have no row of their own"
+LABELLED_KIND = 0  # the number of the kind of node that is to be labelled
+_ROSTER_TABLES = ("roster", "spelled_apart")
 _FOOTERS = ("Total", "TOTAL", "Totals", "Grand Total", "Sum")  # as spreadsheets call a last row
 _HASH_MASK = 2**32 - 1  # the hashes of ids have 32 bits
 
@@ -22,10 +25,15 @@ class NodeRows:
     """`relation` has the columns `id`, `key` (the id for matching) and those asked for."""
 
     table: Table
-    id_column: int
+    id_column: int | None  # None for rows that have no id, whose `key` is their number
     relation: str  # its rowid is the node's row
     count: int
     matrix: Matrix | None = None
+
+    @property
+    def id_name(self) -> str:
+        assert self.id_column is not None
+        return self.table.columns[self.id_column]
 
 
 def load_nodes(
@@ -88,8 +96,8 @@ def _merge_repeats(space: Workspace, nodes: NodeRows, columns: list[str]) -> Nod
     if clash:
         raise InputError(
             f"{table.name}: the id {clash[0]!r} is on several rows that differ. Keep one of them "
-            f"or, if {table.columns[nodes.id_column]!r} is not the id column, name that with --id, "
-            "or pass --id none."
+            f"or, if {nodes.id_name!r} is not the id column, name that with --id, or pass "
+            "--id none."
         )
     space.db.execute(f"""create or replace table {relation} as
         from {relation} where rowid in {firsts} order by rowid""")
@@ -99,21 +107,39 @@ def _merge_repeats(space: Workspace, nodes: NodeRows, columns: list[str]) -> Nod
     return replace(nodes, count=nodes.count - len(repeats), matrix=matrix)
 
 
-def start_roster(space: Workspace, nodes: NodeRows) -> None:
+def start_roster(space: Workspace, nodes: NodeRows | None) -> None:
     """Create `roster`: the id, key and row of every node, to which later files may add.
 
     The key of 26.0 is 26, unless the table has a row for each of the two. Other files reach a node
     through the macro `node_key`.
     """
+    relation = nodes.relation if nodes else "(select '' as id, '' as key, 0 as rowid where false)"
     space.db.execute(f"""create table roster as
-        select id, numbered(key) as key, rowid::int as row from {nodes.relation};
+        select id, numbered(key) as key, rowid::int as row from {relation};
         create table spelled_apart (key varchar);
-        create macro node_key(x) as
+        create macro if not exists node_key(x) as
             if(keyed(x) in (from spelled_apart), keyed(x), numbered(keyed(x)))""")
-    if space.one(f"from {nodes.relation} where key <> numbered(key) limit 1"):
-        space.db.execute(f"""insert into spelled_apart select key from {nodes.relation}
+    if space.one(f"from {relation} where key <> numbered(key) limit 1"):
+        space.db.execute(f"""insert into spelled_apart select key from {relation}
             qualify key <> numbered(key) and count(*) over (partition by numbered(key)) > 1;
             update roster set key = keyed(id) where keyed(id) in (from spelled_apart)""")
+
+
+@contextmanager
+def roster_of(space: Workspace, kind: int) -> Iterator[None]:
+    """A block in which `roster` is that of this kind of node, or in which it can be started."""
+    if kind == LABELLED_KIND:
+        yield
+        return
+
+    def swap(outgoing: int, incoming: int) -> None:
+        for name in _ROSTER_TABLES:
+            space.db.execute(f"""alter table {name} rename to {name}{outgoing};
+                alter table if exists {name}{incoming} rename to {name}""")
+
+    swap(LABELLED_KIND, kind)
+    yield
+    swap(kind, LABELLED_KIND)
 
 
 def add_nodes(space: Workspace, ids: str) -> int:
@@ -141,7 +167,7 @@ def add_unlisted(space: Workspace, ids: str, name: str) -> int:
 def _check_zeros(space: Workspace, name: str, added: int) -> None:
     if not space.one("from roster where key like '0_%' limit 1"):
         return
-    first_new = space.one("select count(*) from roster")[0] - added
+    first_new = roster_size(space) - added
 
     def listed(keys: set[str]) -> set[str]:
         found = f"roster semi join {space.listed(list(keys))} on key = word"
@@ -151,6 +177,10 @@ def _check_zeros(space: Workspace, name: str, added: int) -> None:
     (strangers,) = space.arrays(f"""select key from roster where row >= {first_new}
         order by length(key), key limit {MOST_COMPARED}""")
     refuse_lost_zeros(name, list(strangers), listed)
+
+
+def roster_size(space: Workspace) -> int:
+    return int(space.one("select count(*) from roster")[0])
 
 
 def roster_arrays(space: Workspace) -> list[np.ndarray]:

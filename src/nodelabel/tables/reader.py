@@ -1,79 +1,127 @@
 """Reads all of a run's input: the ids, known labels, feature columns and graph."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from nodelabel.core.column_names import plain
 from nodelabel.core.graph import Graph
+from nodelabel.core.hetero.records import Reference
 from nodelabel.errors import InputError
 from nodelabel.tables import adjacency
-from nodelabel.tables.columns import Column, read_columns, selections
+from nodelabel.tables.columns import Column
 from nodelabel.tables.dates import check_date_format
-from nodelabel.tables.edge_columns import EdgeColumns, find_edge_columns, unread_columns
-from nodelabel.tables.edge_list import (
-    NO_EDGES,
-    EdgeList,
-    build_graph,
-    check_match,
-    check_not_all_pairs,
-)
-from nodelabel.tables.edges import load_edges
-from nodelabel.tables.graphs import Sources
-from nodelabel.tables.ids import find_id_column, id_of_two, usual_id_column, with_row_numbers
-from nodelabel.tables.inputs import EdgeSource, open_inputs
+from nodelabel.tables.edge_list import NO_EDGES, EdgeList, build_graph, check_match
+from nodelabel.tables.edge_tables import EDGES, NODES, read_edge_tables
+from nodelabel.tables.expected import Expected, Layout
+from nodelabel.tables.ids import with_row_numbers
+from nodelabel.tables.inputs import Inputs, open_inputs
 from nodelabel.tables.label_files import (
     check_index_is_ids,
-    is_bare_pair,
     join_labels,
     own_labels,
     without_saved_id,
 )
 from nodelabel.tables.labels import KnownLabels, check_learnable, read_labels
-from nodelabel.tables.matrix_edges import as_edge_table, sparse_as_edge_table
-from nodelabel.tables.nodes import NodeRows, load_nodes, roster_arrays, start_roster
+from nodelabel.tables.linked.discovery import find_schema, is_hetero, split_by_type
+from nodelabel.tables.linked.reader import link_cells, read_linked
+from nodelabel.tables.linked.schema import LinkedTable, Schema
+from nodelabel.tables.node_columns import find_node_columns
+from nodelabel.tables.nodes import LABELLED_KIND, NodeRows, roster_arrays, roster_size, start_roster
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.python_objects import has_ids_in_index
+from nodelabel.tables.rows import (
+    ID_TEXT,
+    Loaded,
+    TableRows,
+    feature_roles,
+    load_rows,
+    options_by_table,
+)
 from nodelabel.tables.samples import Sampler
 from nodelabel.tables.several import each_source, joint_name
-from nodelabel.tables.table import Table, shortlist
+from nodelabel.tables.surroundings import Surroundings
 from nodelabel.tables.unknown import Gaps
 from nodelabel.tables.workspace import Workspace
 
-MATRIX = "(features)"  # the name of a format's unnamed feature columns
-ID_TEXT = "(id)"  # the name of the ids, used as text
 ID_COLUMN = Column(ID_TEXT, "text", text="id")
 
 
-@dataclass(frozen=True)
-class Expected:
-    """What a saved model needs of its input."""
+class Given(NamedTuple):
+    """What a user gave: paths, frames or graphs, or lists of them."""
 
-    roles: Mapping[str, str]  # by column name
-    classes: Sequence[str]
+    nodes: Any = None
+    edges: Any = None
+    labels: Any = None
+    tables: Any = None
 
 
 @dataclass(frozen=True)
 class Input:
+    """The table of the nodes that are to be labelled, and what surrounds it."""
+
     ids: np.ndarray
     id_hashes: np.ndarray
-    graph: Graph
+    graph: Graph  # the edges among these nodes
     labels: KnownLabels
     columns: list[Column]
     relation: str  # holds the text columns, for the first `listed` nodes
     listed: int
     facts: dict[str, Any]  # what was read, for the summary
+    name: str = NODES
+    references: list[Reference] = field(default_factory=list)  # its own links
+    others: list[TableRows] = field(default_factory=list)
+    layout: Layout = field(default_factory=Layout)
+    other_edges: int = 0  # that lead to or from another kind of node
 
     @property
     def size(self) -> int:
         return self.graph.size
 
+    @property
+    def edges(self) -> int:
+        return int(self.graph.adjacency.nnz) + self.other_edges
 
-def given_sources(nodes: Any, edges: Any, graph: Any, labels: Any) -> list[Any]:
-    """The nodes, edges and labels, with `graph` standing for either or both of the first two."""
+    @property
+    def tables(self) -> list[TableRows]:
+        """Its own, and then the others."""
+        own = TableRows(
+            name=self.name,
+            kind=LABELLED_KIND,
+            ids=self.ids,
+            id_hashes=self.id_hashes,
+            columns=self.columns,
+            relation=self.relation,
+            listed=self.listed,
+            references=self.references,
+        )
+        return [own, *self.others]
+
+    def without_columns(self) -> "Input":
+        """Once they are encoded, they need not be held through a fit."""
+        return replace(self, columns=[], references=[], others=[])
+
+
+class _LabelCells(NamedTuple):
+    query: str  # for the `row`, `key` and `label` of nodes, where that may be empty
+    column: str | None
+    where: str  # the tables that it is in
+
+
+def given_sources(nodes: Any, edges: Any, graph: Any, labels: Any, tables: Any = None) -> Given:
+    """With `graph` standing for the nodes, the edges or both."""
+    sources = {"nodes": nodes, "edges": edges, "graph": graph, "labels": labels, "tables": tables}
+    given = [name for name, source in sources.items() if source is not None]
+    if whole := [name for name in given if name == "tables" or is_hetero(sources[name])]:
+        if len(given) > 1:
+            other = next(name for name in given if name != whole[-1])
+            raise InputError(
+                f"--{whole[-1]} holds all the tables, so it cannot come with --{other}. Put that "
+                "table among the others."
+            )
+        return Given(tables=sources[whole[0]])
     if graph is not None and nodes is not None and edges is not None:
         raise InputError("--graph stands for --nodes and --edges, so it cannot come with both.")
     if graph is not None:
@@ -82,28 +130,92 @@ def given_sources(nodes: Any, edges: Any, graph: Any, labels: Any) -> list[Any]:
             nodes = graph
         else:
             edges = graph
-    return [nodes, edges, labels]
+    return Given(nodes, edges, labels)
 
 
 def read_input(
     space: Workspace,
-    nodes: Any,
-    edges: Any,
-    labels: Any,
+    given: Given,
     options: ReadOptions,
     expected: Expected | None = None,
+    edge_columns: bool = False,
 ) -> Input:
-    """Read for training or, given what a model `expected`, for applying it."""
+    """Read for training or, given what a model `expected`, for applying it.
+
+    The columns and repeats of --edges are kept only if `edge_columns` are asked for.
+    """
     if options.date_format:
         check_date_format(space, options.date_format)
-    inputs = open_inputs(space, nodes, edges, labels, options)
-    sources = inputs.sources
-    table = sources.nodes
-    assert table is not None
+    _check_form(given, options, expected)
+    saved = expected.layout.schema if expected else None
+    if given.tables is not None:
+        return _read_schema(
+            space, find_schema(space, given.tables, options, saved), options, expected
+        )
+    inputs = open_inputs(space, given.nodes, given.edges, given.labels, options)
+    if options.node_type:
+        schema = split_by_type(space, inputs, options, saved)
+        directed = any(source.directed for source in inputs.edges)
+        return _read_schema(space, replace(schema, directed=directed), options, expected)
+    return _read_pair(space, inputs, given, options, expected, edge_columns)
 
+
+def _check_form(given: Given, options: ReadOptions, expected: Expected | None) -> None:
+    """Refuse options that would go unheeded, and input of another form than a model's."""
+    several = given.tables is not None
+    if options.links and not several:
+        raise InputError(
+            "--link needs --tables. For --edges, name the ends with --source and --target."
+        )
+    if several and (options.node_type or options.source or options.target):
+        raise InputError(
+            "--node-type, --source and --target are for --nodes and --edges. With --tables, each "
+            "kind of node has its own table, and --link says what a column refers to."
+        )
+    if expected and several != bool(expected.layout.schema and not options.node_type):
+        form = "--nodes and --edges" if several else "--tables"
+        raise InputError(f"The model was trained on {form}, so give it its input in that form.")
+
+
+def _read_schema(
+    space: Workspace, schema: Schema, options: ReadOptions, expected: Expected | None
+) -> Input:
+    tables = [(linked.name, linked.table) for linked in schema.tables]
+    moved = {
+        f"{side}.{old}": f"{linked.name}.{new}"
+        for linked in schema.tables
+        for side, columns in linked.joined.items()
+        for old, new in columns.items()
+    }
+    hidden = [*schema.left_out, *(name.rpartition(".")[2] for name in schema.left_out)]
+    each = options_by_table(options, tables, passed_over=hidden, moved=moved)
+    first = schema.tables[0]
+    loaded = _load_labelled(space, first, schema.label, each[0], expected)
+    label_name = None if schema.label is None else first.table.columns[schema.label]
+
+    def surroundings() -> Surroundings:
+        return read_linked(space, schema, loaded.rows, each, expected)
+
+    cells = _LabelCells(own_labels(loaded.rows), label_name, first.table.name)
+    return _read_rest(space, first.name, loaded, cells, surroundings, each[0], expected)
+
+
+def _read_pair(
+    space: Workspace,
+    inputs: Inputs,
+    given: Given,
+    options: ReadOptions,
+    expected: Expected | None,
+    edge_columns: bool,
+) -> Input:
+    """A table of nodes and one of edges."""
+    table = inputs.sources.nodes
+    assert table is not None
+    named = [(NODES, table), *((EDGES, edges) for edges in inputs.edge_tables)]
+    options, *of_files = options_by_table(options, named)
     id_column, label_column = find_node_columns(
         Sampler(space),
-        sources,
+        inputs.sources,
         edges=inputs.edge_tables,
         labels=inputs.labels,
         options=options,
@@ -111,75 +223,95 @@ def read_input(
     )
     if id_column is None:
         id_column = len(table.columns)
-        table = with_row_numbers(space, table, nodes)
-        sources = sources._replace(nodes=table)
-    taken = {id_column, label_column}
-    roles = feature_roles(space, sources, taken=taken, options=options, expected=expected)
-    selected = selections(table, roles, options)
-    label_sql = "null::varchar" if label_column is None else table.text(label_column)
-    cells_sql = {"label": label_sql, **selected.sql}
-    rows = load_nodes(space, table, id_column, columns=cells_sql, matrix=sources.matrix)
-    start_roster(space, rows)
+        table = with_row_numbers(space, table, given.nodes)
+    linked = LinkedTable(NODES, table, key=id_column, matrix=inputs.sources.matrix)
+    loaded = _load_labelled(space, linked, label_column, options, expected)
+    rows = loaded.rows
 
-    label_name: str | None
+    label_name = None if label_column is None else table.columns[label_column]
+    cells = _LabelCells(own_labels(rows), label_name, table.name)
     if inputs.labels:
-        for frame in each_source(labels):
+        for frame in each_source(given.labels):
             if has_ids_in_index(frame, options.label):
                 check_index_is_ids(space, rows, frame.index)
-        asked = without_saved_id(options, table.columns[id_column]) if expected else options
+        asked = without_saved_id(options, rows.id_name) if expected else options
         query, label_name = join_labels(space, rows, inputs.labels, asked)
-    else:
-        query = own_labels(rows)
-        label_name = None if label_column is None else table.columns[label_column]
-    (listed,) = space.one("select count(*) from roster")
-    labelled = space.new_name()
-    space.db.execute(f"create table {labelled} as from ({query}) where label is not null")
+        cells = _LabelCells(query, label_name, joint_name(inputs.labels))
 
-    if inputs.edges:
-        edge_list = _read_edges(space, inputs.edges, rows, options)
-        (with_labels,) = space.arrays(f"select row from {labelled} order by row")
-        to_match = np.arange(rows.count) if expected else with_labels
-        check_match(space, edge_list, rows=to_match, nodes=rows, listed=listed)
-    else:
-        edge_list = EdgeList(
-            sources=np.empty(0),
-            targets=np.empty(0),
-            weights=None,
-            size=listed,
-            directed=True,
-            facts={"name": table.name},
+    def surroundings() -> Surroundings:
+        if not inputs.edges:
+            if options.edge_type and not expected:
+                raise InputError("--edge-type names a column of the edges, but there are none.")
+            return Surroundings(None, [], [], {"edges": None}, Layout())
+        of_edges = replace(
+            options,
+            ignore=[name for own in of_files for name in own.ignore],
+            roles={name: role for own in of_files for name, role in own.roles.items()},
         )
-    (cells,) = space.one(f"select count(*) from ({query})") if inputs.labels else (rows.count,)
-    (filled,) = space.one(f"select count(*) from {labelled}")
-    gaps = Gaps(empty=cells - filled, absent=edge_list.size - cells)
+        return read_edge_tables(space, inputs.edges, rows, of_edges, expected, edge_columns)
+
+    return _read_rest(space, NODES, loaded, cells, surroundings, options, expected)
+
+
+def _load_labelled(
+    space: Workspace,
+    linked: LinkedTable,
+    label_column: int | None,
+    options: ReadOptions,
+    expected: Expected | None,
+) -> Loaded:
+    table, needed = linked.table, expected.roles if expected else None
+    taken = {linked.key, label_column, *(link.column for link in linked.links)}
+    roles = feature_roles(space, table, taken, options, needed, linked.matrix)
+    cells = link_cells(linked)
+    if label_column is not None:
+        cells["label"] = table.text(label_column)
+    loaded = load_rows(space, table, linked.key, roles, options, cells, linked.matrix)
+    start_roster(space, loaded.rows)
+    return loaded
+
+
+def _read_rest(
+    space: Workspace,
+    name: str,
+    loaded: Loaded,
+    cells: _LabelCells,
+    surroundings: Callable[[], Surroundings],
+    options: ReadOptions,
+    expected: Expected | None,
+) -> Input:
+    """Once the label's table is loaded: what surrounds it, its labels and its columns."""
+    rows, listed = loaded.rows, roster_size(space)
+    labelled = space.new_name()
+    space.db.execute(f"create table {labelled} as from ({cells.query}) where label is not null")
+    around = surroundings()
+    size = roster_size(space)
+    (with_labels,) = space.arrays(f"select row from {labelled} order by row")
+    _check_match(
+        space, around, name, np.arange(rows.count) if expected else with_labels, rows, listed
+    )
+
+    (count,) = space.one(f"select count(*) from ({cells.query})")
+    gaps = Gaps(empty=count - len(with_labels), absent=size - count)
     classes = expected.classes if expected else ()
     known = read_labels(space, f"from {labelled}", gaps=gaps, options=options, classes=classes)
     if not expected:
-        label_tables = inputs.labels if inputs.labels else [table]
-        where = f"The column {label_name!r} of {joint_name(label_tables)}"
-        check_learnable(np.bincount(known.codes), known.names, edge_list.size, where)
+        where = f"The column {cells.column!r} of {cells.where}"
+        check_learnable(np.bincount(known.codes), known.names, size, where)
 
+    nothing = np.empty(0)
+    edges = around.edges or EdgeList(nothing, nothing, None, size, True, {"name": rows.table.name})
     with ThreadPoolExecutor(1) as pool:  # each of these two jobs can use one core only
-        building = pool.submit(build_graph, edge_list)
-        columns = read_columns(space, rows, roles=roles, selected=selected, options=options)
+        building = pool.submit(build_graph, edges)
+        columns = loaded.columns(space, options)
         ids, hashes = roster_arrays(space)
     graph, notes = building.result()
     space.notes += notes
-    if not graph.adjacency.nnz:
+    if not graph.adjacency.nnz and not around.facts.get("links"):
         space.notes.append(NO_EDGES)
-    if rows.matrix is not None and MATRIX not in options.ignore:
-        columns.append(Column(MATRIX, "list", rows.matrix))
     if options.id_as_text:
         columns.append(ID_COLUMN)
-    facts = {
-        "nodes": {
-            "name": table.name,
-            "rows": rows.count,
-            "id": table.columns[id_column],
-            "label": label_name,
-        },
-        "edges": edge_list.facts if inputs.edges else None,
-    }
+    own = {"name": rows.table.name, "rows": rows.count, "id": rows.id_name, "label": cells.column}
     return Input(
         ids=ids,
         id_hashes=hashes,
@@ -188,129 +320,34 @@ def read_input(
         columns=columns,
         relation=rows.relation,
         listed=rows.count,
-        facts=facts,
+        facts={"nodes": own, **around.facts},
+        name=name,
+        references=around.references,
+        others=around.others,
+        layout=around.layout,
+        other_edges=around.other_edges,
     )
 
 
-def _read_edges(
-    space: Workspace, given: list[EdgeSource], nodes: NodeRows, options: ReadOptions
-) -> EdgeList:
-    sampler = Sampler(space)
-    id_name = nodes.table.columns[nodes.id_column]
-    files: list[tuple[EdgeColumns, bool]] = []
-    for content, directed in given:
-        if not isinstance(content, Table):
-            columns = _of_three(sparse_as_edge_table(space, content, nodes), options)
-        elif layout := adjacency.find_layout(sampler, content, options):
-            columns = _of_three(as_edge_table(space, layout, content.name, nodes), options)
-        else:
-            earlier = files[0][0] if files else None
-            columns = find_edge_columns(sampler, content, id_name, options, earlier=earlier)
-        files.append((columns, directed))
-    edges = load_edges(space, files, options)
-    check_not_all_pairs(edges, unread_columns([columns for columns, _ in files], options))
-    return edges
-
-
-def _of_three(table: Table, options: ReadOptions) -> EdgeColumns:
-    """For a table of source, target and perhaps weight."""
-    weighted = "weight" in table.columns and options.weight != "none"
-    return EdgeColumns(table, source=0, target=1, weight=2 if weighted else None)
-
-
-def find_node_columns(
-    sampler: Sampler,
-    sources: Sources,
-    edges: Sequence[Table],
-    labels: Sequence[Table],
-    options: ReadOptions,
-    expected: Expected | None,
-) -> tuple[int | None, int | None]:
-    """The columns of the ids and of the labels, where the node table has them."""
-    table = sources.nodes
-    assert table is not None
-    required = not (expected or labels)
-    if not labels and is_bare_pair(table, options) and options.id not in table.columns:
-        id_column = id_of_two(sampler.first_rows(table))
-        return id_column, 1 - id_column
-
-    label_column = _find_label_column(table, sources, options, required)
-    id_name = options.id
-    if id_name is not None and table.find(id_name) is None:
-        needed = {table.find(name) for name in expected.roles} if expected else set()
-        if expected and needed | {label_column} >= set(range(len(table.columns))):
-            return None, label_column  # the table is the model's features and nothing else
-        if any(label_table.find(id_name) is not None for label_table in labels):
-            id_name = None  # the option is for the table of labels
-    found = find_id_column(
-        sampler,
-        table,
-        name=id_name,
-        label_column=label_column,
-        others=[*edges, *labels],
-        features=[*options.roles, *options.ignore],
-    )
-    return found, label_column
-
-
-def _find_label_column(
-    table: Table, sources: Sources, options: ReadOptions, required: bool
-) -> int | None:
-    if sources.nameless:
-        return 1
-    if options.label is not None:
-        return table.require(options.label, "the labels") if required else table.find(options.label)
-    if not required:
-        return None
-    if len(table.columns) != 2:
-        raise InputError(
-            f"Name the label column of {table.name} with --label: {shortlist(table.columns)}."
-        )
-    id_name = None if options.id == "none" else options.id
-    return 1 - usual_id_column(table, id_name, label_column=None)
-
-
-def feature_roles(
+def _check_match(
     space: Workspace,
-    sources: Sources,
-    taken: set[int | None],
-    options: ReadOptions,
-    expected: Expected | None,
-) -> dict[int, str | None]:
-    """The feature columns by position, each with its role if that is settled."""
-    table = sources.nodes
-    assert table is not None
-    if expected:
-        if MATRIX in expected.roles and sources.matrix is None:
-            raise InputError(
-                f"The model needs a matrix of unnamed features, which {table.name} lacks."
-            )
-        named = {
-            name: role for name, role in expected.roles.items() if name not in (MATRIX, ID_TEXT)
-        }
-        return {
-            table.require(name, "the model was trained on it"): role for name, role in named.items()
-        }
-    ignored = {table.require(name, "to ignore") for name in options.ignore if name != MATRIX}
-    chosen = {table.require(name, "to give a role"): role for name, role in options.roles.items()}
-    free = [index for index in range(len(table.columns)) if index not in taken | ignored]
-    nameless = [index for index in free if _is_nameless(table, index)]
-    if nameless:
-        space.notes.append(f"{table.name}: left out {len(nameless)} columns that have no name.")
-    if ignored:
-        shown = shortlist(table.columns[index] for index in sorted(ignored))
-        space.notes.append(f"Ignored as asked: {shown}.")
-    roles = {index: chosen.get(index) for index in free if index not in nameless}
-    names = [table.columns[index] for index in roles]
-    if len(set(names)) < len(names):
-        twice = next(name for name in names if names.count(name) > 1)
-        raise InputError(
-            f"{table.name} has several columns called {twice!r}. Give each its own name."
-        )
-    return roles
-
-
-def _is_nameless(table: Table, index: int) -> bool:
-    """Whether a column has no name, or the one that pandas gives such a column."""
-    name = table.columns[index]
-    return not name or plain(name) == f"unnamed{index}"
+    around: Surroundings,
+    kind: str,
+    rows: np.ndarray,
+    nodes: NodeRows,
+    listed: int,
+) -> None:
+    """Refuse edges and links that name almost none of these `rows` of the label's table."""
+    if around.facts["edges"] and around.edges:
+        name, ends = around.edges.facts["name"], [around.edges.sources, around.edges.targets]
+    else:
+        links = [
+            (table.name, link.rows[link.rows >= 0])
+            for table in around.others
+            for link in table.references
+            if link.kind == kind
+        ]
+        name = " + ".join(dict.fromkeys(table for table, _ in links))
+        ends = [rows for _, rows in links]
+    if ends:
+        check_match(space, name, ends, rows=rows, nodes=nodes, listed=listed)

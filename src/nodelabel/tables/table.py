@@ -1,7 +1,7 @@
 """A table that has been opened but not yet read."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 import duckdb
@@ -45,6 +45,7 @@ class Table:
     delimiter: str | None = None
     verify: Callable[[], None] = lambda: None  # raises if the last scan met a bad line
     numbered: bool = True  # whether the scan starts at the table's first row
+    counted: bool = False  # whether its rows have a further column, `number`, from 0
     from_graph: bool = False  # whether a graph's format says that its first columns are the ends
 
     @property
@@ -60,6 +61,18 @@ class Table:
             return self
         names = [str(number + 1) for number in range(len(self.columns))]
         return replace(self, columns=names, has_header=False)
+
+    def only(self, indices: Sequence[int]) -> "Table":
+        """With these columns, in this order. A `number` that counts its rows is kept."""
+        cells = [f"c{old} as c{new}" for new, old in enumerate(indices)]
+        cells += ["number"] if self.counted else []
+        return replace(
+            self,
+            columns=[self.columns[index] for index in indices],
+            types=[self.types[index] for index in indices],
+            head=[[row[index] for index in indices] for row in self.head],
+            scan=lambda header: f"(select {', '.join(cells) or 'null'} from {self.scan(header)})",
+        )
 
     def find(self, *names: object) -> int | None:
         """The position of the first of these names that is a column."""
@@ -125,8 +138,7 @@ class Table:
             f"c{index}::varchar" for index in range(min(len(self.columns), FEW_NAMES))
         )
         number, *values = space.one(
-            f"select number, {cells} from (select row_number() over () as number, * from "
-            f"{self.sql})"
+            f"select place, {cells} from (select row_number() over () as place, * from {self.sql})"
             f" where {condition} limit 1"
         )
         shown = shortlist(value or "" for value in values)

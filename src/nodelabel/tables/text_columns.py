@@ -64,12 +64,12 @@ class TextReader:
             return
         table = self.table
         cells = ", ".join(f"{sql} as {name}" for name, sql in packed_text(table, indices).items())
-        texts = table.load(
-            self.space,
-            f"""select texts.* exclude (key) from {self.relation} nodes left join (
-                select distinct on (key) keyed({table.text(self.nodes.id_column)}) as key, {cells}
-                from {table.sql}) texts using (key) order by nodes.rowid""",
-        )
+        query = f"select {cells} from {table.sql}"
+        if (id_column := self.nodes.id_column) is not None:
+            query = f"""select texts.* exclude (key) from {self.relation} nodes left join (
+                select distinct on (key) keyed({table.text(id_column)}) as key, {cells}
+                from {table.sql}) texts using (key) order by nodes.rowid"""
+        texts = table.load(self.space, query)
         self.unpack(texts, indices)
 
     def unpack(self, packed: str, indices: Sequence[int]) -> None:
@@ -172,8 +172,9 @@ class TextReader:
             f"select key, v{index}::varchar from {self.relation} where {condition} limit 1"
         )
         name = self.table.columns[index]
+        row = f"data row {node:,}" if self.nodes.id_column is None else f"id {node!r}"
         return InputError(
-            f"{self._where(index)}, id {node!r}: {value[:QUOTED_CHARACTERS]!r} is not {expected}. "
+            f"{self._where(index)}, {row}: {value[:QUOTED_CHARACTERS]!r} is not {expected}. "
             f"Mend or empty that cell, or pass --role {name + '=category'!r} or --ignore {name!r}."
         )
 

@@ -33,14 +33,14 @@ def traits_of(
         of_held, of_predicted = np.split(values, [len(rows) - len(predicted)])
         traits.append(Trait(name, lower, higher, held=of_held, predicted=of_predicted))
 
-    if nodes.graph.has_edges:
-        degrees = np.diff(nodes.graph.normalised.indptr)[rows]
+    if (union := nodes.union).graph.has_edges:
+        degrees = np.diff(union.graph.normalised.indptr)[rows]
         add("number of edges", "have fewer edges", "have more edges", degrees)
         add(
             "nearness to labels",
             "have fewer labels near them in the graph",
             "have more labels near them in the graph",
-            _labelled_share(nodes, labels, folds, rows, row_folds),
+            _labelled_share(union, labels, folds, rows, row_folds),
         )
     if scaler and not nodes.featureless:
         add(

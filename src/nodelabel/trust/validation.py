@@ -23,7 +23,7 @@ def deal_folds(model: Model, nodes: Nodes, labels: Labels) -> Folds:
     """For a fitted model. A large job runs only some of them."""
     scores_a_fold = nodes.graph.size * max(labels.width, NARROWEST)
     most_used = max(_MOST_SCORES // scores_a_fold, 1)
-    groups = twin_groups(nodes, labels, _scaler_of(model))
+    groups = twin_groups(nodes, labels, _scaler_of(model, nodes))
     return Folds.of(nodes.keys, labels, _FOLDS, model.seed_, most_used=most_used, groups=groups)
 
 
@@ -49,7 +49,7 @@ def cross_validate(
             folds,
             prior=model.class_prior_,
             balanced=bool(model.class_weight),
-            scaler=_scaler_of(model),
+            scaler=_scaler_of(model, nodes),
         )
         predicted = fit.scores[judge.sample]
         judgement = judge.judge(scores, predicted, fit.inverse_temperature, may_shift=False)
@@ -59,5 +59,8 @@ def cross_validate(
     return replace(fit, cross_validated=True, notes=fit.notes + notes_on(fit.held_out))
 
 
-def _scaler_of(model: Model) -> Scaler | None:
-    return model.scaler_ if model.uses_features else None
+def _scaler_of(model: Model, nodes: Nodes) -> Scaler | None:
+    """For the nodes' own features, as the model's may be for those of other kinds too."""
+    if not model.uses_features:
+        return None
+    return model.scaler_ if model.view(nodes) is nodes else nodes.scaler(model.scaler_.kind)

@@ -14,7 +14,7 @@ from nodelabel.report.snapshots import Recorder, pool_of
 from nodelabel.support.files import check_outputs
 from nodelabel.support.stopwatch import Stopwatch
 from nodelabel.tables.options import ReadOptions
-from nodelabel.tables.reader import given_sources
+from nodelabel.tables.reader import Given, given_sources
 from nodelabel.tables.writer import write_table
 from nodelabel.trust.trained import Trained
 from nodelabel.workflows.labeller import Labeller
@@ -34,6 +34,7 @@ def classify(
     *,
     graph: Any = None,
     labels: Any = None,
+    tables: Any = None,
     method: str = DEFAULT_METHOD,
     settings: Mapping[str, Any] | None = None,
     engine: str = "numba",
@@ -62,6 +63,9 @@ def classify(
         Stands for both `nodes` and `edges`. It may also be passed as `nodes`.
     labels : path or table
         Labels in a table of their own, joined by id.
+    tables : path, list of paths, dict of frames, or PyTorch Geometric HeteroData
+        Tables that refer to each other, in place of all the above: files, a folder, a workbook, or
+        a SQLite or DuckDB file. `label` is then ``"table.column"``.
     method : str
     settings : dict
         Parameters of the method's estimator.
@@ -80,7 +84,7 @@ def classify(
         training.
     **reading
         How to read the input: `id`, `ignore`, `roles`, `id_as_text`, `unknown`,
-        `exact_labels`, `source`, `target`,
+        `exact_labels`, `links`, `node_type`, `edge_type`, `source`, `target`,
         `weight`, `header`, `encoding`, `delimiter`, `decimal`, `date_format`, `sheet`.
 
     Examples
@@ -93,7 +97,7 @@ def classify(
     arguments = dict(locals())
     clock, options = Stopwatch(), ReadOptions(label=label, **reading)
     inputs, outputs = (
-        given_sources(nodes, edges, graph, labels),
+        given_sources(nodes, edges, graph, labels, tables),
         _Outputs(out, save, review, report),
     )
     recipe = Recipe.of(method, settings, engine, seed, balance, time_limit)
@@ -102,15 +106,15 @@ def classify(
     create_engine(recipe.settings["engine"])  # a missing one is reported before the files are read
     clock.lap("start")
 
-    prepared = prepare(inputs, options, clock, METHODS[method].tries_id_text)
+    prepared = prepare(inputs, options, clock, [method])
     check_table_paths([out], prepared.nodes.graph.size)
 
     validate = bool(estimate or coverage or review or report)
     trained, recorder = _fit(recipe, prepared, validate, bool(report), show_progress, clock)
 
-    data, encoder, notes = prepared.data, prepared.encoder, prepared.notes
+    data, notes = prepared.data, prepared.notes
     summary = summarise(
-        method, trained.model, encoder.describe(), data, trained.probabilities, notes, clock
+        method, trained.model, prepared.columns, data, trained.probabilities, notes, clock
     )
     summary.add_trust(trained.fit, data.labels.names)
     columns = output_columns(probabilities, coverage, trained.model.conformity_, summary["notes"])
@@ -134,7 +138,7 @@ class _Outputs(NamedTuple):
     review: Any
     report: Any
 
-    def check(self, inputs: list[Any]) -> None:
+    def check(self, inputs: Given) -> None:
         check_outputs(list(self), inputs)
         if self.report:
             require_plotting()
@@ -160,7 +164,7 @@ def _fit(
     show_progress: bool,
     clock: Stopwatch,
 ) -> tuple[Trained, Recorder | None]:
-    model, nodes, labels = recipe.model(prepared.encoder), prepared.nodes, prepared.labels
+    model, nodes, labels = recipe.model(prepared.scaled), prepared.nodes, prepared.labels
     recorder = None
     if record:
         recorder = Recorder(METHODS[recipe.method].title, model, pool_of(nodes, labels), _FRAMES)
@@ -182,9 +186,11 @@ def _fit(
 def _labeller(method: str, trained: Trained, prepared: Prepared, options: ReadOptions) -> Labeller:
     data, found = prepared.data, prepared.data.facts["nodes"]
     options = replace(options, id=found["id"], label=found["label"], unknown=data.labels.unknown)
-    return Labeller.of(
-        method, trained.model, prepared.encoder, data.labels.names, options, data.graph.has_edges
+    has_edges = data.graph.has_edges or prepared.linked is not None
+    labeller = Labeller.of(
+        method, trained.model, prepared.encoder, data.labels.names, options, has_edges
     )
+    return replace(labeller, linked=prepared.linked, layout=data.layout)
 
 
 def _command(arguments: dict[str, Any]) -> str:

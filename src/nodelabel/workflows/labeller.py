@@ -11,7 +11,7 @@ from nodelabel.models.base import Model
 from nodelabel.models.fit import Prediction
 from nodelabel.support.files import check_outputs
 from nodelabel.support.stopwatch import Stopwatch
-from nodelabel.tables.reader import Expected, Input, given_sources, read_input
+from nodelabel.tables.reader import Given, Input, given_sources, read_input
 from nodelabel.tables.workspace import workspace
 from nodelabel.trust.transfer import recalibrated
 from nodelabel.workflows.result import Result, check_table_paths, output_columns
@@ -29,6 +29,7 @@ class Labeller(SavedModel):
         *,
         graph: Any = None,
         labels: Any = None,
+        tables: Any = None,
         out: Any = None,
         probabilities: bool = False,
         coverage: float | None = None,
@@ -42,7 +43,7 @@ class Labeller(SavedModel):
         spread known labels use them. The arguments are those of `classify`. No progress
         bar is drawn.
         """
-        clock, inputs = Stopwatch(), given_sources(nodes, edges, graph, labels)
+        clock, inputs = Stopwatch(), given_sources(nodes, edges, graph, labels, tables)
         check_outputs([out], [*inputs, self.path])
         check_table_paths([out])
         check_coverage(coverage)
@@ -55,8 +56,7 @@ class Labeller(SavedModel):
             found = model.probabilities(prediction.scores, self.target)
             clock.lap("apply")
             notes += prediction.notes
-            described = self.encoder.describe()
-            summary = summarise(self.method, model, described, data, found, notes, clock)
+            summary = summarise(self.method, model, self.columns, data, found, notes, clock)
         columns = output_columns(probabilities, coverage, prediction.conformity, summary["notes"])
         result = Result(self, data, found, summary, columns, inputs)
         if out:
@@ -65,22 +65,20 @@ class Labeller(SavedModel):
         return result
 
     def _read(
-        self, inputs: list[Any], reading: dict[str, Any], clock: Stopwatch
+        self, inputs: Given, reading: dict[str, Any], clock: Stopwatch
     ) -> tuple[Input, Nodes, list[str]]:
         """The input, its encoded nodes, and the notes for the summary."""
-        nodes, edges, labels = inputs
         options = replace(self.options, **reading)
         with workspace() as space:
-            expected = Expected(self.encoder.roles, self.classes)
-            data = read_input(space, nodes, edges, labels, options, expected)
-            self.check_edges(data.facts["edges"] is not None)
+            data = read_input(space, inputs, options, self.expected, self.linked is not None)
+            self.check_edges(data.facts["edges"] is not None or "tables" in data.facts)
             clock.lap("read")
-            encoded = self.encoder.transform(space, data)
+            encoded = (self.linked or self.encoder).transform(space, data)
             clock.lap("encode")
-        return data, encoded, space.notes + self.unlearned(data.labels.names)
+        return data.without_columns(), encoded, space.notes + self.unlearned(data.labels.names)
 
     def _predict(self, model: Model, nodes: Nodes, labels: Labels) -> Prediction:
-        lost_edges = self.needs_edges and not nodes.graph.has_edges
+        lost_edges = self.needs_edges and not nodes.union.graph.has_edges
         return recalibrated(model.predict_nodes(nodes, labels), model, nodes, labels, lost_edges)
 
 

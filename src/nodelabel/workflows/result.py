@@ -8,11 +8,12 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 import pandas as pd
 
+from nodelabel.core import targets
 from nodelabel.core.coverage import coverage_notes, plausible_from
-from nodelabel.core.targets import Columns, Given
+from nodelabel.core.targets import Columns
 from nodelabel.errors import InputError
 from nodelabel.support.files import check_outputs
-from nodelabel.tables.reader import Input
+from nodelabel.tables.reader import Given, Input
 from nodelabel.tables.writer import check_format, write_table
 from nodelabel.trust.review import review_table
 from nodelabel.trust.trained import Trained
@@ -58,12 +59,12 @@ class Result(Generic[Saved]):
         probabilities: np.ndarray,
         summary: Summary,
         columns: Columns,
-        inputs: list[Any],
+        inputs: Given,
         trained: Trained | None = None,
     ) -> None:
         self.labeller, self.summary = labeller, summary
         self._ids, self._probabilities, self._columns = data.ids, probabilities, columns
-        self._given = Given(data.labels.rows, data.labels.codes, data.labels.names)
+        self._given = targets.Given(data.labels.rows, data.labels.codes, data.labels.names)
         self._inputs, self._trained = inputs, trained
 
     @cached_property

@@ -1,7 +1,7 @@
 """A trained model with all that it needs to label other tables, and its file."""
 
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -10,17 +10,30 @@ from nodelabel import __version__
 from nodelabel.core.targets import Multiclass, Target
 from nodelabel.errors import InputError
 from nodelabel.features.encoder import Encoder
+from nodelabel.features.linked import LinkedEncoder
 from nodelabel.models.base import Model
 from nodelabel.models.registry import check_method, create_model
 from nodelabel.support.archive import damaged, read_archive, write_archive
 from nodelabel.support.files import user_path
+from nodelabel.tables.expected import Expected, Layout
 from nodelabel.tables.options import ReadOptions
-from nodelabel.tables.reader import ID_TEXT
+from nodelabel.tables.rows import ID_TEXT
 from nodelabel.tables.table import shortlist
 from nodelabel.workflows.integrity import blaming, check_restored
 
 # What the columns mean carries over to other files. How one file is written does not.
-_REMEMBERED = ("label", "id", "id_as_text", "unknown", "exact_labels", "source", "target", "weight")
+_REMEMBERED = (
+    "label",
+    "id",
+    "id_as_text",
+    "unknown",
+    "exact_labels",
+    "source",
+    "target",
+    "weight",
+    "node_type",
+    "edge_type",
+)
 
 
 @dataclass(frozen=True)
@@ -31,6 +44,8 @@ class SavedModel:
     classes: list[str]
     options: ReadOptions
     needs_edges: bool
+    linked: LinkedEncoder | None = None  # of the tables beside the label's
+    layout: Layout = field(default_factory=Layout)
     path: Path | None = None  # of the file that it was loaded from
     verified: bool = True  # False if that file has no checksum
 
@@ -52,6 +67,16 @@ class SavedModel:
     @cached_property
     def target(self) -> Target:
         return Multiclass(self.classes)
+
+    @property
+    def expected(self) -> Expected:
+        others = self.linked.others if self.linked else {}
+        roles = {name: table.columns.roles for name, table in others.items()}
+        return Expected(self.encoder.roles, self.classes, roles, self.layout)
+
+    @property
+    def columns(self) -> list[dict[str, Any]]:
+        return self.encoder.describe() + (self.linked.describe() if self.linked else [])
 
     def check_edges(self, given: bool) -> None:
         if self.needs_edges and not given:
@@ -81,6 +106,8 @@ class SavedModel:
             "conformity": self.model.conformity_,
             "needs_edges": self.needs_edges,
             "encoder": self.encoder.state(),
+            "linked": self.linked and self.linked.state(),
+            "layout": vars(self.layout),
             "state": self.model.state(),
         }
         write_archive(Path(path), content)
@@ -93,13 +120,16 @@ class SavedModel:
             check_method(content["method"])
             model = create_model(content["method"], content["settings"])
             model.restore(content["state"], content["conformity"])
+            encoder, linked = Encoder.restore(content["encoder"]), content.get("linked")
             saved = cls(
                 method=content["method"],
                 model=model,
-                encoder=Encoder.restore(content["encoder"]),
+                encoder=encoder,
                 classes=content["classes"],
                 options=ReadOptions(**content["reading"]),
                 needs_edges=content.get("needs_edges", False),
+                linked=linked and LinkedEncoder.restore(linked, encoder),
+                layout=Layout(**content.get("layout", {})),
                 path=path,
                 verified=verified,
             )

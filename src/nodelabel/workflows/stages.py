@@ -1,6 +1,6 @@
 """The stages that `classify`, `compare` and Spark's commands are made of."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -9,13 +9,14 @@ from nodelabel.core.nodes import Nodes
 from nodelabel.engines import SPARK
 from nodelabel.features.encoder import Encoder
 from nodelabel.features.fitting import fit_features
+from nodelabel.features.linked import LinkedEncoder
 from nodelabel.models.base import Model
 from nodelabel.models.fit import Callback
-from nodelabel.models.registry import check_method, create_model, setting_names
+from nodelabel.models.registry import METHODS, check_method, create_model, setting_names
 from nodelabel.report.snapshots import Recorder
 from nodelabel.support.stopwatch import Stopwatch
 from nodelabel.tables.options import ReadOptions
-from nodelabel.tables.reader import Input, read_input
+from nodelabel.tables.reader import Given, Input, read_input
 from nodelabel.tables.workspace import workspace
 from nodelabel.trust.trained import Trained
 from nodelabel.trust.validation import cross_validate, deal_folds
@@ -51,10 +52,9 @@ class Recipe:
         limit = {} if time_limit is None else {"time_limit": time_limit}
         return cls(method, {**options, **limit, **(settings or {})})
 
-    def model(self, encoder: Encoder | None = None) -> Model:
-        """An unfitted one, for the features of this encoder."""
-        balanced = encoder and encoder.scales_features and "scaling" in setting_names(self.method)
-        defaults = {"scaling": "none"} if balanced else {}
+    def model(self, scaled: bool = False) -> Model:
+        """An unfitted one, for features that may have been `scaled` by their encoder."""
+        defaults = {"scaling": "none"} if scaled and "scaling" in setting_names(self.method) else {}
         return create_model(self.method, {**defaults, **self.settings})
 
 
@@ -63,25 +63,36 @@ class Prepared(NamedTuple):
 
     data: Input
     encoder: Encoder
+    linked: LinkedEncoder | None  # of the other tables
     nodes: Nodes
     labels: Labels
     notes: list[str]  # for the summary
     doubt: str | None  # why held-out labels may say nothing of the other nodes
 
+    @property
+    def scaled(self) -> bool:
+        """Whether the encoders have scaled the features, so that a model must leave them be."""
+        return self.encoder.scales_features or bool(self.linked and self.linked.several_kinds)
+
+    @property
+    def columns(self) -> list[dict[str, Any]]:
+        return self.encoder.describe() + (self.linked.describe() if self.linked else [])
+
 
 def prepare(
-    inputs: list[Any], options: ReadOptions, clock: Stopwatch, try_id_text: bool = False
+    given: Given, options: ReadOptions, clock: Stopwatch, methods: Collection[str] = ()
 ) -> Prepared:
-    """Read and encode the nodes, edges and labels."""
-    nodes, edges, labels = inputs
+    """Read and encode all that these methods can use."""
+    takes_all = any(METHODS[method].takes_all for method in methods)
     with workspace() as space:
-        data = read_input(space, nodes, edges, labels, options)
+        data = read_input(space, given, options, edge_columns=takes_all)
         clock.lap("read")
-        encoded = fit_features(space, data, options, try_id_text)
+        encoded = fit_features(space, data, options, guess_id_text=takes_all)
         clock.lap("encode")
     return Prepared(
-        data=replace(data, columns=[]),  # they are encoded, and need not be held through the fit
+        data=data.without_columns(),
         encoder=encoded.encoder,
+        linked=encoded.linked,
         nodes=encoded.nodes,
         labels=data.labels.among(data.labels.names),
         notes=space.notes,

@@ -36,7 +36,7 @@ def summarise(
         names=names,
         known=np.bincount(known.codes, minlength=len(names)),
         predicted=np.bincount(predicted, minlength=len(names)),
-        edges=int(data.graph.adjacency.nnz),
+        edges=data.edges,
     )
     summary = Summary.of(method, model, columns, counts, data.facts, notes, clock)
     summary.update(engine=model.engine, device=create_engine(model.engine).device)

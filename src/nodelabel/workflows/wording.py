@@ -93,7 +93,7 @@ def graph_verdict(summary: Facts) -> list[str]:
 
 
 def input_lines(summary: Facts) -> list[str]:
-    """A line for the nodes, one for any edges, and one for each role of columns."""
+    """A line for each table, each link and each role of columns."""
     nodes, edges = summary["read"]["nodes"], summary["read"]["edges"]
     line = f"{nodes['name']}: {nodes['rows']:,} nodes"
     if nodes["id"] is not None:
@@ -107,10 +107,21 @@ def input_lines(summary: Facts) -> list[str]:
             f"{edges['name']}: {edges['rows']:,} edges from {edges['source']!r} to "
             f"{edges['target']!r}{weights}"
         )
+    lines += map(_table_line, summary["read"].get("tables", []))
+    lines += map(_link_line, summary["read"].get("links", []))
     by_role = defaultdict(list)
     for column in summary["columns"]:
         by_role[column["role"]].append(column)
     return lines + [_role_line(role, columns) for role, columns in by_role.items()]
+
+
+def _table_line(table: Facts) -> str:
+    line = f"{table['name']}: {table['rows']:,} {table['holds']}"
+    return line if table["id"] is None else f"{line}, with ids in {table['id']!r}"
+
+
+def _link_line(link: Facts) -> str:
+    return f"link: {link['from']} -> {link['to']} (by {link['found_by']})"
 
 
 def _role_line(role: str, columns: list[dict[str, Any]]) -> str:

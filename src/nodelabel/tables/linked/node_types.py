@@ -16,8 +16,8 @@ from nodelabel.tables.linked.naming import ColumnName, Match, table_words
 from nodelabel.tables.linked.reshaping import key_sql, with_columns, with_items
 from nodelabel.tables.linked.schema import LinkedTable, Schema
 from nodelabel.tables.linked.typed_ends import Kinds, typed_edges
+from nodelabel.tables.node_columns import find_node_columns
 from nodelabel.tables.options import ReadOptions
-from nodelabel.tables.reader import find_node_columns
 from nodelabel.tables.samples import Sampler
 from nodelabel.tables.table import EXAMPLES, Table, shortlist
 from nodelabel.tables.unknown import USUAL_MARKS

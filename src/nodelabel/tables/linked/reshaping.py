@@ -20,14 +20,7 @@ def with_columns(table: Table, names: Mapping[int, str]) -> Table:
     """Only the columns at these positions, in this order and under these names."""
     if list(names) == list(range(len(table.columns))):
         return replace(table, columns=list(names.values()))
-    cells = ", ".join(f"c{old} as c{new}" for new, old in enumerate(names))
-    return replace(
-        table,
-        columns=list(names.values()),
-        types=[table.types[index] for index in names],
-        head=[[row[index] for index in names] for row in table.head],
-        scan=lambda header: f"(select {cells} from {table.scan(header)})",
-    )
+    return replace(table.only(list(names)), columns=list(names.values()))
 
 
 def with_items(table: Table, index: int, separator: str) -> Table:

@@ -36,6 +36,7 @@ class LinkedTable:
 class Schema:
     tables: list[LinkedTable]  # the label's comes first, and has a key; the others by name
     label: int | None  # its column. For `apply` there may be none
+    directed: bool = True  # whether the order of an edge's two ends means anything
     left_out: list[str] = field(default_factory=list)  # tables, and columns as "table.column"
     state: dict[str, Any] = field(default_factory=dict)  # from which `apply` makes it again
 

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from nodelabel.core.column_names import plain
 from nodelabel.errors import InputError
 from nodelabel.tables.edge_columns import EdgeColumns
-from nodelabel.tables.edges import empty_end
 from nodelabel.tables.linked.naming import ColumnName, Match, forms, table_words
 from nodelabel.tables.linked.reshaping import key_sql, with_columns
 from nodelabel.tables.linked.schema import Link, LinkedTable
+from nodelabel.tables.matching import empty_end
 from nodelabel.tables.names import vocabulary, words_of
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.table import Table, shortlist
@@ -91,7 +91,7 @@ def _with_kinds(
         cells.append(f"{key_sql(table, end)} as {side}_key, {told}::varchar as {side}_kind")
     rows = table.load(space, f"select *, {', '.join(cells)} from {table.sql}")
     if space.one(f"from {rows} where s_key is null or t_key is null limit 1"):
-        raise empty_end(space, columns)
+        raise empty_end(space, table, [columns.source, columns.target])
     for number, (side, end) in enumerate(
         zip(_SIDES, (columns.source, columns.target), strict=True)
     ):

@@ -22,7 +22,7 @@ from nodelabel.support.files import check_outputs, write_bytes
 from nodelabel.support.settings import whole
 from nodelabel.support.stopwatch import Stopwatch
 from nodelabel.tables.options import ReadOptions
-from nodelabel.tables.reader import given_sources
+from nodelabel.tables.reader import Given, given_sources
 from nodelabel.trust.estimate import graph_effect
 from nodelabel.trust.trained import Trained
 from nodelabel.workflows.comparison.outcome import FILES, Comparison
@@ -58,6 +58,7 @@ def compare(
     edges: Any = None,
     graph: Any = None,
     labels: Any = None,
+    tables: Any = None,
     engine: str = "numba",
     master: str | None = None,
     partitions: int | None = None,
@@ -79,7 +80,7 @@ def compare(
     """
     arguments = dict(locals())
     require_plotting()
-    clock, inputs = Stopwatch(), given_sources(nodes, edges, graph, labels)
+    clock, inputs = Stopwatch(), given_sources(nodes, edges, graph, labels, tables)
     whole(1, 100).check("frames", frames)
     recipes = _recipes(
         methods, {"engine": engine, "random_state": seed, **(settings or {})}, epochs
@@ -90,11 +91,11 @@ def compare(
 
         placement = Scatter(master, partitions, distributed)
     if (dataset is None) == all(source is None for source in inputs):
-        raise InputError("Give either a data set or your own files (--nodes, --graph or --labels).")
+        raise InputError("Give either a data set or your own files (--nodes, --graph or --tables).")
     _check_outputs(out, report, inputs)
 
     if dataset is None:
-        task = own_task(inputs, ReadOptions(**reading), seed, clock)
+        task = own_task(inputs, ReadOptions(**reading), list(recipes), seed, clock)
     else:
         loaded = dataset if isinstance(dataset, Dataset) else load_dataset(dataset, data_dir)
         task = named_task(loaded, split, seed)
@@ -141,7 +142,7 @@ def _in_memory(nodes: Nodes, labels: Labels) -> AbstractContextManager[tuple[Nod
     return nullcontext((nodes, labels))
 
 
-def _check_outputs(folder: Any, report: Any, inputs: list[Any]) -> None:
+def _check_outputs(folder: Any, report: Any, inputs: Given) -> None:
     paths = [report]
     if folder:
         Path(folder).mkdir(parents=True, exist_ok=True)
@@ -157,7 +158,7 @@ def _enter(
     frames: int,
     show_progress: bool,
 ) -> _Entrant:
-    model, scored = recipe.model(task.encoder), task.scored
+    model, scored = recipe.model(task.scaled), task.scored
     recorder = Recorder(METHODS[recipe.method].title, model, pool, frames)
     with (
         placement(task.nodes, task.fitted) as (nodes, labels),
@@ -172,7 +173,7 @@ def _enter(
 
 def _refit(recipe: Recipe, task: Task) -> Trained:
     """In memory and with held-out labels, as the report needs it."""
-    model = recipe.model(task.encoder)
+    model = recipe.model(task.scaled)
     if model.engine == SPARK:
         model = model.on(DEFAULT_ENGINE)
         note = "Trained on Spark. The refits behind the report ran on the default engine."

@@ -10,11 +10,11 @@ from nodelabel.core.nodes import Nodes
 from nodelabel.core.targets import Multiclass
 from nodelabel.datasets import Dataset
 from nodelabel.errors import InputError
-from nodelabel.features.encoder import Encoder
 from nodelabel.support.stopwatch import Stopwatch
 from nodelabel.tables.labels import KnownLabels
 from nodelabel.tables.options import ReadOptions
-from nodelabel.tables.reader import MATRIX, Input
+from nodelabel.tables.reader import Given, Input
+from nodelabel.tables.rows import MATRIX
 from nodelabel.workflows.stages import prepare
 
 _FOLDS = 5  # of a user's own labels, of which one is scored
@@ -27,12 +27,15 @@ class Task(NamedTuple):
     scored: Labels
     truth: np.ndarray | None  # every node's class, where a data set gives them
     columns: list[dict[str, Any]]
-    encoder: Encoder | None  # of a user's own tables
+    scaled: bool  # whether an encoder has scaled the features
     notes: list[str]
 
 
-def own_task(inputs: list[Any], options: ReadOptions, seed: int, clock: Stopwatch) -> Task:
-    data, encoder, nodes, known, notes, _ = prepare(inputs, options, clock)
+def own_task(
+    given: Given, options: ReadOptions, methods: list[str], seed: int, clock: Stopwatch
+) -> Task:
+    prepared = prepare(given, options, clock, methods)
+    nodes, known, notes = prepared.nodes, prepared.labels, prepared.notes
     scored = (Folds.of(nodes.keys, known, _FOLDS, seed).numbers == 0) & known.has_peer
     if not scored.any():
         raise InputError(
@@ -43,13 +46,13 @@ def own_task(inputs: list[Any], options: ReadOptions, seed: int, clock: Stopwatc
         f"{scored.sum():,} of the {known.size:,} labels were hidden, to score the methods on."
     )
     return Task(
-        data=data,
+        data=prepared.data,
         nodes=nodes,
         fitted=known.subset(~scored),
         scored=known.subset(scored),
         truth=None,
-        columns=encoder.describe(),
-        encoder=encoder,
+        columns=prepared.columns,
+        scaled=prepared.scaled,
         notes=notes,
     )
 
@@ -77,7 +80,7 @@ def named_task(dataset: Dataset, split: str | None, seed: int) -> Task:
     notes = [f"The split {split!r} chose the labels to fit and the nodes to score."]
     if (train & test).any():
         notes.append("The nodes scored include those whose labels were fitted.")
-    return Task(data, nodes, fitted, scored, truth, columns, None, notes)
+    return Task(data, nodes, fitted, scored, truth, columns, False, notes)
 
 
 def _as_text(given: np.ndarray | None, count: int) -> np.ndarray:

@@ -1,0 +1,137 @@
+"""Encodes the tables that surround the label's, and joins them all in a `HeteroGraph`."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from nodelabel.core.hetero.graph import HeteroGraph
+from nodelabel.core.hetero.records import NO_ROW
+from nodelabel.core.nodes import Nodes
+from nodelabel.features.cuts import Cuts, links_left
+from nodelabel.features.encoder import Blocks, Encoder
+from nodelabel.features.screening import Kept
+from nodelabel.features.table_encoder import TableEncoder
+from nodelabel.tables.nodes import LABELLED_KIND, roster_of
+from nodelabel.tables.reader import Input
+from nodelabel.tables.rows import WEIGHT, TableRows
+from nodelabel.tables.workspace import Workspace
+
+_FEW_REPEATS = 0.01  # of the edges; so few are slips, and say nothing of the nodes
+
+
+@dataclass
+class LinkedEncoder:
+    """An encoder for each table, by name. The label's comes first."""
+
+    tables: dict[str, TableEncoder]
+    several_kinds: bool  # if so, the features of all kinds are scaled here, and not by the model
+
+    @classmethod
+    def fit(cls, space: Workspace, data: Input, own: Encoder) -> "LinkedEncoder | None":
+        """None if the other tables say no more than the plain graph of the label's nodes does."""
+        tables = {}
+        for rows in data.others:
+            with _about(space, rows):
+                tables[rows.name] = TableEncoder.of(Encoder.fit(space, rows), rows)
+        if _is_plain_graph(data, tables):
+            return None
+        several_kinds = any(rows.kind is not None for rows in data.others)
+        return cls({data.name: TableEncoder.of(own, data.tables[0]), **tables}, several_kinds)
+
+    @property
+    def others(self) -> dict[str, TableEncoder]:
+        return dict(list(self.tables.items())[1:])
+
+    def describe(self) -> list[dict[str, Any]]:
+        return [
+            column | {"name": f"{name}.{column['name']}"}
+            for name, table in self.others.items()
+            for column in table.columns.describe()
+        ]
+
+    def blocks(self, space: Workspace, data: Input) -> dict[str, Blocks]:
+        """Of the tables beside the label's."""
+        return {rows.name: self.tables[rows.name].blocks(space, rows) for rows in data.others}
+
+    def leave_out(
+        self, space: Workspace, data: Input, kept: Mapping[str, Kept], cuts: Mapping[str, Cuts]
+    ) -> dict[str, Blocks]:
+        """Go on without what leaks. Returns the new blocks of the tables that lost a column."""
+        changed = {}
+        for rows in data.others:
+            if own := kept.get(rows.name):
+                columns = self.tables[rows.name].columns.keeping(space, rows, own)
+                self.tables[rows.name] = TableEncoder.of(columns, rows)
+                changed[rows.name] = self.tables[rows.name].blocks(space, rows)
+        for name, table in self.tables.items():
+            table.cuts = cuts[name]
+        return changed
+
+    def transform(self, space: Workspace, data: Input) -> Nodes:
+        own = self.tables[data.name].columns.blocks(space, data)
+        return self.join(space, data, {data.name: own, **self.blocks(space, data)})
+
+    def join(self, space: Workspace, data: Input, blocks: Mapping[str, Blocks]) -> Nodes:
+        """The label's nodes, within the graph of all tables."""
+        nodes = self.tables[data.name].columns.join(space, data, blocks[data.name])
+        cut_rows = {
+            rows.name: table.cuts.rows(rows, table.columns, blocks[rows.name])
+            for rows, table in zip(data.tables, self.tables.values(), strict=True)
+        }
+        records = {}
+        for rows in data.tables:
+            table, own_blocks = self.tables[rows.name], blocks[rows.name]
+            encoded = nodes if rows.kind == LABELLED_KIND else None
+            if encoded is None and (rows.kind is not None or table.is_wide):
+                with _about(space, rows):
+                    encoded = table.columns.join(space, rows, own_blocks)
+            links = links_left(rows, table.cuts.links, cut_rows)
+            records[rows.name] = table.records(rows, own_blocks, links, encoded)
+        scaled = records[data.name].nodes
+        assert isinstance(scaled, Nodes)
+        return replace(scaled if self.several_kinds else nodes, hetero=HeteroGraph(records))
+
+    def state(self) -> dict[str, Any]:
+        """Without the columns of the label's table, which a saved model holds anyway."""
+        return {
+            "tables": {name: table.state() for name, table in self.tables.items()},
+            "columns": {name: table.columns.state() for name, table in self.others.items()},
+            "several_kinds": self.several_kinds,
+        }
+
+    @classmethod
+    def restore(cls, state: dict[str, Any], own: Encoder) -> "LinkedEncoder":
+        columns = {name: Encoder.restore(fields) for name, fields in state["columns"].items()}
+        tables = {
+            name: TableEncoder.restore(fields, columns.get(name, own))
+            for name, fields in state["tables"].items()
+        }
+        return cls(tables, state["several_kinds"])
+
+
+@contextmanager
+def _about(space: Workspace, rows: TableRows) -> Iterator[None]:
+    """A block with the table's roster, whose notes get the table's name."""
+    earlier, space.notes = space.notes, []
+    with roster_of(space, rows.kind or LABELLED_KIND):
+        yield
+    space.notes = earlier + [f"{rows.name}: {note}" for note in space.notes]
+
+
+def _is_plain_graph(data: Input, tables: dict[str, TableEncoder]) -> bool:
+    """Whether there is at most one relation, among the label's nodes, with weights at most."""
+    if not data.others:
+        return len(data.references) <= 1
+    (rows, *more), edges = data.others, data.graph.adjacency.nnz
+    if more or data.references or rows.types or set(tables[rows.name].columns.roles) - {WEIGHT}:
+        return False
+    if [link.kind for link in rows.references] != [data.name] * 2:
+        return False
+    sources, targets = (link.rows for link in rows.references)
+    count = np.count_nonzero((sources != targets) & (sources != NO_ROW) & (targets != NO_ROW))
+    count *= 1 if rows.directed else 2
+    # A file that was saved twice over repeats every edge alike.
+    return not edges or count % edges <= _FEW_REPEATS * edges

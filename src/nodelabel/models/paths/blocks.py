@@ -1,0 +1,54 @@
+"""A block of columns: what a kind of node has, averaged along a path back to the label's."""
+
+from typing import Any, NamedTuple
+
+from nodelabel.core.hetero.graph import HeteroGraph, Step
+from nodelabel.core.hetero.records import Split
+from nodelabel.core.hetero.summaries import statistics_of
+
+Path = tuple[Step, ...]
+
+# What a node has: its own numbers, or a summary of the rows that refer to it; for either, a
+# category or words; and its known label.
+NUMBERS, COUNT, MEASURE = "numbers", "count", "measure"
+CATEGORY, WORDS, LABELS = "category", "words", "labels"
+COUNTS = ("rows", "different partners", "share returned")
+
+
+class Source(NamedTuple):
+    """Columns for each node of one kind."""
+
+    what: str
+    table: str
+    links: tuple[str, ...] = ()  # that give the table's rows to the nodes; none for a node's own
+    column: str = ""
+    split: Split | None = None
+    via: str = ""  # the link to the nodes whose `column` it is, unless it is the table's own
+    contrast: bool = False  # with two links: the first's summary less the second's, not both as one
+
+    def kind(self, graph: HeteroGraph) -> str:
+        return graph.kind_at(self.table, self.links[0]) if self.links else self.table
+
+    def width(self, graph: HeteroGraph, directions: int) -> int:
+        """`directions` is that of words, and of labels."""
+        records = graph.tables[graph.kind_at(self.table, self.via) if self.via else self.table]
+        if self.what == NUMBERS:
+            return len(records.measures)
+        if self.what == MEASURE:
+            return len(statistics_of(records.measures[self.column]))
+        if self.what == CATEGORY:
+            return len(records.categories[self.column].words)
+        return len(COUNTS) if self.what == COUNT else directions
+
+
+class Block(NamedTuple):
+    path: Path
+    source: Source
+
+    @classmethod
+    def restore(cls, state: Any) -> "Block":
+        """From JSON, in which tuples are lists."""
+        path, (what, table, links, column, split, *rest) = state
+        steps = (Step(*step[:-1], split=step[-1] and Split(*step[-1])) for step in path)  # type: ignore[misc]
+        source = Source(what, table, tuple(links), column, split and Split(*split), *rest)
+        return cls(tuple(steps), source)
