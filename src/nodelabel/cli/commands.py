@@ -1,15 +1,11 @@
 """What each command does. Each imports only what it needs."""
 
 import json
-import shlex
 import sys
-from itertools import count
-from pathlib import Path
 from typing import Any
 
 from nodelabel.errors import InputError
 from nodelabel.models.registry import DEFAULT_METHOD
-from nodelabel.support.files import user_path, write_bytes
 
 
 def _tell(summary: Any, as_json: bool) -> None:
@@ -85,49 +81,7 @@ def compare(as_json: bool = False, **options: Any) -> None:
         print(json.dumps(result.summary, indent=2))
 
 
-def demo(out: str | None = None) -> None:
-    from nodelabel.demo import synthetic_papers
-    from nodelabel.report import can_plot
-    from nodelabel.workflows.classify import classify
+def demo(name: str = "papers", out: str | None = None) -> None:
+    from nodelabel.cli.demo import run_demo
 
-    folder = user_path(out) if out else _unused_demo_folder()
-    paths = [folder / name for name in ("nodes.csv", "edges.csv", "labels.csv", "report.html")]
-    if taken := [path for path in paths if path.exists()]:
-        raise InputError(
-            f"{taken[0]} exists, and the demo would overwrite it. Choose another folder."
-        )
-    nodes_file, edges_file, labels_file, report_file = paths
-    folder.mkdir(parents=True, exist_ok=True)
-    nodes, edges, truth = synthetic_papers()
-    write_bytes(nodes_file, nodes.to_csv(index=False).encode())
-    write_bytes(edges_file, edges.to_csv(index=False).encode())
-
-    report = report_file if can_plot() else None
-    command = ["nodelabel", "predict", "--nodes", nodes_file, "--edges", edges_file]
-    command += ["--label", "topic", "--out", labels_file]
-    if report:
-        command += ["--report", report]
-    print(f"Made a synthetic graph of {len(nodes):,} papers, and now running:", file=sys.stderr)
-    print(f"  {shlex.join(map(str, command))}\n", file=sys.stderr)
-
-    result = classify(nodes_file, edges_file, "topic", out=labels_file, report=report)
-    _tell(result.summary, as_json=False)
-    table = result.table
-    accuracy = (table["label"] == truth)[~table["known"]].mean()
-    print(
-        f"\nThe graph is synthetic, so its true topics are known: {accuracy:.1%} of the "
-        f"predictions are right, from {result.summary['labels_fitted']} labels fitted. "
-        f"They are in {labels_file}."
-    )
-    if report:
-        print(f"Open {report} in a browser.")
-    else:
-        print("With the 'plot' extra, it writes a report too.")
-
-
-def _unused_demo_folder() -> Path:
-    folder = Path("nodelabel-demo")
-    numbers = count(2)
-    while folder.exists():
-        folder = Path(f"nodelabel-demo-{next(numbers)}")
-    return folder
+    run_demo(name, out)
