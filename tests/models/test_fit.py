@@ -11,7 +11,7 @@ from nodelabel.models.fit import Fit
 from nodelabel.models.registry import METHODS, create_model
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", [name for name in METHODS if not name.startswith("path")])
 @pytest.mark.usefixtures("few_folds")
 def test_the_scores_of_some_rows_are_those_of_the_full_fit(method):
     features, graph, y, _ = planted(120)

@@ -2,7 +2,8 @@
 
 from nodelabel.auto.costs import Cost
 from nodelabel.core.labels import Labels
-from nodelabel.models.paths.base import MOST_COLUMNS, MOST_LABELS
+from nodelabel.models.paths.base import MOST_LABELS
+from nodelabel.models.paths.choice import MOST_COLUMNS
 from nodelabel.models.paths.linear import ITERATIONS
 from nodelabel.models.paths.trees import ROUNDS
 

@@ -15,13 +15,14 @@ import scipy.sparse as sp
 from nodelabel.core.hetero.records import NO_ROW, Reference
 from nodelabel.features.cuts import Cuts
 from nodelabel.features.encoder import Blocks, Encoder
+from nodelabel.features.label_means import made_from_labels
 from nodelabel.features.numeric import NumericEncoding
 from nodelabel.features.peers import Peers
 from nodelabel.features.screening import Groups, Kept, confined, misleading
 from nodelabel.features.terms import TermEncoding
 from nodelabel.tables.columns import Column
 from nodelabel.tables.reader import Input
-from nodelabel.tables.rows import TableRows
+from nodelabel.tables.table import shortlist
 
 _MOST_OTHERS = 10_000  # unlabelled nodes that are looked at
 _FARTHEST = 4  # tables from the label's, as far as any path of columns goes
@@ -65,6 +66,7 @@ class _Search:
         notes: list[str],
     ) -> None:
         self.data, self.encoded, self.peers, self.notes = data, encoded, peers, notes
+        self.labels = groups.labels
         self.groups = Groups(groups.sample, groups.sample, groups.others[:_MOST_OTHERS])
         self.tables = {rows.name: rows for rows in data.others}
         self.links = {data.name: data.references} | {t.name: t.references for t in data.others}
@@ -73,7 +75,7 @@ class _Search:
 
     def run(self) -> Leaks:
         looked_at = np.zeros(self.data.size, np.float32)
-        looked_at[self.groups.sample.nodes] = looked_at[self.groups.others] = 1
+        looked_at[self.labels.nodes] = looked_at[self.groups.others] = 1
         start = sp.csr_array(sp.diags_array(looked_at))
         start.eliminate_zeros()
         waiting = deque([_Reached(self.data.name, start, first="", distance=0)])
@@ -94,12 +96,14 @@ class _Search:
             rows = sp.csr_array(here.rows @ _matrix(link, there.size))
             first, name = here.first or link.kind, f"{here.table}.{link.name}"
             kept = self._check({}, {name: rows}, first).get(name, np.ones(1, bool))
+            if kept.any() and not kept.all():
+                self.leaks.cuts[link.kind].ids += there.ids[~kept].tolist()
+                rows = sp.csr_array(rows * kept)
+                if self._check({name: rows.sum(1) > 0}, {}, first):  # the gaps would tell as much
+                    kept = np.zeros_like(kept)
             if not kept.any():
                 self.leaks.cuts[here.table].links.append(link.name)
                 continue
-            if not kept.all():
-                self.leaks.cuts[link.kind].ids += there.ids[~kept].tolist()
-                rows = sp.csr_array(rows * kept)
             yield _Reached(link.kind, rows, first, here.distance + 1)
 
     def _inwards(self, here: _Reached) -> Iterator[_Reached]:
@@ -125,13 +129,20 @@ class _Search:
     def _check_columns(self, here: _Reached) -> None:
         table, (encoder, blocks) = self.tables[here.table], self.encoded[here.table]
         known = self.leaks.kept.setdefault(table.name, {})
-        numbers = {
-            column.name: _means(here.rows, column, table)
+        scalars = {
+            column.name: np.pad(
+                column.scalars, (0, table.size - table.listed), constant_values=np.nan
+            )
             for column in table.columns
-            if column.name in encoder.roles
-            and column.values is not None
-            and column.values.shape[1] == 1
+            if column.name in encoder.roles and column.is_scalar
         }
+        if table.kind is not None and scalars:
+            counted = made_from_labels(here.rows[self.labels.nodes], self.labels, scalars)
+            known |= dict.fromkeys(counted, np.zeros(1, bool))
+            if counted:
+                names = shortlist(f"{table.name}.{name}" for name in counted)
+                self.notes.append(f"Left out as counted from the known labels: {names}.")
+        numbers = {name: _means(here.rows, values) for name, values in scalars.items()}
         own_terms = {encoding.name: matrix for encoding, matrix in encoder.terms_by_column(blocks)}
         terms = {}
         for name, matrix in own_terms.items():
@@ -208,10 +219,8 @@ def _product(left: sp.csr_array, right: sp.csr_array) -> sp.csr_array | None:
     return sp.csr_array(left @ right) if entries <= max(_MOST_ENTRIES, right.nnz) else None
 
 
-def _means(rows: sp.csr_array, column: Column, table: TableRows) -> np.ndarray:
+def _means(rows: sp.csr_array, values: np.ndarray) -> np.ndarray:
     """0 for a node without any value."""
-    values = np.full(table.size, np.nan)
-    values[: table.listed] = column.scalars
     filled = ~np.isnan(values)
     means = rows @ np.where(filled, values, 0) / (rows @ filled.astype(float)).clip(1)
     return np.asarray(means, np.float32)  # in which a mean of equal values is that value

@@ -11,7 +11,7 @@ import numpy as np
 from nodelabel.errors import InputError
 from nodelabel.tables.false_nodes import EMPTY_MARKS, refuse_empty_marks
 from nodelabel.tables.id_lists import MARKS_SQL, refuse_lists
-from nodelabel.tables.nodes import LABELLED_KIND, add_unlisted, roster_of
+from nodelabel.tables.nodes import LABELLED_KIND, add_nodes, add_unlisted, roster_of, roster_size
 from nodelabel.tables.samples import Sampler
 from nodelabel.tables.several import joint_name
 from nodelabel.tables.table import Table
@@ -107,7 +107,10 @@ def _match_the_rest(space: Workspace, loose: list[_Loose], gaps: bool) -> None:
     check_new_ids(Sampler(space), name, [row[0] for row in suspects])
     if floats := space.one(f"from {ids} where key <> keyed(id) order by id limit 1"):
         space.notes.append(f"{name}: ids such as {floats[0]!r} were read as {floats[1]!r}.")
-    add_unlisted(space, f"select id from {ids}", name)
+    if roster_size(space):
+        add_unlisted(space, f"select id from {ids}", name)
+    else:  # a kind that has no table
+        add_nodes(space, f"select id from {ids}")
     rows = f"(select {ids}.id as given, row from {ids} join roster using (key))"
     for end in loose:
         space.db.execute(f"""update {end.joined} set r{end.place} = row from {rows}

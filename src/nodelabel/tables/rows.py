@@ -138,7 +138,7 @@ def options_by_table(
     """For each named table, the options with only the columns to ignore or give a role that it has.
 
     A column is ``table.column``, or a bare name, which stands for it in every table. One that no
-    table has is left to the first, which reports it, unless it is to be `passed_over`. `moved` has
+    table has is left to one of them, which reports it, unless it is to be `passed_over`. `moved` has
     the new names of the columns that were joined into another table.
     """
     new_names = {plain(old): new for old, new in (moved or {}).items()}
@@ -153,7 +153,8 @@ def options_by_table(
     for given in (*options.ignore, *options.roles):
         found = [bare(new_names.get(plain(given), given), name, table) for name, table in tables]
         if not any(found) and plain(given) not in map(plain, passed_over):
-            found[0] = given
+            named = [plain(given).startswith(plain(name)) for name, _ in tables]
+            found[named.index(True) if "." in given and any(named) else 0] = given
         for names, column in zip(spelled, found, strict=True):
             if column:
                 names[given] = column

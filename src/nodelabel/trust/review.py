@@ -134,7 +134,7 @@ def _to_check(
             f"With its label hidden, {names[given]} gets {chances[given]:.1%} and "
             f"{names[best]} {chances[best]:.0%}. {_neighbours(trained, node, best, names)}"
         )
-        yield ids[node], "check", rank, names[given], names[best], chances[best], reason
+        yield ids[node], "check", rank, names[given], names[best], chances[best], reason.strip()
 
 
 def _to_label(trained: Trained, ids: np.ndarray, names: list[str]) -> Iterator[tuple[Any, ...]]:
@@ -149,12 +149,12 @@ def _to_label(trained: Trained, ids: np.ndarray, names: list[str]) -> Iterator[t
             f"{chances[best]:.0%} for {names[best]} and {chances[second]:.0%} for {names[second]}. "
             f"{_neighbours(trained, node, best, names)}"
         )
-        yield ids[node], "label", rank, None, names[best], chances[best], reason
+        yield ids[node], "label", rank, None, names[best], chances[best], reason.strip()
 
 
 def _neighbours(trained: Trained, node: int, value: int, names: list[str]) -> str:
     graph = trained.nodes.graph.undirected
     around = trained.given[graph.indices[graph.indptr[node] : graph.indptr[node + 1]]]
     if not (known := int((around >= 0).sum())):
-        return "No neighbour is labelled."
+        return "No neighbour is labelled." if trained.nodes.union is trained.nodes else ""
     return f"Labelled neighbours: {int((around == value).sum())} of {known} are {names[value]}."

@@ -54,10 +54,25 @@ class HeteroGraph:
         return starts, ends
 
     def counts(self, step: Step) -> sp.csr_array:
-        """How many rows lead from each node to each other."""
+        """How many rows lead from each node to each other.
+
+        A row's entries are in the order of their nodes' keys. So sums over them are rounded alike
+        in any order of a table's rows, which matters to trees.
+        """
         starts, ends = self.ends(step)
         shape = self.size_at(step.table, step.start), self.size_at(step.table, step.end)
-        return sp.csr_array((np.ones(len(starts), np.float32), (starts, ends)), shape)
+        order, ranks = self._by_key[self.kind_at(step.table, step.end)]
+        ranked = sp.csr_array((np.ones(len(starts), np.float32), (starts, ranks[ends])), shape)
+        return sp.csr_array((ranked.data, order[ranked.indices], ranked.indptr), shape)
+
+    @cached_property
+    def _by_key(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+        """For each kind, its rows in the order of their keys, and each row's place in that."""
+        orders = {kind.name: np.argsort(kind.nodes.keys) for kind in self.kinds if kind.nodes}
+        return {
+            name: (order.astype(np.int32), np.argsort(order).astype(np.int32))
+            for name, order in orders.items()
+        }
 
     def union(self, among_labelled: sp.csr_array) -> sp.csr_array:
         """The undirected adjacency matrix of all kinds in turn, in which a repeat counts once.

@@ -1,4 +1,4 @@
-"""What the models on paths share: the choice of their blocks, and scoring in parts."""
+"""What the models on paths share: their blocks, and scoring in parts."""
 
 from abc import abstractmethod
 from collections.abc import Hashable
@@ -9,23 +9,19 @@ import numpy as np
 from nodelabel.core.labels import Labels
 from nodelabel.core.node_data import NodeData
 from nodelabel.core.place import ALL, Index
-from nodelabel.engines import DEFAULT_ENGINE, create_engine
 from nodelabel.engines.base import Engine
 from nodelabel.errors import InputError
 from nodelabel.models.base import Model
 from nodelabel.models.fit import Fit, Request
 from nodelabel.models.paths.blocks import LABELS, WORDS, Block
-from nodelabel.models.paths.choice import Judge
-from nodelabel.models.paths.plan import Plan, Widths, complexity
+from nodelabel.models.paths.choice import Choice
+from nodelabel.models.paths.plan import Plan, Widths
 from nodelabel.models.paths.store import Store
 from nodelabel.models.paths.votes import Votes, spread_width
-from nodelabel.models.reduction import principal_basis
 
-MOST_COLUMNS = 192  # beside words
-_SIMPLE = 1  # a block of this complexity is kept though useless alone, as it may serve with others
-_MOST_WORD_BLOCKS = 6
-_MOST_DIRECTIONS, _FEWEST_DIRECTIONS, _WORD_FLOATS = 128, 16, 2**24  # of a block of words
-_MOST_CLASSES, _FEWEST_CLASSES, _LABEL_FLOATS = 64, 8, 2**25  # whose labels are spread
+# The widths of a block of words, and of labels, shrink as the nodes grow in number.
+_MOST_DIRECTIONS, _FEWEST_DIRECTIONS, _WORD_FLOATS = 128, 16, 2**24
+_MOST_CLASSES, _FEWEST_CLASSES, _LABEL_FLOATS = 64, 8, 2**25
 MOST_LABELS = 100_000  # that a learner fits; all are spread
 _LABELS_A_CLASS = 3  # with fewer, labelled nodes would seldom see their class, unlike the others
 _SCORED_AT_A_TIME = 1 << 16
@@ -42,11 +38,11 @@ class PathModel(Model):
     """A learner on the columns, words and known labels that lie along paths of links.
 
     Paths are listed by their cost, and kept by their use on held-out labels. Each fit chooses
-    with its own labels alone, so the choice cannot inflate an estimate.
+    with its own labels alone, so the choice cannot inflate an estimate. It runs in memory.
     """
 
     reads_labels = spreads_labels = True
-    saved = (*Model.saved, "blocks_", "bases_", "counted_", "frequencies_")
+    saved = (*Model.saved, "blocks_", "fitted_", "counted_", "frequencies_")
     directions: ClassVar[int] = _MOST_DIRECTIONS  # of a block of words, that the learner takes
 
     blocks_: list[Block]
@@ -69,7 +65,8 @@ class PathModel(Model):
         """From the columns of the labelled nodes."""
 
     @abstractmethod
-    def _predict(self, columns: Columns, width: int) -> np.ndarray: ...
+    def _predict(self, columns: Columns, width: int) -> np.ndarray:
+        """The scores of so many classes."""
 
     def view(self, nodes: NodeData) -> NodeData:
         return nodes
@@ -81,19 +78,19 @@ class PathModel(Model):
     def _train(self, engine: Engine, nodes: NodeData, labels: Labels, request: Request) -> Fit:
         self._choose_blocks(nodes, labels)
         sample = labels.sample(nodes.keys, MOST_LABELS)
-        self._learn(self._columns(nodes, labels, sample.nodes), sample)
+        self._learn(self._columns(self._values(nodes, labels, self.blocks_), sample.nodes), sample)
         self.n_iter_, self.n_fitted_ = 1, sample.size
         return Fit(self._scores(nodes, labels, request.rows))
 
     def _score(self, engine: Engine, nodes: NodeData, labels: Labels) -> np.ndarray:
+        _store(nodes).take_over(self.fitted_)
         return self._scores(nodes, labels, ALL)
 
     def _scores(self, nodes: NodeData, labels: Labels, rows: Index) -> np.ndarray:
-        rows = np.arange(nodes.graph.size)[rows]
+        values, rows = self._values(nodes, labels, self.blocks_), np.arange(nodes.graph.size)[rows]
         parts = np.split(rows, range(_SCORED_AT_A_TIME, len(rows), _SCORED_AT_A_TIME))
-        return np.concatenate(
-            [self._predict(self._columns(nodes, labels, part), labels.width) for part in parts]
-        )
+        scores = [self._predict(self._columns(values, part), labels.width) for part in parts]
+        return np.concatenate(scores)
 
     def _choose_blocks(self, nodes: NodeData, labels: Labels) -> None:
         store = _store(nodes)
@@ -101,87 +98,59 @@ class PathModel(Model):
         directions = int(np.clip(_WORD_FLOATS // largest, _FEWEST_DIRECTIONS, _MOST_DIRECTIONS))
         most = np.clip(_LABEL_FLOATS // (largest * spread_width(0)), _FEWEST_CLASSES, _MOST_CLASSES)
         commonest = np.argsort(-labels.frequencies, kind="stable")
-        self.counted_ = np.array([0]) if labels.width == 2 else np.sort(commonest[:most])
+        self.counted_ = commonest[-1:] if labels.width == 2 else commonest[:most]
         self.frequencies_ = labels.frequencies[self.counted_]
 
         def plan() -> list[Block]:
             found = Plan(store.graph, Widths(directions, spread_width(len(self.counted_))))
             return found.blocks() + found.loops()
 
-        planned = nodes.shared(("paths' plan", len(self.counted_)), plan)
-        for table in {source.table for _, source in planned if source.what == WORDS}:
-            if table not in store.bases:
-                store.bases[table] = _basis(store, table, directions, self.seed_)
-        self.bases_ = store.bases
-        if not self.reads_labels or labels.size < _LABELS_A_CLASS * labels.width:
-            planned = [block for block in planned if block.source.what != LABELS]
+        def choose() -> tuple[list[Block], list[Block]]:
+            """With labels, and without."""
+            planned = nodes.shared(("paths' plan", len(self.counted_)), plan)
+            free = [block for block in planned if block.source.what != LABELS]
+            if labels.size < _LABELS_A_CLASS * labels.width:
+                planned = free
+            if not planned:
+                return [], []
+            store.fit_words(planned, directions, self.seed_)
+            choice = Choice(self._values(nodes, labels, planned), nodes.keys, labels)
+            return choice.among(planned), choice.among(free)
 
-        key = self._key(labels)
-        judge = nodes.shared(("paths' judge", key), lambda: Judge(nodes.keys, labels))
-
-        def use(block: Block) -> float:
-            values = self._values(nodes, labels, block)[:, : _FEWEST_DIRECTIONS * 4]
-            return nodes.shared(("use", key, block), lambda: judge.use(values))
-
-        room, word_blocks, kept = MOST_COLUMNS, _MOST_WORD_BLOCKS, set()
-        for block in sorted(planned, key=lambda block: (not _is_own(block), -use(block))):
-            width = self._values(nodes, labels, block).shape[1]
-            if use(block) <= 0 and complexity(block) > _SIMPLE:
-                fits = False
-            elif block.source.what == WORDS:
-                word_blocks -= 1
-                fits = word_blocks >= 0
-            elif fits := width <= room:
-                room -= width
-            if fits:
-                kept.add(block)
-        self.blocks_ = [block for block in planned if block in kept]
+        with_labels, without = nodes.shared(("paths' choice", self._key(labels)), choose)
+        self.blocks_ = with_labels if self.reads_labels else without
+        self.fitted_ = store.fitted(self.blocks_)
 
     def _key(self, labels: Labels) -> Hashable:
         """Under which all models that have the same labels share what comes of them."""
-        return hash(
-            (labels.nodes.tobytes(), labels.values.tobytes(), self.counted_.tobytes())
-        ), self.seed_
+        arrays = labels.nodes, labels.values, self.counted_, self.frequencies_
+        return hash(tuple(array.tobytes() for array in arrays)), self.seed_
 
-    def _values(self, nodes: NodeData, labels: Labels, block: Block) -> np.ndarray:
-        store = _store(nodes)
-        if block.source.what != LABELS:
-            store.bases = self.bases_ | store.bases
-            return store[block]
-
-        def spread() -> np.ndarray:
+    def _values(
+        self, nodes: NodeData, labels: Labels, blocks: list[Block]
+    ) -> dict[Block, np.ndarray]:
+        store, spread = _store(nodes), {}
+        if loops := [block for block in blocks if block.source.what == LABELS]:
+            spread = nodes.shared(("votes", self._key(labels)), dict)
+        if missing := [block for block in loops if block not in spread]:
             votes = Votes(nodes.keys, labels, self.counted_, self.frequencies_, self.seed_)
-            return votes.along(store, block.path)
+            spread |= {block: votes.along(store, block.path) for block in missing}
+        return {block: spread[block] if block in spread else store[block] for block in blocks}
 
-        return nodes.shared(("votes", self._key(labels), block), spread)
-
-    def _columns(self, nodes: NodeData, labels: Labels, rows: np.ndarray) -> Columns:
-        # A learner needs a column, even if it says nothing.
-        numbers, words = (
-            [np.zeros((len(rows), 1), np.float32)],
-            [np.empty((len(rows), 0), np.float32)],
-        )
-        for block in self.blocks_:
-            values = self._values(nodes, labels, block)[rows]
+    def _columns(self, values: dict[Block, np.ndarray], rows: np.ndarray) -> Columns:
+        numbers = [np.zeros((len(rows), 1), np.float32)]  # as a learner needs at least one
+        words = [np.empty((len(rows), 0), np.float32)]
+        for block, of_all in values.items():
+            own = of_all[rows]
             if block.source.what == WORDS:
-                lengths = np.sqrt(np.einsum("ij,ij->i", values, values)).clip(1e-12)
-                words.append(values[:, : self.directions] / lengths[:, None])
+                lengths = np.sqrt(np.einsum("ij,ij->i", own, own)).clip(1e-12)
+                words.append(own[:, : self.directions] / lengths[:, None])
             else:
-                numbers.append(values)
+                numbers.append(own)
         return Columns(np.hstack(numbers), np.hstack(words))
-
-
-def _is_own(block: Block) -> bool:
-    return not block.path and not block.source.links
 
 
 def _store(nodes: NodeData) -> Store:
     if (graph := nodes.hetero) is None:
         raise InputError("This model needs the tables that it was trained on.")
     return nodes.shared("paths' store", lambda: Store(graph))
-
-
-def _basis(store: Store, table: str, directions: int, seed: int) -> np.ndarray:
-    nodes = store.graph.tables[table].nodes
-    assert nodes is not None
-    return principal_basis(create_engine(DEFAULT_ENGINE), nodes, nodes.features, directions, seed)

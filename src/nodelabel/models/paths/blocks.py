@@ -45,6 +45,11 @@ class Block(NamedTuple):
     path: Path
     source: Source
 
+    def unsplit(self) -> "Block":
+        """The same over all rows of its tables."""
+        path = tuple(step._replace(split=None) for step in self.path)
+        return Block(path, self.source._replace(split=None))
+
     @classmethod
     def restore(cls, state: Any) -> "Block":
         """From JSON, in which tuples are lists."""

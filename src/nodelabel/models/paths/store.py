@@ -1,5 +1,7 @@
 """Computes blocks, each once."""
 
+from typing import Any
+
 import numpy as np
 import scipy.sparse as sp
 
@@ -15,32 +17,68 @@ from nodelabel.models.paths.blocks import (
     COUNTS,
     MEASURE,
     NUMBERS,
+    WORDS,
     Block,
     Path,
     Source,
 )
-from nodelabel.models.reduction import reduced
+from nodelabel.models.reduction import principal_basis, reduced
 
 
 class Store:
-    """`bases` has the principal directions of the words of each table, which a fit adds."""
+    """It also fits what blocks need beside labels: the directions of words, and means for gaps."""
 
     def __init__(self, graph: HeteroGraph) -> None:
         self.graph = graph
-        self.bases: dict[str, np.ndarray] = {}
+        self._bases: dict[str, np.ndarray] = {}  # by table
+        self._means: dict[Block, np.ndarray] = {}
         self._blocks: dict[Block, np.ndarray] = {}
         self._operators: dict[Step, Operator] = {}
         self._partners: dict[Step, np.ndarray] = {}
 
+    def fit_words(self, blocks: list[Block], directions: int, seed: int) -> None:
+        tables = {source.table for _, source in blocks if source.what == WORDS}
+        for table in tables.difference(self._bases):
+            nodes, engine = self.graph.tables[table].nodes, create_engine(DEFAULT_ENGINE)
+            assert nodes is not None
+            self._bases[table] = principal_basis(engine, nodes, nodes.features, directions, seed)
+
+    def fitted(self, blocks: list[Block]) -> dict[str, Any]:
+        """All that these blocks need on another graph, as plain values and arrays."""
+        tables = {source.table for _, source in blocks if source.what == WORDS}
+        parts = [Block(path[at:], source) for path, source in blocks for at in range(len(path))]
+        return {
+            "bases": {table: self._bases[table] for table in sorted(tables)},
+            "means": [(part, self._means[part]) for part in parts if part in self._means],
+        }
+
+    def take_over(self, fitted: dict[str, Any]) -> None:
+        self._bases |= fitted["bases"]
+        self._means |= {Block.restore(block): mean for block, mean in fitted["means"]}
+
     def __getitem__(self, block: Block) -> np.ndarray:
         """A row for each node of the kind at which its path starts."""
         if block not in self._blocks:
-            path, source = block
-            if path:
-                self._blocks[block] = self.along(path[:1], self[Block(path[1:], source)])
-            else:
-                self._blocks[block] = self._of_source(source)
+            self._blocks[block] = (
+                self._of_path(block) if block.path else self._of_source(block.source)
+            )
         return self._blocks[block]
+
+    def _of_path(self, block: Block) -> np.ndarray:
+        """Where the first step leads nowhere, a node gets the mean: its counts tell of that."""
+        path, source = block
+        values = self.along(path[:1], self[Block(path[1:], source)])
+        if source.what != WORDS:
+            linked = self.partners(path[0]) > 0
+            if block not in self._means:
+                self._means[block] = values.sum(0, np.float64) / max(linked.sum(), 1)
+            values[~linked] = self._means[block]
+        return values
+
+    def partners(self, step: Step) -> np.ndarray:
+        """The number of different nodes that it leads to from each."""
+        self._operator(step)
+        return self._partners[step]
 
     def along(self, path: Path, values: np.ndarray) -> np.ndarray:
         """The mean of the `values` at the path's end. It goes step by step, so hubs cost little."""
@@ -99,16 +137,12 @@ class Store:
         if not ends:
             return out
 
-        def partners(step: Step) -> np.ndarray:
-            self._operator(step)
-            return self._partners[step]
-
         step = Step(source.table, start, ends[0], len(source.links) > 1, source.split)
-        out[:, 1] = np.log1p(partners(step))
+        out[:, 1] = np.log1p(together := self.partners(step))
         if step.both_ways:  # a partner in both directions counts twice apart, and once together
             one_way = step._replace(both_ways=False)
-            returned = partners(one_way) + partners(one_way.reversed()) - partners(step)
-            out[:, 2] = returned / np.maximum(partners(step), 1)
+            returned = self.partners(one_way) + self.partners(one_way.reversed()) - together
+            out[:, 2] = returned / np.maximum(together, 1)
         return out
 
     def _sums_of_words(
@@ -122,7 +156,7 @@ class Store:
             ones = np.ones(len(rows), np.float32)
             features = sp.csr_array((ones, (owners, rows)), (size, records.size)) @ features
         return np.asarray(
-            reduced(create_engine(DEFAULT_ENGINE), nodes, features, self.bases[source.table])
+            reduced(create_engine(DEFAULT_ENGINE), nodes, features, self._bases[source.table])
         )
 
 
