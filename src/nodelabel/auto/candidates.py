@@ -1,12 +1,14 @@
 """The models that the automatic choice tries, and how many of them a job can afford."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 from nodelabel.auto.costs import PERCEPTRON_A_LABEL, TREES_A_LABEL, Cost, Costs
 from nodelabel.core.folds import FEWEST_HELD_OUT, Folds
 from nodelabel.core.labels import Labels
 from nodelabel.core.nodes import Nodes
+from nodelabel.models.nearest import SMOOTHING_STEPS
 from nodelabel.models.registry import METHODS
 
 _BASE_SECONDS, _SECONDS_A_NODE = 15, 60e-6  # the budget
@@ -18,6 +20,9 @@ _NARROW, _WIDE = 32, 64  # hidden layers
 _MOST_DECAY, _DECAY_LABELS = 2e-3, 0.3  # the penalty weighs as much as so many labels, at most this
 _HOPS = 10  # the linear model's default
 _LINEAR_WEIGHT = 0.4  # which the linear models share in the blend, before any evidence
+_NEAREST_STEPS = 20  # of label propagation among the nearest neighbours
+# Nearest neighbours help most with no edges and few labels. Elsewhere their search must be quick.
+_FEW_LABELS_A_CLASS, _QUICK_SEARCH = 100, 2  # the latter in seconds
 _TREE_LABELS = 3  # for each class, or a leaf could not have a few of one
 
 
@@ -28,10 +33,12 @@ class Candidate(NamedTuple):
     cost: Cost
     uses_graph: bool = True
     prior_weight: float = 0  # in the blend, before any evidence
+    uses_nearest: bool = False  # whether it runs on edges between nodes with like features
 
     @property
     def reads_labels(self) -> bool:
-        return self.uses_graph and METHODS[self.method].model_class.reads_labels
+        has_edges = self.uses_graph or self.uses_nearest
+        return has_edges and METHODS[self.method].model_class.reads_labels
 
     def seconds(self, folds: Folds) -> float:
         """Estimated, for the folds and a fit on all labels."""
@@ -49,6 +56,7 @@ def catalogue(nodes: Nodes, labels: Labels, scaling: str, counts: bool) -> Itera
     decay = min(_MOST_DECAY, _DECAY_LABELS / labels.size)
     smoothed, half_weight = costs.linear(_HOPS), _LINEAR_WEIGHT / 2
     perceptron = costs.network(_WIDE, 0, _EPOCHS)
+    mlp_settings = network | {"hidden": _WIDE, "weight_decay": decay / 2}
 
     if edges:
         yield Candidate("linear, far", "linear", scaled, smoothed, prior_weight=half_weight)
@@ -58,8 +66,7 @@ def catalogue(nodes: Nodes, labels: Labels, scaling: str, counts: bool) -> Itera
     if edges or not features:
         yield Candidate("propagation", "propagation", {}, costs.propagation())
     if features:
-        settings = network | {"hidden": _WIDE, "weight_decay": decay / 2}
-        yield Candidate("mlp", "mlp", settings, perceptron, uses_graph=False)
+        yield Candidate("mlp", "mlp", mlp_settings, perceptron, uses_graph=False)
     if (edges or features) and labels.size >= _TREE_LABELS * labels.width:
         cost = costs.aggregates(TREES_A_LABEL)
         yield Candidate("context trees", "context trees", scaled, cost, uses_graph=edges)
@@ -75,6 +82,19 @@ def catalogue(nodes: Nodes, labels: Labels, scaling: str, counts: bool) -> Itera
         settings = {"hidden": _WIDE, "scaling": "rows"}
         cost = Cost(0, 3 * perceptron.fit)  # it runs the named method's 200 epochs
         yield Candidate("mlp, row sums", "mlp", settings, cost, uses_graph=False)
+    promising = not edges and labels.size <= _FEW_LABELS_A_CLASS * labels.width
+    if features and (promising or costs.search <= _QUICK_SEARCH):
+        yield from _nearest(costs, mlp_settings, perceptron)
+
+
+def _nearest(costs: Costs, settings: dict[str, Any], perceptron: Cost) -> Iterator[Candidate]:
+    """Those on edges to the nearest neighbours, from the perceptron's settings and cost."""
+    nearest = partial(Candidate, uses_graph=False, uses_nearest=True)
+    cost = costs.nearest(SMOOTHING_STEPS, perceptron.fit)
+    yield nearest("mlp, nearest", "nearest mlp", settings, cost)
+    settings = {"scaling": settings["scaling"], "steps": _NEAREST_STEPS}
+    cost = costs.nearest(_NEAREST_STEPS)
+    yield nearest("propagation, nearest", "nearest propagation", settings, cost)
 
 
 def plan(
@@ -85,12 +105,15 @@ def plan(
     if folds.held_out.sum() < FEWEST_HELD_OUT:  # nothing can be chosen, so take the safe ones
         safe = (one for one in candidates if one.prior_weight or one.method == "propagation")
         return list(safe), folds
-    needed = sum(candidate.seconds(folds) for candidate in candidates)
+    needed = sum(one.seconds(folds) for one in candidates if not one.uses_nearest)
     if len(folds.numbers) > _MANY_LABELS or needed > budget / 2:
         folds = deal(_FEW_FOLDS)
     chosen: list[Candidate] = []
     for candidate in candidates:
-        if candidate.seconds(folds) <= budget or not chosen:
+        seconds = candidate.seconds(folds)
+        if candidate.uses_nearest and any(one.uses_nearest for one in chosen):
+            seconds -= candidate.cost.setup  # they share one search
+        if seconds <= budget or not chosen:
             chosen.append(candidate)
-            budget -= candidate.seconds(folds)
+            budget -= seconds
     return chosen, folds

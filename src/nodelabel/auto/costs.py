@@ -9,6 +9,8 @@ from typing import NamedTuple
 import scipy.sparse as sp
 
 from nodelabel.core.labels import Labels
+from nodelabel.core.nearest import CELL, MOST_EXACT, PROBES
+from nodelabel.core.nearest_graph import BASIS_SAMPLE, NEIGHBOURS, directions_for
 from nodelabel.core.nodes import Nodes
 from nodelabel.engines.base import NARROWEST, ROW_COST
 from nodelabel.models.reduction import affordable_columns
@@ -24,6 +26,12 @@ _LAYER_OVERHEAD = 10  # passes over a hidden layer, beside one for each class
 
 # Fixed seconds: of a linear fit, a fit on aggregates, an epoch, and an iteration of OGC
 _LINEAR_FIT, _AGGREGATE_FIT, _EPOCH, _ITERATION = 0.01, 0.05, 2e-4, 5e-4
+
+# Seconds of the search for nearest neighbours, which has one thread: for each pair of nodes, for
+# each of its dimensions, and for a multiplication and addition in a sparse product
+_PAIR, _PAIR_DIMENSION, _SEARCH_PRODUCT = 3e-9, 2.5e-11, 2e-10
+_CELL_OVERHEAD = 3  # a pair within k-means cells costs as much as so many of an exact search
+_BASIS_PRODUCTS = 5  # with the sample, to find the principal directions
 
 _AGGREGATES_A_NODE = 1.6e-6
 TREES_A_LABEL, PERCEPTRON_A_LABEL = 7e-5, 8e-5
@@ -45,13 +53,30 @@ class Costs:
         self.projection = rate * self.entries  # of the features, for each column of the result
         self.scoring = _NUMPY_PASS * self.nodes * self.classes
 
-    def sweep(self, width: int) -> float:
-        """One product with the graph."""
+    def sweep(self, width: int, edges: int | None = None) -> float:
+        """One product with the graph, or with another that has so many edges."""
+        edges = self.edges if edges is None else edges
         rate = _SPARSE_PRODUCT if self.nodes * width < _CACHED_FLOATS else _UNCACHED_PRODUCT
-        return (self.edges + ROW_COST * self.nodes) * width * rate
+        return (edges + ROW_COST * self.nodes) * width * rate
 
     def propagation(self, steps: int = 30) -> Cost:
         return Cost(0, steps * self.sweep(self.classes) + 2 * self.scoring)
+
+    @property
+    def search(self) -> float:
+        """Finding every node's nearest neighbours."""
+        directions = directions_for(self.nodes, self.columns)
+        compared = self.nodes if self.nodes <= MOST_EXACT else _CELL_OVERHEAD * CELL * PROBES
+        search = self.nodes * compared * (_PAIR + _PAIR_DIMENSION * directions)
+        if directions < self.columns:
+            products = 1 + _BASIS_PRODUCTS * min(BASIS_SAMPLE / self.nodes, 1)
+            search += products * _SEARCH_PRODUCT * self.entries * directions
+        return float(search)
+
+    def nearest(self, steps: int, beside: float = 0) -> Cost:
+        """Steps of propagation among the nearest neighbours, `beside` other seconds of a fit."""
+        sweep = self.sweep(self.classes, 2 * NEIGHBOURS * self.nodes)
+        return Cost(self.search, beside + steps * sweep + 2 * self.scoring)
 
     def linear(self, hops: int) -> Cost:
         dense = _DENSE_PRODUCT * self.reduced

@@ -10,6 +10,7 @@ from nodelabel.core.labels import Labels
 from nodelabel.core.nodes import Nodes
 
 _ENOUGH_LABELS = 0.6  # of the training graph's, for each node; a fold of the estimate had 0.8
+_ENOUGH_NODES = 0.5  # of the training graph's; among fewer, the nearest are not so alike
 _MOSTLY_NEW = 0.5  # the share of a graph's nodes that must be known by their ids
 
 
@@ -20,6 +21,7 @@ class LabelFree:
     conformity: np.ndarray
     accuracy: float | None  # on the held-out labels
     density: np.ndarray  # each class's labels for each node of the training graph
+    nearest_among: int = 0  # that graph's nodes, if the main blend rests on nearest neighbours
 
     def is_needed(self, nodes: Nodes, labels: Labels) -> bool:
         """Whether the labels are too scarce, in some classes or in all, for the main blend."""
@@ -27,7 +29,11 @@ class LabelFree:
             return True
         if nodes.featureless and nodes.features.size < _MOSTLY_NEW * nodes.graph.size:
             return False  # this blend knows nodes by their ids alone
-        present = np.minimum(labels.counts / nodes.graph.size, self.density)
+        if nodes.graph.size < _ENOUGH_NODES * self.nearest_among:
+            return True
+        # Further nodes thin out the labels of a graph, but only bring the nearest ones nearer.
+        size = self.nearest_among or nodes.graph.size
+        present = np.minimum(labels.counts / size, self.density)
         return bool(present.sum() < _ENOUGH_LABELS * self.density.sum())
 
     @property

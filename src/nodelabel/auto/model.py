@@ -127,7 +127,10 @@ class AutoModel(Model):
         validation = CrossValidation(nodes, labels, folds, deadline, request, fits)
         with blas.one_thread():
             for candidate in chosen:
-                validation.run(candidate, self._create(candidate))
+                if candidate.uses_nearest and validation.graph_leads():
+                    suited.remove(candidate)  # edges from the features would add nothing
+                else:
+                    validation.run(candidate, self._create(candidate))
             fit = self._blend(validation, suited)
         self.n_iter_, self.n_fitted_ = validation.finished_fits, labels.size
         return replace(fit, scores=fit.scores[request.rows])
@@ -139,11 +142,12 @@ class AutoModel(Model):
         deal = partial(Folds.of, nodes.keys, labels, seed=self.seed_, groups=groups)
         chosen, folds = plan(suited, nodes, deal)
 
-        def slowness(candidate: Candidate) -> float:
+        def lateness(candidate: Candidate) -> tuple[bool, float]:
             seconds = candidate.seconds(folds)
-            return seconds if seconds > limit / 2 else 0
+            return candidate.uses_nearest, seconds if seconds > limit / 2 else 0
 
-        return sorted(chosen, key=slowness), folds  # the first always runs, so it must be quick
+        # The first always runs, so it must be quick, and able to stand alone.
+        return sorted(chosen, key=lateness), folds
 
     def _create(self, candidate: Candidate) -> Model:
         shared = {
@@ -183,6 +187,7 @@ class AutoModel(Model):
                 conformity=spare.held_out.conformity if spare.held_out else np.empty(0),
                 accuracy=second.curve[-1] if spare.held_out else None,
                 density=labels.counts / nodes.graph.size,
+                nearest_among=nodes.graph.size if selection.rests_on_nearest(best) else 0,
             )
         return Fit(
             scores=self._finish(pooled, self.blend_, nodes, labels),

@@ -48,11 +48,20 @@ class Selection:
         if set(best.members) <= set(free):
             return best
         second = self._choose(free) if free else None
-        if second and self._held.size:
+        if second and self._held.size and not self.rests_on_nearest(best):
             loss, gain = best.curve[-1] - second.curve[-1], best.curve[-1] - self._prior.max()
             if loss > max(_MOST_LOSS * gain, _SMALL_LOSS + self._held.size**-0.5):
                 return None
         return second
+
+    def rests_on_nearest(self, best: Choice) -> bool:
+        """Whether the blend reads labels more from the nearest neighbours than along the graph."""
+        weights = best.blend.weights if best.blend else np.ones(len(best.members))
+        balance = 0.0
+        for member, weight in zip(best.members, weights, strict=True):
+            if (candidate := self._tried[member].candidate).reads_labels:
+                balance += weight if candidate.uses_nearest else -weight
+        return bool(balance > 0)
 
     def graph_effect(self, best: Choice) -> dict[str, Any] | None:
         plain = [at for at, tried in enumerate(self._tried) if not tried.candidate.uses_graph]

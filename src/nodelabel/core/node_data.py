@@ -9,6 +9,7 @@ from nodelabel.core.graph import Direction, Neighbours, SparseMatrix
 from nodelabel.core.labels import Labels
 from nodelabel.core.place import Index, NodeArray, Place, lowest_keys, row_numbers
 from nodelabel.core.scaling import Scaler
+from nodelabel.errors import InputError
 
 T = TypeVar("T")
 
@@ -73,6 +74,10 @@ class NodeData(Protocol):
 
     def unlinked(self, rows: Index, features: NodeArray, width: int) -> "NodeData":
         """Only these nodes, without edges, and with other dense features of this width."""
+
+    def linked_to_nearest(self, scaling: str) -> "NodeData":
+        """The same nodes, with no edges but those between nodes whose scaled features are alike."""
+        raise InputError("The search for nearest neighbours needs the nodes on one machine.")
 
     def require_memory(self, needed: float, job: str, advice: str) -> None:
         """Refuse a job that needs more bytes than there are."""

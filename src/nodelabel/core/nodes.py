@@ -18,6 +18,7 @@ from nodelabel.core.matrices import (
     finite_range,
     without_empty_columns,
 )
+from nodelabel.core.nearest_graph import nearest_adjacency
 from nodelabel.core.node_data import Neighbourhood, NodeData
 from nodelabel.core.place import IN_MEMORY, Index, Place
 from nodelabel.core.scaling import Scaler
@@ -112,6 +113,15 @@ class Nodes(NodeData):
     def unlinked(self, rows: Index, features: np.ndarray, width: int) -> "Nodes":
         no_edges = Graph.of(None, len(features))
         return Nodes(features, no_edges, signed=True, id_hashes=self._hashes[rows])
+
+    def linked_to_nearest(self, scaling: str) -> "Nodes":
+        def link() -> Nodes:
+            rows = np.lexsort((self._hashes, self.keys))
+            rows = rows[((self.features != 0).sum(1) > 0)[rows]]  # an empty row is like no other
+            graph = Graph(nearest_adjacency(self.scaled(self.scaler(scaling)), rows))
+            return Nodes(self.features, graph, self.signed, id_hashes=self.id_hashes)
+
+        return self.shared(("nearest", scaling), link)
 
     def require_memory(self, needed: float, job: str, advice: str) -> None:
         memory.require(needed, job, advice)

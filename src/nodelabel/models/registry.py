@@ -40,6 +40,10 @@ METHODS = {
     "propagation": Method("Label propagation", "models.propagation.PropagationModel"),
     "context trees": Method("Trees", "models.aggregates.trees.AggregateTreesModel", offered=False),
     "context mlp": Method("Perceptron", "models.aggregates.mlp.AggregateMLPModel", offered=False),
+    "nearest mlp": Method("Smoothed MLP", "models.nearest.NearestMLPModel", offered=False),
+    "nearest propagation": Method(
+        "Nearest neighbours", "models.nearest.NearestPropagationModel", offered=False
+    ),
 }
 OFFERED = [name for name, method in METHODS.items() if method.offered]
 DEFAULT_METHOD = "auto"
