@@ -1,4 +1,4 @@
-"""A pytest plugin for the tests that need more than the light install: Keras, Spark or a browser.
+"""A pytest plugin for the tests that need more than the light install: Keras, Spark and the like.
 
 A test names its need with ``@pytest.mark.needs("jax")``, or its file lies at a path in `PATHS`.
 """
@@ -13,12 +13,15 @@ from pathlib import Path
 
 import pytest
 
+TEXT = ("onnxruntime", "tokenizers", "huggingface_hub")
 PACKAGES = {
     "torch": ("keras", "torch"),
     "jax": ("keras", "jax"),
     "tensorflow": ("keras", "tensorflow"),
     "spark": ("pyspark",),
     "browser": ("playwright",),
+    "text": TEXT,
+    "hub": TEXT,  # and the default sentence model
 }
 # Files here cannot even be imported without their need.
 PATHS = {
@@ -52,6 +55,17 @@ def chromium():
         return shutil.which(playwright.chromium.executable_path)
 
 
+def has_sentence_model():
+    """Whether the default one can be fetched from the hub, or was fetched before."""
+    from nodelabel import InputError
+    from nodelabel.features.model_files import DEFAULT_MODEL, find_model
+
+    try:
+        return bool(find_model(DEFAULT_MODEL, revision=None, show_progress=False))
+    except InputError:
+        return False
+
+
 @cache
 def lacking(need):
     """What this machine lacks for a need, in words, or None."""
@@ -61,6 +75,8 @@ def lacking(need):
         return f"there is no Java {OLDEST_JAVA} or later"
     if need == "browser" and not chromium():
         return "there is no Chromium"
+    if need == "hub" and not has_sentence_model():
+        return "the Hugging Face hub cannot be reached"
     return None
 
 
@@ -75,7 +91,7 @@ def need_at(path, config):
 
 
 def pytest_addoption(parser):
-    parser.addoption("--fast", action="store_true", help="leave out Keras, Spark and the browser")
+    parser.addoption("--fast", action="store_true", help="leave out every test with such a need")
     parser.addoption("--complete", action="store_true", help="fail if any of those cannot run")
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from graphs import planted, write_planetoid
 from processes import python
+from texts import questions
 
 import nodelabel
 
@@ -26,7 +27,7 @@ COMMANDS = {
     ]
     for page, text in PAGES.items()
 }
-NEEDS = {"engines.md": "torch", "spark.md": "spark"}
+NEEDS = {"engines.md": "torch", "spark.md": "spark", "text.md": "hub"}
 
 
 @pytest.fixture
@@ -35,6 +36,8 @@ def files(here, people):
     for names in ("people", "friends"), ("nodes", "edges"), ("more-nodes", "more-edges"):
         for name, frame in zip(names, people, strict=False):
             frame.to_csv(f"{name}.csv", index=False)
+    for name in "questions", "more-questions":
+        questions()[0].to_csv(f"{name}.csv", index=False)
     write_planetoid(here, "cora")
     features, graph, _, truth = planted(200)
     rows = ([node, *row, f"c{truth[node]}"] for node, row in enumerate(features.toarray()))

@@ -17,6 +17,10 @@ _GRAPH = (
     "both in one: GraphML, GML, GEXF, node-link JSON, Pajek, SIF, MATLAB, Matrix Market, "
     "an adjacency list, .npz or LINQS"
 )
+_EMBED = (
+    "encode text with a pretrained sentence model: a folder, or a name on the Hugging Face hub "
+    "(default: all-MiniLM-L6-v2)"
+)
 _UNKNOWN = "a label that means unknown, or '' if only empty cells do; repeatable"
 
 
@@ -110,6 +114,8 @@ def _add_files(parser: argparse.ArgumentParser, training: bool) -> None:
             help="use the words in the ids as features (auto may do so itself)",
         )
         add("--exact-labels", action="store_true", help="keep spellings such as Co and CO apart")
+    embed = _EMBED if training else "where the sentence model of training is now, if it has moved"
+    add("--embed", metavar="MODEL", nargs="?", const=True, help=embed)
     add("--unknown", metavar="TEXT", action="append", help=_UNKNOWN)
     add("--source", metavar="COLUMN", help="where an edge starts")
     add("--target", metavar="COLUMN", help="where an edge ends")

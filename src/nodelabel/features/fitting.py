@@ -7,12 +7,14 @@ import numpy as np
 
 from nodelabel.core.labels import Labels
 from nodelabel.core.nodes import Nodes
+from nodelabel.errors import InputError
 from nodelabel.features.codes import with_codes_as_categories
+from nodelabel.features.embeddings import NO_TEXT
 from nodelabel.features.encoder import Blocks, Encoder
 from nodelabel.features.giveaways import Verdict, giveaways
 from nodelabel.features.leaks import confined_to_labels
 from nodelabel.features.strong import check_strong_columns
-from nodelabel.features.terms import fit_terms, ids_are_wordy
+from nodelabel.features.terms import MOST_NGRAMS, MOST_NGRAMS_BESIDE_EDGES, fit_terms, ids_are_wordy
 from nodelabel.support.hashing import lowest
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.reader import ID_COLUMN, Input
@@ -50,7 +52,10 @@ def fit_features(
     others = _to_be_predicted(data)
 
     data = with_codes_as_categories(space, data, sample, list(options.roles))
-    encoder = Encoder.fit(space, data)
+    most_ngrams = MOST_NGRAMS_BESIDE_EDGES if data.graph.has_edges else MOST_NGRAMS
+    encoder = Encoder.fit(space, data, options.embed, most_ngrams)
+    if options.embed and not encoder.embedding:
+        raise InputError(NO_TEXT)
     if guess_id_text and options.id_as_text is None and encoder.roles and ids_are_wordy(space):
         space.notes.append(
             "The ids share words, so they were used as text too (see --no-id-as-text)."

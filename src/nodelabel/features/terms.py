@@ -12,6 +12,7 @@ from nodelabel.core.matrices import with_values
 from nodelabel.tables.cells import batches, unpivoted
 from nodelabel.tables.columns import Column
 from nodelabel.tables.reader import ID_TEXT
+from nodelabel.tables.table_data import TableData
 from nodelabel.tables.workspace import Workspace
 
 MOST_TERMS = 100_000  # of a column, the commonest first; this bounds the size of a model
@@ -26,6 +27,15 @@ _WORD_LETTERS = 4  # shorter runs of letters recur by chance
 _WORD_IDS = 3  # that must have a word, for it to be shared
 _FEWEST_WORDS = 20  # fewer are a prefix or two, such as "user"
 _WORDY_SHARE = 0.3  # of the ids must have a shared word, for the words to be of use
+# Short texts share few words, so their runs of three characters are terms too.
+NGRAMS = "n-grams"  # the role of such an encoding
+_NGRAM = 3
+_SHORT_TEXT = 160  # characters in a cell, on average
+_NGRAM_CHARACTERS = 400  # of a cell, so that a stray long one costs no more than others
+_MOSTLY_LETTERS = 0.5  # of the characters; pieces of numbers and codes mean nothing
+# In all columns of a table, which bounds time and memory. Edges tell more for the same time.
+MOST_NGRAMS, MOST_NGRAMS_BESIDE_EDGES = 10_000_000, 1_000_000
+_NGRAM_ROWS = 100_000  # that are encoded at a time
 
 
 def _category(text: str) -> str:
@@ -33,10 +43,19 @@ def _category(text: str) -> str:
     return rf"regexp_replace({text}, '(\pL)\.$|^(-?\d+)\.0+$', '\1\2')"
 
 
+def _spaced_words(cell: str) -> str:
+    """SQL for the start of a text, with only its words of letters and a space round each."""
+    text = f"folded({cell}[:{_NGRAM_CHARACTERS}])"
+    return rf"regexp_replace(' ' || {text} || ' ', '([^\pL\pM]|[{_UNSPACED}])+', ' ', 'g')"
+
+
 def _terms(column: Column) -> str:
     """SQL for the list of terms in a `cell` of such a column."""
     if column.role == "category":
         return f"[{_category('folded(cell)')}]"
+    if column.role == NGRAMS:
+        starts = f"range(1, length(cell) - {_NGRAM - 2})"
+        return f"[cell[start:start + {_NGRAM - 1}] for start in {starts}]"
     if column.role == "tags":
         items = (
             "coalesce(try_cast(cell as varchar[]), regexp_split_to_array(cell::varchar, '[,;|]'))"
@@ -69,6 +88,29 @@ def _occurrences(columns: Sequence[Column], relation: str) -> Iterator[tuple[Seq
             else:
                 cells = unpivoted(relation, [columns[position].text for position in batch])
             yield batch, f"(select row, place, unnest({terms}) as word from {cells})"
+
+
+def as_ngrams(column: Column) -> Column:
+    return replace(column, role=NGRAMS, text=_spaced_words(column.text))
+
+
+def short_texts(
+    space: Workspace, columns: Sequence[Column], relation: str, room: int
+) -> list[Column]:
+    """Those of these text columns that gain from n-grams, while there is `room` for them."""
+    chosen = []
+    for column in columns:
+        length, characters = space.one(
+            f"""select avg(length({column.text})), sum(length({column.text})) from {relation}"""
+        )
+        if length <= _SHORT_TEXT and characters <= room:
+            letters, characters = space.one(f"""select
+                sum(length(replace({_spaced_words(column.text)}, ' ', ''))),
+                sum(length({column.text}[:{_NGRAM_CHARACTERS}])) from {relation}""")
+            if letters > _MOSTLY_LETTERS * characters:
+                chosen.append(column)
+                room -= characters
+    return chosen
 
 
 def ids_are_wordy(space: Workspace) -> bool:
@@ -157,3 +199,16 @@ def encode_terms(
         [CATEGORY_WEIGHT if encoding.role == "category" else 1 for encoding in encodings]
     )
     return with_values(counts, (weights * column_weights[owners]).astype(np.float32))
+
+
+def encode_ngrams(
+    space: Workspace, encodings: Sequence[TermEncoding], columns: Sequence[Column], data: TableData
+) -> sp.csr_array:
+    """As `encode_terms`, but some rows at a time, as a saved model may meet any number of them."""
+    ngrams, parts = list(map(as_ngrams, columns)), []
+    for first in range(0, data.size, _NGRAM_ROWS):
+        count = min(_NGRAM_ROWS, data.size - first)
+        rows = f"""(select rowid - {first} as rowid, * from {data.relation} as cells
+            where cells.rowid between {first} and {first + count - 1})"""
+        parts.append(encode_terms(space, encodings, ngrams, rows, count))
+    return sp.vstack(parts, "csr")

@@ -13,6 +13,7 @@ from nodelabel.models.registry import check_method
 from nodelabel.spark.jobs import Job
 from nodelabel.spark.output import Extras, check_destination, is_folder, write
 from nodelabel.spark.parts import is_url
+from nodelabel.spark.plan import refuse_embedding
 from nodelabel.support.files import check_outputs, input_paths
 from nodelabel.support.stopwatch import Stopwatch
 from nodelabel.tables.options import ReadOptions
@@ -26,7 +27,8 @@ DEFAULT_METHOD = "gcn"
 
 
 def _check(reading: Mapping[str, Any], out: Any, save: Any, inputs: list[Any]) -> None:
-    if other := reading.keys() - {field.name for field in fields(ReadOptions)}:
+    available = {field.name for field in fields(ReadOptions)} - {"embed"}
+    if other := reading.keys() - available:
         raise InputError(f"--{min(other).replace('_', '-')} is not available with --engine spark.")
     check_outputs([None if is_folder(out) else out, save], map(_as_local, input_paths(inputs)))
 
@@ -90,6 +92,7 @@ def apply(
     inputs = [nodes, edges, labels]
     _check(reading, out, save=None, inputs=[labeller.path, *inputs])
     check_method(labeller.method, on_spark=True)
+    refuse_embedding(labeller.encoder)
     notes: list[str] = []
     extras = Extras(output_columns(probabilities, coverage, labeller.model.conformity_, notes))
     options = replace(labeller.options, **reading)

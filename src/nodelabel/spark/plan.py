@@ -45,6 +45,14 @@ class Plan(NamedTuple):
     notes: list[str]
 
 
+def refuse_embedding(encoder: Encoder | None) -> None:
+    if encoder and encoder.embedding:
+        raise InputError(
+            "The model was trained with --embed, which is not available on Spark. Apply it with "
+            "the default engine."
+        )
+
+
 def make_plan(
     spark: SparkSession,
     inputs: Sequence[Any],
@@ -54,6 +62,7 @@ def make_plan(
 ) -> Plan:
     """For the nodes, edges and labels. Without a saved model's `encoder`, one is fitted."""
     PARTITIONS.check("partitions", partitions)
+    refuse_embedding(encoder)
     if inputs[0] is None:
         raise InputError("Give the nodes (--nodes). On Spark, they need a table of their own.")
     with workspace() as space:
@@ -231,6 +240,7 @@ def _fit_encoder(
                 f"the default engine."
             )
     if share < 1:
+        encoder.ngrams = []  # they would make a full block several times as large
         notes.append(f"Columns were typed, and words chosen, on a sample of {data.listed:,} rows.")
     notes += [note for note in space.notes if not isinstance(note, Counted)]
     return encoder

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from nodelabel.errors import InputError
 
@@ -31,6 +32,9 @@ class ReadOptions:
     links: Mapping[str, str] = field(default_factory=dict)  # "table.column" to a table, or "none"
     node_type: str | None = None
     edge_type: str | None = None
+    embed: str | Path | bool | None = (
+        None  # a sentence model's name or folder; True for the default
+    )
 
     def __post_init__(self) -> None:
         for name in ("ignore", "unknown"):
@@ -40,6 +44,8 @@ class ReadOptions:
         for column, role in self.roles.items():
             if role not in ROLES:
                 raise InputError(f"{column}={role} names no role. Choose from: {', '.join(ROLES)}.")
+        if self.embed == "":
+            raise InputError("--embed was given an empty name. Name a model, or give it no value.")
         if self.decimal not in (None, ".", ","):
             raise InputError(f"--decimal must be '.' or ',', not {self.decimal!r}.")
         if self.delimiter in ("tab", r"\t"):

@@ -81,7 +81,9 @@ def classify(
     **reading
         How to read the input: `id`, `ignore`, `roles`, `id_as_text`, `unknown`,
         `exact_labels`, `source`, `target`,
-        `weight`, `header`, `encoding`, `delimiter`, `decimal`, `date_format`, `sheet`.
+        `weight`, `header`, `encoding`, `delimiter`, `decimal`, `date_format`, `sheet`. And
+        `embed`, to encode text with a pretrained sentence model: True, a name on the Hugging Face
+        hub, or a folder.
 
     Examples
     --------
@@ -102,7 +104,7 @@ def classify(
     create_engine(recipe.settings["engine"])  # a missing one is reported before the files are read
     clock.lap("start")
 
-    prepared = prepare(inputs, options, clock, METHODS[method].tries_id_text)
+    prepared = prepare(inputs, options, clock, METHODS[method].tries_id_text, show_progress)
     check_table_paths([out], prepared.nodes.graph.size)
 
     validate = bool(estimate or coverage or review or report)

@@ -39,8 +39,8 @@ class Labeller(SavedModel):
         """Label a grown or different graph without training again.
 
         Nodes are matched by id and columns by name. Labels in the input are kept, and methods that
-        spread known labels use them. The arguments are those of `classify`. No progress
-        bar is drawn.
+        spread known labels use them. The arguments are those of `classify`. `embed` is only
+        needed to say where a sentence model has moved to.
         """
         clock, inputs = Stopwatch(), given_sources(nodes, edges, graph, labels)
         check_outputs([out], [*inputs, self.path])
@@ -49,7 +49,7 @@ class Labeller(SavedModel):
         create_engine(engine)  # a missing one is reported before the files are read
         clock.lap("start")
         with self.blaming_file():
-            data, encoded, notes = self._read(inputs, reading, clock)
+            data, encoded, notes = self._read(inputs, reading, clock, show_progress)
             model = self.model.on(engine)
             prediction = self._predict(model, encoded, data.labels.among(self.classes))
             found = model.probabilities(prediction.scores, self.target)
@@ -65,12 +65,13 @@ class Labeller(SavedModel):
         return result
 
     def _read(
-        self, inputs: list[Any], reading: dict[str, Any], clock: Stopwatch
+        self, inputs: list[Any], reading: dict[str, Any], clock: Stopwatch, show_progress: bool
     ) -> tuple[Input, Nodes, list[str]]:
         """The input, its encoded nodes, and the notes for the summary."""
         nodes, edges, labels = inputs
         options = replace(self.options, **reading)
         with workspace() as space:
+            self.encoder.open_sentence_model(space, options.embed, show_progress)
             expected = Expected(self.encoder.roles, self.classes)
             data = read_input(space, nodes, edges, labels, options, expected)
             self.check_edges(data.facts["edges"] is not None)

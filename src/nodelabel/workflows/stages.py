@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from nodelabel.core.labels import Labels
 from nodelabel.core.nodes import Nodes
 from nodelabel.engines import SPARK
+from nodelabel.features.embeddings import open_embedder
 from nodelabel.features.encoder import Encoder
 from nodelabel.features.fitting import fit_features
 from nodelabel.models.base import Model
@@ -70,11 +71,18 @@ class Prepared(NamedTuple):
 
 
 def prepare(
-    inputs: list[Any], options: ReadOptions, clock: Stopwatch, try_id_text: bool = False
+    inputs: list[Any],
+    options: ReadOptions,
+    clock: Stopwatch,
+    try_id_text: bool = False,
+    show_progress: bool = False,
 ) -> Prepared:
     """Read and encode the nodes, edges and labels."""
     nodes, edges, labels = inputs
     with workspace() as space:
+        if options.embed:  # a missing model is reported before the files are read
+            open_embedder(space, options.embed, show_progress)
+            clock.lap("start")
         data = read_input(space, nodes, edges, labels, options)
         clock.lap("read")
         encoded = fit_features(space, data, options, try_id_text)

@@ -116,6 +116,8 @@ def input_lines(summary: Facts) -> list[str]:
 def _role_line(role: str, columns: list[dict[str, Any]]) -> str:
     names = shortlist((column["name"] for column in columns), _MOST_COLUMNS_SHOWN)
     features = sum(column["features"] for column in columns)
+    if models := {column["embedding"] for column in columns if "embedding" in column}:
+        return f"{role}: {names} ({features:,} features, with embeddings by {min(models)})"
     if features > len(columns):
         return f"{role}: {names} ({features:,} features)"
     return f"{role}: {names}"

@@ -94,7 +94,7 @@ def compare(
     _check_outputs(out, report, inputs)
 
     if dataset is None:
-        task = own_task(inputs, ReadOptions(**reading), seed, clock)
+        task = own_task(inputs, ReadOptions(**reading), seed, clock, show_progress)
     else:
         loaded = dataset if isinstance(dataset, Dataset) else load_dataset(dataset, data_dir)
         task = named_task(loaded, split, seed)

@@ -31,8 +31,12 @@ class Task(NamedTuple):
     notes: list[str]
 
 
-def own_task(inputs: list[Any], options: ReadOptions, seed: int, clock: Stopwatch) -> Task:
-    data, encoder, nodes, known, notes, _ = prepare(inputs, options, clock)
+def own_task(
+    inputs: list[Any], options: ReadOptions, seed: int, clock: Stopwatch, show_progress: bool
+) -> Task:
+    data, encoder, nodes, known, notes, _ = prepare(
+        inputs, options, clock, show_progress=show_progress
+    )
     scored = (Folds.of(nodes.keys, known, _FOLDS, seed).numbers == 0) & known.has_peer
     if not scored.any():
         raise InputError(
