@@ -31,7 +31,10 @@ def test_labels_follow_the_shape_of_a_table_without_edges(here, hold_out):
 
 
 @pytest.mark.usefixtures("few_folds")
-def test_they_are_left_out_beside_a_graph_that_helps(random):
-    noise, edges = random.standard_normal((400, 2)), community_edges(TRUTH, random, purity=1)
-    model = AutoClassifier().fit(noise, np.where(KNOWN, TRUTH, -1), edges)
-    assert not [row for row in model.candidates_ if "nearest" in row["name"]]
+@pytest.mark.parametrize("useful", [True, False])
+def test_beside_a_graph_they_are_tried_only_if_it_adds_little(random, useful):
+    features = random.standard_normal((400, 2)) + (0 if useful else 9 * TRUTH[:, None])
+    edges = community_edges(TRUTH, random, purity=float(useful))
+    model = AutoClassifier().fit(features, np.where(KNOWN, TRUTH, -1), edges)
+    tried = [row for row in model.candidates_ if "nearest" in row["name"] and row["accuracy"]]
+    assert len(tried) == (0 if useful else 2)

@@ -20,9 +20,10 @@ _NARROW, _WIDE = 32, 64  # hidden layers
 _MOST_DECAY, _DECAY_LABELS = 2e-3, 0.3  # the penalty weighs as much as so many labels, at most this
 _HOPS = 10  # the linear model's default
 _LINEAR_WEIGHT = 0.4  # which the linear models share in the blend, before any evidence
+_NEAREST_EXTRA = 3  # seconds beyond the budget, which models on a useless graph may have used up
 _NEAREST_STEPS = 20  # of label propagation among the nearest neighbours
-# Nearest neighbours help most with no edges and few labels. Elsewhere their search must be quick.
-_FEW_LABELS_A_CLASS, _QUICK_SEARCH = 100, 2  # the latter in seconds
+_QUICK_SEARCH = 2  # seconds, for the nearest neighbours
+_FEW_LABELLED, _FEW_LABELS_A_CLASS = 0.1, 100  # of the nodes, and labels; more leave little to gain
 _TREE_LABELS = 3  # for each class, or a leaf could not have a few of one
 
 
@@ -82,9 +83,16 @@ def catalogue(nodes: Nodes, labels: Labels, scaling: str, counts: bool) -> Itera
         settings = {"hidden": _WIDE, "scaling": "rows"}
         cost = Cost(0, 3 * perceptron.fit)  # it runs the named method's 200 epochs
         yield Candidate("mlp, row sums", "mlp", settings, cost, uses_graph=False)
-    promising = not edges and labels.size <= _FEW_LABELS_A_CLASS * labels.width
-    if features and (promising or costs.search <= _QUICK_SEARCH):
+    if features and _nearest_may_pay(nodes, labels, costs):
         yield from _nearest(costs, mlp_settings, perceptron)
+
+
+def _nearest_may_pay(nodes: Nodes, labels: Labels, costs: Costs) -> bool:
+    """They draw on the unlabelled nodes, and so help most with few labels and no edges."""
+    quick = costs.search <= _QUICK_SEARCH
+    if nodes.graph.has_edges:
+        return quick and labels.size <= _FEW_LABELLED * nodes.graph.size
+    return quick or labels.size <= _FEW_LABELS_A_CLASS * labels.width
 
 
 def _nearest(costs: Costs, settings: dict[str, Any], perceptron: Cost) -> Iterator[Candidate]:
@@ -113,7 +121,7 @@ def plan(
         seconds = candidate.seconds(folds)
         if candidate.uses_nearest and any(one.uses_nearest for one in chosen):
             seconds -= candidate.cost.setup  # they share one search
-        if seconds <= budget or not chosen:
+        if seconds <= budget + _NEAREST_EXTRA * candidate.uses_nearest or not chosen:
             chosen.append(candidate)
             budget -= seconds
     return chosen, folds

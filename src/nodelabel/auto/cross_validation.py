@@ -15,7 +15,7 @@ from nodelabel.models.base import Model
 from nodelabel.models.fit import Request, Step
 
 _REFIT_FOLDS = 1.5  # a fit on all labels that scores all nodes takes about as long as so many folds
-_CLEAR_LEAD = 0.02  # of accuracy
+_CLEAR_LEAD = 0.02  # of accuracy; the best of several models on a useless graph may lead by less
 
 
 class _OutOfTime(Exception):
