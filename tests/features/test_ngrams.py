@@ -8,8 +8,8 @@ from texts import questions
 TABLE, TRUTH = questions()
 
 
-def ngrams_of(table):
-    encoder = quickly(table, label="topic").labeller.encoder
+def ngrams_of(table, **options):
+    encoder = quickly(table, label="topic", **options).labeller.encoder
     return {encoding.name: encoding.words for encoding in encoder.ngrams}
 
 
@@ -25,13 +25,13 @@ def test_misspelt_words_are_understood_in_any_number_of_rows(monkeypatch):
 def test_only_short_texts_of_letters_get_them():
     codes = [f"{row % 9}a{row % 7}1 {row} b{row % 5}00" for row in range(len(TABLE))]
     leak = ("closed as settled " + TABLE.topic).fillna("") + " " + TABLE.text
-    found = ngrams_of(TABLE.assign(long=(TABLE.text + " ") * 9, codes=codes, leak=leak))
+    others = {"long": (TABLE.text + " ") * 9, "codes": codes, "leak": leak, "again": TABLE.text}
+    found = ngrams_of(TABLE.assign(id=TABLE.text + TABLE.id, **others), id_as_text=True)
     padded = " " + TABLE.text + " "
     own = [{text[start : start + 3] for start in range(len(text) - 2)} for text in padded]
     trigrams, counts = np.unique([one for each in own for one in each], return_counts=True)
-    assert {name: set(words) for name, words in found.items()} == {
-        "text": set(trigrams[counts > 1])
-    }
+    expected = {key: set(trigrams[counts > 1]) for key in ["again", "text"]}
+    assert {name: set(words) for name, words in found.items()} == expected
 
 
 @pytest.mark.parametrize(("spare", "names"), [(0, ["text"]), (-1, [])])

@@ -27,7 +27,7 @@ from nodelabel.features.terms import (
 )
 from nodelabel.support.hashing import lowest
 from nodelabel.tables.columns import Column
-from nodelabel.tables.reader import Input
+from nodelabel.tables.reader import ID_TEXT, Input
 from nodelabel.tables.table import MANY_NAMES, shortlist
 from nodelabel.tables.table_data import TableData
 from nodelabel.tables.workspace import Counted, Workspace
@@ -99,6 +99,7 @@ class Encoder:
             )
         encoder = cls._of(space, data, numeric, terms)
         texts = [column for column in text_columns if encoder.roles.get(column.name) == "text"]
+        texts = [column for column in texts if column.name != ID_TEXT]  # ids have affixes instead
         if embed and texts:
             model = open_embedder(space, embed).model
             encoder.embedding = Embedding.of(model, [column.name for column in texts])

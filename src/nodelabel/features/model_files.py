@@ -59,11 +59,13 @@ def find_model(name: str, revision: str | None, show_progress: bool) -> ModelFil
 
 def _download(name: str, revision: str | None, show_progress: bool) -> Path:
     """The folder in the hub's cache. Files that are there already need no network."""
-    from huggingface_hub import errors, snapshot_download, utils
+    from huggingface_hub import errors, snapshot_download, try_to_load_from_cache, utils
 
     wanted = [TOKENIZER, *_SETTINGS, *(f"{path}*" for path in _WEIGHTS)]
-    shown = show_progress and sys.stderr.isatty()
     try:
+        cached = (try_to_load_from_cache(name, path, revision=revision) for path in _WEIGHTS)
+        is_new = not any(isinstance(path, str) for path in cached)
+        shown = is_new and show_progress and sys.stderr.isatty()
         with nullcontext() if shown else utils.disable_progress_bars():
             return Path(snapshot_download(name, revision=revision, allow_patterns=wanted))
     except (errors.RepositoryNotFoundError, errors.HFValidationError) as error:
