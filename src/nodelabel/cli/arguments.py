@@ -18,6 +18,10 @@ _GRAPH = (
     "an adjacency list, .npz or LINQS"
 )
 _TABLES = "tables that refer to each other: a file, folder, workbook or database; repeatable"
+_EMBED = (
+    "encode text with a pretrained sentence model: a folder, or a name on the Hugging Face hub "
+    "(default: all-MiniLM-L6-v2)"
+)
 _UNKNOWN = "a label that means unknown, or '' if only empty cells do; repeatable"
 
 
@@ -122,6 +126,8 @@ def _add_files(parser: argparse.ArgumentParser, training: bool) -> None:
         )
         add("--node-type", metavar="COLUMN", help="what tells the kinds of --nodes apart")
         add("--edge-type", metavar="COLUMN", help="what tells the kinds of edges apart")
+    embed = _EMBED if training else "where the sentence model of training is now, if it has moved"
+    add("--embed", metavar="MODEL", nargs="?", const=True, help=embed)
     add("--unknown", metavar="TEXT", action="append", help=_UNKNOWN)
     add("--source", metavar="COLUMN", help="where an edge starts")
     add("--target", metavar="COLUMN", help="where an edge ends")

@@ -4,13 +4,15 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from nodelabel.core.nodes import Nodes
+from nodelabel.errors import InputError
 from nodelabel.features.codes import with_codes_as_categories
+from nodelabel.features.embeddings import NO_TEXT
 from nodelabel.features.encoder import Encoder
 from nodelabel.features.link_leaks import find_link_leaks
 from nodelabel.features.linked import LinkedEncoder
 from nodelabel.features.peers import Peers
 from nodelabel.features.screening import Groups, confined, misleading
-from nodelabel.features.terms import fit_terms, ids_are_wordy
+from nodelabel.features.terms import MOST_NGRAMS, MOST_NGRAMS_BESIDE_EDGES, fit_terms, ids_are_wordy
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.reader import ID_COLUMN, Input
 from nodelabel.tables.workspace import Workspace
@@ -28,7 +30,9 @@ def fit_features(
 ) -> Encoded:
     groups = Groups.of(data)
     data = with_codes_as_categories(space, data, groups.sample, list(options.roles))
-    encoder = Encoder.fit(space, data)
+    most_ngrams = MOST_NGRAMS_BESIDE_EDGES if data.edges else MOST_NGRAMS
+    encoder = Encoder.fit(space, data, options.embed, most_ngrams)
+    embeds = encoder.embedding is not None
     if guess_id_text and options.id_as_text is None and encoder.roles and ids_are_wordy(space):
         space.notes.append(
             "The ids share words, so they were used as text too (see --no-id-as-text)."
@@ -46,7 +50,10 @@ def fit_features(
         encoder = encoder.keeping(space, data, kept)
         blocks = encoder.blocks(space, data)
 
-    if linked := LinkedEncoder.fit(space, data, encoder):
+    linked = LinkedEncoder.fit(space, data, encoder, options.embed)
+    if options.embed and not (embeds or (linked and linked.embeddings)):
+        raise InputError(NO_TEXT)
+    if linked:
         others = linked.blocks(space, data)
         encoded = {name: (linked.tables[name].columns, others[name]) for name in others}
         leaks = find_link_leaks(data, encoded, groups, peers, space.notes)

@@ -19,7 +19,7 @@ _CHANCE = 1e-6  # that a true column fits so closely
 def made_from_labels(
     members: sp.csr_array, labels: Labels, columns: Mapping[str, np.ndarray]
 ) -> list[str]:
-    """`members` is the labels × the groups that they are in. A column has a value for each group."""
+    """`members` is the labels × the groups that they are in. A column has a value a group."""
     from scipy.special import chdtr  # slow to import
 
     members = sp.csr_array(members > 0, dtype=np.float64)

@@ -11,6 +11,7 @@ from nodelabel.core.hetero.graph import HeteroGraph
 from nodelabel.core.hetero.records import NO_ROW
 from nodelabel.core.nodes import Nodes
 from nodelabel.features.cuts import Cuts, links_left
+from nodelabel.features.embeddings import Embedding
 from nodelabel.features.encoder import Blocks, Encoder
 from nodelabel.features.screening import Kept
 from nodelabel.features.table_encoder import TableEncoder
@@ -30,12 +31,14 @@ class LinkedEncoder:
     several_kinds: bool  # if so, the features of all kinds are scaled here, and not by the model
 
     @classmethod
-    def fit(cls, space: Workspace, data: Input, own: Encoder) -> "LinkedEncoder | None":
+    def fit(cls, space: Workspace, data: Input, own: Encoder, embed: Any) -> "LinkedEncoder | None":
         """None if the other tables say no more than the plain graph of the label's nodes does."""
         tables = {}
         for rows in data.others:
             with _about(space, rows):
-                tables[rows.name] = TableEncoder.of(Encoder.fit(space, rows), rows)
+                tables[rows.name] = TableEncoder.of(
+                    Encoder.fit(space, rows, embed, most_ngrams=0), rows
+                )
         if _is_plain_graph(data, tables):
             return None
         several_kinds = any(rows.kind is not None for rows in data.others)
@@ -44,6 +47,12 @@ class LinkedEncoder:
     @property
     def others(self) -> dict[str, TableEncoder]:
         return dict(list(self.tables.items())[1:])
+
+    @property
+    def embeddings(self) -> list[Embedding]:
+        """Of the tables beside the label's."""
+        encoders = (table.columns for table in self.others.values())
+        return [encoder.embedding for encoder in encoders if encoder.embedding]
 
     def describe(self) -> list[dict[str, Any]]:
         return [

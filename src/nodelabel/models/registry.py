@@ -43,6 +43,10 @@ METHODS = {
         "Trees", "models.paths.trees.LabelFreePathTreesModel", offered=False
     ),
     "path linear": Method("Logistic", "models.paths.linear.PathLinearModel", offered=False),
+    "nearest mlp": Method("Smoothed MLP", "models.nearest.NearestMLPModel", offered=False),
+    "nearest propagation": Method(
+        "Nearest neighbours", "models.nearest.NearestPropagationModel", offered=False
+    ),
 }
 OFFERED = [name for name, method in METHODS.items() if method.offered]
 DEFAULT_METHOD = "auto"

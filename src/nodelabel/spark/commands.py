@@ -13,6 +13,7 @@ from nodelabel.models.registry import check_method
 from nodelabel.spark.jobs import Job
 from nodelabel.spark.output import Extras, check_destination, is_folder, write
 from nodelabel.spark.parts import is_url
+from nodelabel.spark.plan import refuse_embedding
 from nodelabel.support.files import check_outputs, input_paths
 from nodelabel.support.stopwatch import Stopwatch
 from nodelabel.tables.options import ReadOptions
@@ -23,11 +24,11 @@ from nodelabel.workflows.stages import Recipe
 from nodelabel.workflows.summary import Summary
 
 DEFAULT_METHOD = "gcn"
+_LOCAL_ONLY = {"embed", "links", "node_type", "edge_type"}  # of the options for reading
 
 
 def _check(reading: Mapping[str, Any], out: Any, save: Any, inputs: list[Any]) -> None:
-    offered = {field.name for field in fields(ReadOptions)} - {"links", "node_type", "edge_type"}
-    if other := reading.keys() - offered:
+    if other := reading.keys() - ({field.name for field in fields(ReadOptions)} - _LOCAL_ONLY):
         raise InputError(f"--{min(other).replace('_', '-')} is not available with --engine spark.")
     check_outputs([None if is_folder(out) else out, save], map(_as_local, input_paths(inputs)))
 
@@ -93,6 +94,7 @@ def apply(
     check_method(labeller.method, on_spark=True)
     if labeller.layout.schema:
         raise InputError("A model of several tables is not available with --engine spark.")
+    refuse_embedding(labeller.encoder)
     notes: list[str] = []
     extras = Extras(output_columns(probabilities, coverage, labeller.model.conformity_, notes))
     options = replace(labeller.options, **reading)

@@ -358,8 +358,7 @@ class _Finder:
                 f"{self.table.name}: {first!r} and {second!r} seem to hold different kinds of "
                 f"things, but their ids collide, and {first} {min(shared)} would be the same node "
                 f"as {second} {min(shared)}. If they are one set of nodes, pass --source "
-                f"{first!r} --target {second!r}. If not, give one kind a prefix, as in "
-                f"'x{min(shared)}'."
+                f"{first!r} --target {second!r}. If not, give both tables as --tables."
             )
 
     def _with_weight(self, columns: EdgeColumns) -> EdgeColumns:

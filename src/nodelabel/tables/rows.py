@@ -138,8 +138,8 @@ def options_by_table(
     """For each named table, the options with only the columns to ignore or give a role that it has.
 
     A column is ``table.column``, or a bare name, which stands for it in every table. One that no
-    table has is left to one of them, which reports it, unless it is to be `passed_over`. `moved` has
-    the new names of the columns that were joined into another table.
+    table has is left to one of them to report, unless it is to be `passed_over`. `moved` has the
+    new names of the columns that were joined into another table.
     """
     new_names = {plain(old): new for old, new in (moved or {}).items()}
 

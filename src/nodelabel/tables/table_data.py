@@ -4,6 +4,7 @@ from typing import Protocol
 
 import numpy as np
 
+from nodelabel.core.graph import Graph
 from nodelabel.tables.column_values import Column
 
 
@@ -24,6 +25,14 @@ class TableData(Protocol):
     @property
     def size(self) -> int:
         """The same, and after them the nodes that only links name."""
+
+    @property
+    def ids(self) -> np.ndarray:
+        """Of all those, unless they are edges."""
+
+    @property
+    def graph(self) -> Graph:
+        """The edges among them."""
 
     @property
     def id_hashes(self) -> np.ndarray:

@@ -84,8 +84,9 @@ def classify(
         training.
     **reading
         How to read the input: `id`, `ignore`, `roles`, `id_as_text`, `unknown`,
-        `exact_labels`, `links`, `node_type`, `edge_type`, `source`, `target`,
-        `weight`, `header`, `encoding`, `delimiter`, `decimal`, `date_format`, `sheet`.
+        `exact_labels`, `links`, `node_type`, `edge_type`, `source`, `target`, `weight`, `header`,
+        `encoding`, `delimiter`, `decimal`, `date_format`, `sheet`. And `embed`, to encode text with
+        a pretrained sentence model: True, a name on the Hugging Face hub, or a folder.
 
     Examples
     --------
@@ -106,7 +107,7 @@ def classify(
     create_engine(recipe.settings["engine"])  # a missing one is reported before the files are read
     clock.lap("start")
 
-    prepared = prepare(inputs, options, clock, [method])
+    prepared = prepare(inputs, options, clock, [method], show_progress)
     check_table_paths([out], prepared.nodes.graph.size)
 
     validate = bool(estimate or coverage or review or report)

@@ -7,12 +7,13 @@ from nodelabel.core.coverage import check_coverage
 from nodelabel.core.labels import Labels
 from nodelabel.core.nodes import Nodes
 from nodelabel.engines import create_engine
+from nodelabel.errors import InputError
 from nodelabel.models.base import Model
 from nodelabel.models.fit import Prediction
 from nodelabel.support.files import check_outputs
 from nodelabel.support.stopwatch import Stopwatch
 from nodelabel.tables.reader import Given, Input, given_sources, read_input
-from nodelabel.tables.workspace import workspace
+from nodelabel.tables.workspace import Workspace, workspace
 from nodelabel.trust.transfer import recalibrated
 from nodelabel.workflows.result import Result, check_table_paths, output_columns
 from nodelabel.workflows.saved_model import SavedModel
@@ -40,8 +41,8 @@ class Labeller(SavedModel):
         """Label a grown or different graph without training again.
 
         Nodes are matched by id and columns by name. Labels in the input are kept, and methods that
-        spread known labels use them. The arguments are those of `classify`. No progress
-        bar is drawn.
+        spread known labels use them. The arguments are those of `classify`. `embed` is only
+        needed to say where a sentence model has moved to.
         """
         clock, inputs = Stopwatch(), given_sources(nodes, edges, graph, labels, tables)
         check_outputs([out], [*inputs, self.path])
@@ -50,7 +51,7 @@ class Labeller(SavedModel):
         create_engine(engine)  # a missing one is reported before the files are read
         clock.lap("start")
         with self.blaming_file():
-            data, encoded, notes = self._read(inputs, reading, clock)
+            data, encoded, notes = self._read(inputs, reading, clock, show_progress)
             model = self.model.on(engine)
             prediction = self._predict(model, encoded, data.labels.among(self.classes))
             found = model.probabilities(prediction.scores, self.target)
@@ -65,17 +66,26 @@ class Labeller(SavedModel):
         return result
 
     def _read(
-        self, inputs: Given, reading: dict[str, Any], clock: Stopwatch
+        self, inputs: Given, reading: dict[str, Any], clock: Stopwatch, show_progress: bool
     ) -> tuple[Input, Nodes, list[str]]:
         """The input, its encoded nodes, and the notes for the summary."""
         options = replace(self.options, **reading)
         with workspace() as space:
+            self._open_sentence_model(space, options.embed, show_progress)
             data = read_input(space, inputs, options, self.expected, self.linked is not None)
             self.check_edges(data.facts["edges"] is not None or "tables" in data.facts)
             clock.lap("read")
             encoded = (self.linked or self.encoder).transform(space, data)
             clock.lap("encode")
         return data.without_columns(), encoded, space.notes + self.unlearned(data.labels.names)
+
+    def _open_sentence_model(self, space: Workspace, moved_to: Any, show_progress: bool) -> None:
+        """Before reading, so that a missing or different model is reported at once."""
+        elsewhere = self.linked.embeddings if self.linked else []
+        if embedding := self.encoder.embedding or next(iter(elsewhere), None):
+            embedding.open(space, moved_to, show_progress)
+        elif moved_to:
+            raise InputError("The model has no embedded column, so --embed is of no use here.")
 
     def _predict(self, model: Model, nodes: Nodes, labels: Labels) -> Prediction:
         lost_edges = self.needs_edges and not nodes.union.graph.has_edges

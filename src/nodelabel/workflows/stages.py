@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from nodelabel.core.labels import Labels
 from nodelabel.core.nodes import Nodes
 from nodelabel.engines import SPARK
+from nodelabel.features.embeddings import open_embedder
 from nodelabel.features.encoder import Encoder
 from nodelabel.features.fitting import fit_features
 from nodelabel.features.linked import LinkedEncoder
@@ -80,11 +81,18 @@ class Prepared(NamedTuple):
 
 
 def prepare(
-    given: Given, options: ReadOptions, clock: Stopwatch, methods: Collection[str] = ()
+    given: Given,
+    options: ReadOptions,
+    clock: Stopwatch,
+    methods: Collection[str] = (),
+    show_progress: bool = False,
 ) -> Prepared:
     """Read and encode all that these methods can use."""
     takes_all = any(METHODS[method].takes_all for method in methods)
     with workspace() as space:
+        if options.embed:  # a missing model is reported before the files are read
+            open_embedder(space, options.embed, show_progress)
+            clock.lap("start")
         data = read_input(space, given, options, edge_columns=takes_all)
         clock.lap("read")
         encoded = fit_features(space, data, options, guess_id_text=takes_all)

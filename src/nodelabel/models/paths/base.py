@@ -129,7 +129,8 @@ class PathModel(Model):
     def _values(
         self, nodes: NodeData, labels: Labels, blocks: list[Block]
     ) -> dict[Block, np.ndarray]:
-        store, spread = _store(nodes), {}
+        store = _store(nodes)
+        spread: dict[Block, np.ndarray] = {}
         if loops := [block for block in blocks if block.source.what == LABELS]:
             spread = nodes.shared(("votes", self._key(labels)), dict)
         if missing := [block for block in loops if block not in spread]:

@@ -116,7 +116,7 @@ def _class_by_class(labels: Labels, keys: np.ndarray) -> Labels:
 
 
 def _binned(columns: np.ndarray, count: int) -> np.ndarray:
-    """By so many quantiles. A value that many share gets a bin of its own, so there are twice that."""
+    """By so many quantiles, at each of which the values that are equal get a bin of their own."""
     ranked = np.sort(np.ascontiguousarray(columns.T))
     bins = np.zeros(columns.shape, np.int8)
     for edges in ranked[:, len(columns) * np.arange(1, count) // count].T:

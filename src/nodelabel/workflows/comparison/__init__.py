@@ -28,7 +28,7 @@ from nodelabel.trust.trained import Trained
 from nodelabel.workflows.comparison.outcome import FILES, Comparison
 from nodelabel.workflows.comparison.task import Task, named_task, own_task
 from nodelabel.workflows.progress import progress
-from nodelabel.workflows.stages import Recipe, train
+from nodelabel.workflows.stages import Recipe, prepare, train
 from nodelabel.workflows.summary import Summary, summarise
 
 # Puts a problem where the methods are to train on it, for the length of a block.
@@ -95,7 +95,8 @@ def compare(
     _check_outputs(out, report, inputs)
 
     if dataset is None:
-        task = own_task(inputs, ReadOptions(**reading), list(recipes), seed, clock)
+        prepared = prepare(inputs, ReadOptions(**reading), clock, recipes, show_progress)
+        task = own_task(prepared, seed)
     else:
         loaded = dataset if isinstance(dataset, Dataset) else load_dataset(dataset, data_dir)
         task = named_task(loaded, split, seed)

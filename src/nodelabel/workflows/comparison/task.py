@@ -10,12 +10,10 @@ from nodelabel.core.nodes import Nodes
 from nodelabel.core.targets import Multiclass
 from nodelabel.datasets import Dataset
 from nodelabel.errors import InputError
-from nodelabel.support.stopwatch import Stopwatch
 from nodelabel.tables.labels import KnownLabels
-from nodelabel.tables.options import ReadOptions
-from nodelabel.tables.reader import Given, Input
+from nodelabel.tables.reader import Input
 from nodelabel.tables.rows import MATRIX
-from nodelabel.workflows.stages import prepare
+from nodelabel.workflows.stages import Prepared
 
 _FOLDS = 5  # of a user's own labels, of which one is scored
 
@@ -31,10 +29,7 @@ class Task(NamedTuple):
     notes: list[str]
 
 
-def own_task(
-    given: Given, options: ReadOptions, methods: list[str], seed: int, clock: Stopwatch
-) -> Task:
-    prepared = prepare(given, options, clock, methods)
+def own_task(prepared: Prepared, seed: int) -> Task:
     nodes, known, notes = prepared.nodes, prepared.labels, prepared.notes
     scored = (Folds.of(nodes.keys, known, _FOLDS, seed).numbers == 0) & known.has_peer
     if not scored.any():
