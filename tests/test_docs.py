@@ -12,6 +12,7 @@ from processes import python
 from texts import questions
 
 import nodelabel
+from nodelabel.demo import synthetic_shop
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
@@ -38,6 +39,9 @@ def files(here, people):
             frame.to_csv(f"{name}.csv", index=False)
     for name in "questions", "more-questions":
         questions()[0].to_csv(f"{name}.csv", index=False)
+    Path("shop").mkdir()
+    for name, table in synthetic_shop(100)[0].items():
+        table.to_csv(f"shop/{name}.csv", index=False)
     write_planetoid(here, "cora")
     features, graph, _, truth = planted(200)
     rows = ([node, *row, f"c{truth[node]}"] for node, row in enumerate(features.toarray()))
