@@ -20,6 +20,7 @@ PACKAGES = {
     "tensorflow": ("keras", "tensorflow"),
     "spark": ("pyspark",),
     "browser": ("playwright",),
+    "geometric": ("torch", "torch_geometric"),
     "text": TEXT,
     "hub": TEXT,  # and the default sentence model
 }

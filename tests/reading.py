@@ -1,14 +1,21 @@
 """Reads input with little or no training, for the tests of what a file is taken to mean."""
 
 from nodelabel import classify
+from nodelabel.support.stopwatch import Stopwatch
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.reader import Given, read_input
 from nodelabel.tables.workspace import workspace
+from nodelabel.workflows.stages import prepare
 
 
 def read(nodes, edges=None, labels=None, label="team", **options):
     with workspace(threads=1) as space:
         return read_input(space, Given(nodes, edges, labels), ReadOptions(label=label, **options))
+
+
+def prepared(tables, label="customers.churned", **options):
+    """Several tables, read and encoded for the automatic choice."""
+    return prepare(Given(tables=tables), ReadOptions(label=label, **options), Stopwatch(), ["auto"])
 
 
 def edges_of(data):

@@ -55,6 +55,30 @@ def test_results_are_bit_identical_for_any_thread_count_after_a_fork_and_from_th
     assert digests == digests[:1] * 7
 
 
+BOOSTS = """
+import multiprocessing, numpy as np
+from nodelabel.core.boosting import boost
+from nodelabel.kernels.threads import use_at_most
+
+matrix = np.random.default_rng(0).random((6000, 100), np.float32)
+
+def total():
+    trees = boost(matrix, (matrix[:, 0] > matrix[:, 1]) * 1, None, 2, {"num_iterations": 3})
+    return float(trees.thresholds @ trees.columns + np.abs(trees.shares).sum())
+
+print(total())
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    print(pool.apply(total))
+use_at_most(1)
+print(total())
+"""
+
+
+def test_boosting_gives_the_same_trees_after_a_fork_and_on_one_thread():
+    totals = python(BOOSTS, seconds=60, NUMBA_NUM_THREADS="2", OMP_NUM_THREADS="2")
+    assert totals == totals[:1] * 3
+
+
 def test_help_imports_no_numeric_library():
     modules = python("""
 import atexit, sys

@@ -75,7 +75,9 @@ def test_a_label_the_model_never_saw_is_kept(people):
     assert "never saw" in str(result.summary)
 
 
-@pytest.mark.parametrize("path", sorted(FIXTURES.glob("*.nodelabel")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", sorted(FIXTURES.glob("v1-*.nodelabel")), ids=lambda path: path.stem
+)
 def test_models_saved_in_format_1_still_apply(path):
     found = nodelabel.load(path).apply(FIXTURES / "nodes.csv", FIXTURES / "edges.csv").table
     pd.testing.assert_frame_equal(found, pd.read_csv(path.with_suffix(".csv")), atol=2e-3)
@@ -162,7 +164,9 @@ def test_any_edit_of_a_model_is_refused(here, people, method):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("path", sorted(FIXTURES.glob("*.nodelabel")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", sorted(FIXTURES.glob("v1-*.nodelabel")), ids=lambda path: path.stem
+)
 def test_edits_of_a_model_without_a_checksum_raise_no_other_error(here, path):
     shutil.copy(path, "m.model")
     refused = 0

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 
 from nodelabel.core.hetero.graph import HeteroGraph
 from nodelabel.core.hetero.records import NO_ROW
@@ -140,7 +141,10 @@ def _is_plain_graph(data: Input, tables: dict[str, TableEncoder]) -> bool:
     if [link.kind for link in rows.references] != [data.name] * 2:
         return False
     sources, targets = (link.rows for link in rows.references)
-    count = np.count_nonzero((sources != targets) & (sources != NO_ROW) & (targets != NO_ROW))
-    count *= 1 if rows.directed else 2
+    kept = (sources != targets) & (sources != NO_ROW) & (targets != NO_ROW)
+    if kept.sum() * (1 if rows.directed else 2) <= (1 + _FEW_REPEATS) * edges:
+        return True
+    ones = np.ones(kept.sum(), np.int32)
+    repeats = sp.csr_array((ones, (sources[kept], targets[kept]))).data
     # A file that was saved twice over repeats every edge alike.
-    return not edges or count % edges <= _FEW_REPEATS * edges
+    return bool(np.bincount(repeats).max() >= (1 - _FEW_REPEATS) * len(repeats))

@@ -5,13 +5,13 @@ from schemas import discover
 from nodelabel import InputError
 from nodelabel.tables.linked.discovery import is_hetero
 
-pytestmark = pytest.mark.needs("torch")
+pytestmark = pytest.mark.needs("geometric")
 
 
 @pytest.fixture
 def data():
-    geometric = pytest.importorskip("torch_geometric")
     import torch
+    import torch_geometric as geometric
 
     data = geometric.data.HeteroData()
     data["paper"].num_nodes = 4

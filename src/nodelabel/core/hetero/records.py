@@ -78,6 +78,13 @@ class Records:
             return ((self.references[OWN], link) for link in self.links)
         return combinations(self.links, 2)
 
+    def has_direction(self, start: str, end: str) -> bool:
+        """Of two links to one kind. Bare edges have none if each is listed both ways."""
+        if not self.directed or self.has_columns:
+            return self.directed
+        one, other = (self.references[link].rows.astype(np.int64) for link in (start, end))
+        return not np.array_equal(np.sort(one << 32 | other), np.sort(other << 32 | one))
+
     def splits(self) -> Iterator[Split]:
         """The parts of its rows that may be worth a look of their own."""
         for name, category in self.categories.items():

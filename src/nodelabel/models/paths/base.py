@@ -15,7 +15,7 @@ from nodelabel.models.base import Model
 from nodelabel.models.fit import Fit, Request
 from nodelabel.models.paths.blocks import LABELS, WORDS, Block
 from nodelabel.models.paths.choice import Choice
-from nodelabel.models.paths.plan import Plan, Widths
+from nodelabel.models.paths.plan import Widths, plan_blocks
 from nodelabel.models.paths.store import Store
 from nodelabel.models.paths.votes import Votes, spread_width
 
@@ -102,8 +102,7 @@ class PathModel(Model):
         self.frequencies_ = labels.frequencies[self.counted_]
 
         def plan() -> list[Block]:
-            found = Plan(store.graph, Widths(directions, spread_width(len(self.counted_))))
-            return found.blocks() + found.loops()
+            return plan_blocks(store.graph, Widths(directions, spread_width(len(self.counted_))))
 
         def choose() -> tuple[list[Block], list[Block]]:
             """With labels, and without."""

@@ -12,7 +12,12 @@ Path = tuple[Step, ...]
 # category or words; and its known label.
 NUMBERS, COUNT, MEASURE = "numbers", "count", "measure"
 CATEGORY, WORDS, LABELS = "category", "words", "labels"
+SIMPLE = 1  # the complexity up to which a block is one that any analyst would look at
 COUNTS = ("rows", "different partners", "share returned")
+
+
+def splits_on(path: Path) -> set[Split]:
+    return {step.split for step in path if step.split}
 
 
 class Source(NamedTuple):
@@ -45,6 +50,13 @@ class Block(NamedTuple):
     path: Path
     source: Source
 
+    @property
+    def complexity(self) -> int:
+        """One for each step, and for each way in which it is more than a plain summary."""
+        path, source = self
+        variations = bool(source.split) + bool(source.via) + (len(source.links) > 1)
+        return len(path) + len(splits_on(path)) + variations
+
     def unsplit(self) -> "Block":
         """The same over all rows of its tables."""
         path = tuple(step._replace(split=None) for step in self.path)
@@ -54,6 +66,6 @@ class Block(NamedTuple):
     def restore(cls, state: Any) -> "Block":
         """From JSON, in which tuples are lists."""
         path, (what, table, links, column, split, *rest) = state
-        steps = (Step(*step[:-1], split=step[-1] and Split(*step[-1])) for step in path)  # type: ignore[misc]
+        steps = (Step(*step)._replace(split=step[-1] and Split(*step[-1])) for step in path)
         source = Source(what, table, tuple(links), column, split and Split(*split), *rest)
         return cls(tuple(steps), source)

@@ -6,13 +6,11 @@ import numpy as np
 import scipy.sparse as sp
 
 from nodelabel.core.labels import Labels
-from nodelabel.models.paths.blocks import WORDS, Block
-from nodelabel.models.paths.plan import complexity
+from nodelabel.models.paths.blocks import SIMPLE, WORDS, Block
 
 MOST_COLUMNS = 192  # beside words
 _MOST_WORD_BLOCKS = 6
-_SIMPLE = 1  # a block of this complexity is kept though useless alone, as it may serve with others
-_SIMPLE_COLUMNS = MOST_COLUMNS // 3
+_SIMPLE_COLUMNS = MOST_COLUMNS // 3  # kept though useless alone, as they may serve with others
 _ROUNDS, _RATE = 16, 0.7  # of boosting, in which each round names the block that adds most
 
 _MOST_LABELS, _MOST_CLASSES = 3000, 16
@@ -57,8 +55,8 @@ class Choice:
         uses = self._uses
         ranked = sorted(offered, key=lambda block: -uses[block])
         own = [block for block in offered if not (block.path or block.source.links)]
-        simple = [block for block in ranked if complexity(block) <= _SIMPLE]
-        simple = self._fitting(sorted(simple, key=complexity), _SIMPLE_COLUMNS)
+        simple = [block for block in ranked if block.complexity <= SIMPLE]
+        simple = self._fitting(sorted(simple, key=lambda block: block.complexity), _SIMPLE_COLUMNS)
         # A part of a table must beat the whole, or it is only the same with more noise.
         useful = [
             block
