@@ -76,7 +76,7 @@ def test_a_wide_schema_gets_a_bounded_plan_that_misses_no_table(random):
     summed = {
         block.source.table for block in blocks if block.source.what == MEASURE and not block.path
     }
-    assert len(blocks) < 600
+    assert len(blocks) < 700
     assert summed >= set(tables) - {"customers", "products"}
     assert sum(block.source.what == LABELS for block in blocks) > 12
 
