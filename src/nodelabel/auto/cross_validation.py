@@ -15,7 +15,7 @@ from nodelabel.models.base import Model
 from nodelabel.models.fit import Request, Step
 
 _REFIT_FOLDS = 1.5  # a fit on all labels that scores all nodes takes about as long as so many folds
-_CLEAR_LEAD = 0.02  # of accuracy; the best of several models on a useless graph may lead by less
+_CLEAR_LEAD = 0.02  # of merit; the best of several models on a useless graph may lead by less
 
 
 class _OutOfTime(Exception):
@@ -73,11 +73,13 @@ class CrossValidation:
     def graph_leads(self) -> bool:
         """Whether the best candidate so far owes much to the graph."""
         held = self.labels.subset(self.folds.held_out)
-        best = {True: 0, False: 0}  # the most labels right, with the graph and without
+        if not held.size:
+            return False
+        best = {True: 0.0, False: 0.0}  # with the graph and without
         for candidate, scores, _ in self.tried:
-            right = np.count_nonzero(held.target.is_right(scores, held.values))
-            best[candidate.uses_graph] = max(best[candidate.uses_graph], int(right))
-        return best[True] - best[False] > _CLEAR_LEAD * held.size
+            merit = held.target.merit(scores, held.values)
+            best[candidate.uses_graph] = max(best[candidate.uses_graph], merit)
+        return best[True] - best[False] > _CLEAR_LEAD
 
     def report(self, scores: Callable[[], np.ndarray], stage: str = "") -> None:
         """Tell of a finished fit. If the callback asks to stop, no more candidates are tried."""

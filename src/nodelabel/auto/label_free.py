@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from nodelabel.auto.blend import Blend
+from nodelabel.core.assurance import Assurance
 from nodelabel.core.labels import Labels
 from nodelabel.core.nodes import Nodes
 
@@ -18,7 +19,7 @@ _MOSTLY_NEW = 0.5  # the share of a graph's nodes that must be known by their id
 class LabelFree:
     members: np.ndarray  # positions among the automatic choice's members
     blend: Blend
-    conformity: np.ndarray
+    assurance: Assurance
     accuracy: float | None  # on the held-out labels
     density: np.ndarray  # each class's labels for each node of the training graph
     nearest_among: int = 0  # that graph's nodes, if the main blend rests on nearest neighbours
@@ -45,9 +46,22 @@ class LabelFree:
         return f"{note} In training, its held-out accuracy was {self.accuracy:.1%}."
 
     def state(self) -> dict[str, Any]:
-        return vars(self) | {"blend": self.blend.state()}
+        return {
+            "members": self.members,
+            "blend": self.blend.state(),
+            **vars(self.assurance),
+            "accuracy": self.accuracy,
+            "density": self.density,
+            "nearest_among": self.nearest_among,
+        }
 
     @classmethod
     def restore(cls, state: dict[str, Any]) -> "LabelFree":
-        fields: dict[str, Any] = state | {"blend": Blend.restore(state["blend"])}
-        return cls(**fields)
+        return cls(
+            members=state["members"],
+            blend=Blend.restore(state["blend"]),
+            assurance=Assurance.within(state),
+            accuracy=state["accuracy"],
+            density=state["density"],
+            nearest_among=state.get("nearest_among", 0),
+        )

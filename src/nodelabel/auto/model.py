@@ -15,6 +15,7 @@ from nodelabel.auto.candidates import Candidate, catalogue, plan
 from nodelabel.auto.cross_validation import CrossValidation
 from nodelabel.auto.label_free import LabelFree
 from nodelabel.auto.selection import Choice, Selection
+from nodelabel.core.assurance import Assurance
 from nodelabel.core.folds import Folds
 from nodelabel.core.held_out import HeldOut
 from nodelabel.core.labels import Labels
@@ -79,9 +80,11 @@ class AutoModel(Model):
         one label a class, or where the labelled nodes are unlike the rest, which
         ``held_out_.match.mismatch`` then explains.
     candidates_ : list of dict
-        Each candidate's `name`, `accuracy` on hidden labels, `weight` and `seconds`.
+        Each candidate's `name`, `accuracy` on hidden labels, `weight` and `seconds`; and its
+        `average_precision`, if one of two classes is rare.
     graph_effect_ : dict or None
-        The accuracy `without` the graph, and whether the graph `helped`.
+        The `metric` that models are compared by, its value `without` the graph, and whether the
+        graph `helped`.
     held_out_ : HeldOut or None
         The predictions for hidden labels. ``held_out_.sets(probabilities, 0.9)`` is a mask of
         plausible classes that holds the true one for 90% of nodes.
@@ -188,8 +191,8 @@ class AutoModel(Model):
             self.label_free_ = LabelFree(
                 members=np.array([needed.index(position) for position in second.members], int),
                 blend=spare.blend.adjusted(factor=factor),
-                conformity=spare.held_out.conformity if spare.held_out else np.empty(0),
-                accuracy=second.curve[-1] if spare.held_out else None,
+                assurance=spare.held_out.assurance if spare.held_out else Assurance(),
+                accuracy=selection.accuracy(second.scores) if spare.held_out else None,
                 density=labels.counts / nodes.graph.size,
                 nearest_among=nodes.graph.size if selection.rests_on_nearest(best) else 0,
             )
@@ -253,8 +256,10 @@ class AutoModel(Model):
         if not (stand_in := self._stand_in(nodes, labels)):
             return prediction
         # Where the main blend promises no coverage, the reason holds for the other too.
-        conformity = stand_in.conformity if len(self.conformity_) else self.conformity_
-        return Prediction(prediction.scores, conformity, [stand_in.note])
+        assurance = stand_in.assurance
+        if not len(self.assurance_.conformity):
+            assurance = assurance.without_coverage()
+        return Prediction(prediction.scores, assurance, [stand_in.note])
 
     def _stand_in(self, nodes: NodeData, labels: Labels) -> LabelFree | None:
         """The second blend, if it is the one to use on this input."""
@@ -290,8 +295,8 @@ class AutoModel(Model):
             "label_free": self.label_free_ and self.label_free_.state(),
         }
 
-    def restore(self, state: dict[str, Any], conformity: np.ndarray | None = None) -> None:
-        super().restore(state, conformity)
+    def restore(self, state: dict[str, Any], assurance: Assurance | None = None) -> None:
+        super().restore(state, assurance)
         self.blend_, self.members_ = Blend.restore(state["blend"]), []
         label_free = state.get("label_free")
         self.label_free_ = label_free and LabelFree.restore(label_free)

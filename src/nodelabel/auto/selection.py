@@ -12,7 +12,7 @@ from nodelabel.trust.estimate import graph_effect
 
 # A blend that needs no labels is of little use if it loses more than both of these.
 _MOST_LOSS = 0.5  # of the best blend's gain over guessing
-_SMALL_LOSS = 0.05  # of accuracy, beyond two standard errors
+_SMALL_LOSS = 0.05  # of merit, beyond two standard errors
 
 
 class Choice(NamedTuple):
@@ -21,7 +21,7 @@ class Choice(NamedTuple):
     members: list[int]  # positions among the candidates tried, the weightiest first
     blend: Blend | None
     scores: np.ndarray  # of the held-out labels, each under weights from the other folds
-    curve: list[float]  # their accuracy as members join
+    curve: list[float]  # their merit as members join
 
 
 class Selection:
@@ -49,7 +49,10 @@ class Selection:
             return best
         second = self._choose(free) if free else None
         if second and self._held.size and not self.rests_on_nearest(best):
-            loss, gain = best.curve[-1] - second.curve[-1], best.curve[-1] - self._prior.max()
+            loss, gain = (
+                best.curve[-1] - second.curve[-1],
+                best.curve[-1] - self._merit(self._guesses),
+            )
             if loss > max(_MOST_LOSS * gain, _SMALL_LOSS + self._held.size**-0.5):
                 return None
         return second
@@ -68,18 +71,23 @@ class Selection:
         comparable = len(plain) < len(self._tried) and (plain or self._featureless)
         if not (comparable and self._held.size):
             return None
-        without = self._crossed(plain)[0] if plain else self._prior[None]
-        return graph_effect(self._is_right(best.scores), self._is_right(without))
+        without = self._crossed(plain)[0] if plain else self._guesses
+        return graph_effect(best.scores, without, self._held)
 
     def table(self, suited: list[Candidate], best: Choice) -> list[dict[str, Any]]:
         """A row for each candidate, with None for the figures of one that was skipped."""
         weights = np.zeros(len(self._tried))
         weights[best.members] = best.blend.weights if best.blend else 1
-        skipped: dict[str, Any] = dict.fromkeys(["accuracy", "weight", "seconds"])
+        metric = self._held.target.merit_name(self._held.values)
+        skipped: dict[str, Any] = dict.fromkeys(["accuracy", metric, "weight", "seconds"])
         rows = {candidate.name: {"name": candidate.name} | skipped for candidate in suited}
         for (candidate, scores, seconds), weight in zip(self._tried, weights, strict=True):
+            if self._held.size:
+                rows[candidate.name] |= {
+                    "accuracy": self.accuracy(scores),
+                    metric: self._merit(scores),
+                }
             rows[candidate.name].update(
-                accuracy=float(self._is_right(scores).mean()) if self._held.size else None,
                 weight=float(weight / (weights.sum() or 1)),
                 seconds=round(seconds, 3),
             )
@@ -111,16 +119,24 @@ class Selection:
         )
 
     def _crossed(self, models: list[int]) -> tuple[np.ndarray, list[float]]:
-        """Each fold's scores under a blend of the other folds; and the accuracy as models join."""
-        scores, right = np.zeros((self._held.size, self._held.width)), np.zeros(len(models))
-        for rows in (self._groups == group for group in np.unique(self._groups)):
-            blend = self._fit(models, ~rows)
-            pooled = np.tile(blend.bias, (rows.sum(), 1))
-            for position, model in enumerate(models):
-                pooled += blend.term(position, self._tried[model].scores[rows])
-                right[position] += np.count_nonzero(self._is_right(pooled, rows))
-            scores[rows] = pooled
-        return scores, (right / len(scores)).tolist() if len(scores) else []
+        """Each fold's scores under a blend of the other folds; and their merit as models join."""
+        folds = [self._groups == group for group in np.unique(self._groups)]
+        blends = [self._fit(models, ~rows) for rows in folds]
+        scores, curve = np.zeros((self._held.size, self._held.width)), []
+        for rows, blend in zip(folds, blends, strict=True):
+            scores[rows] = blend.bias
+        for position, model in enumerate(models if folds else []):
+            for rows, blend in zip(folds, blends, strict=True):
+                scores[rows] += blend.term(position, self._tried[model].scores[rows])
+            curve.append(self._merit(scores))
+        return scores, curve
 
-    def _is_right(self, scores: np.ndarray, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
-        return self._held.target.is_right(scores, self._held.values[rows])
+    @property
+    def _guesses(self) -> np.ndarray:
+        return np.broadcast_to(self._prior, (self._held.size, self._held.width))
+
+    def _merit(self, scores: np.ndarray) -> float:
+        return self._held.target.merit(scores, self._held.values)
+
+    def accuracy(self, scores: np.ndarray) -> float:
+        return float(self._held.target.is_right(scores, self._held.values).mean())

@@ -192,6 +192,14 @@ def _add_output(parser: argparse.ArgumentParser) -> Any:
         type=float,
         help="add each node's plausible labels, which hold the true one this often",
     )
+    add(
+        "--positive",
+        metavar="LABEL",
+        help="of two classes, the one to rank by (default: the rarer)",
+    )
+    add("--top", metavar="N", type=_count, help="give that class to the first N nodes")
+    add("--precision", metavar="SHARE", type=float, help="or to as many as keep this precision")
+    add("--recall", metavar="SHARE", type=float, help="or to as many as find this share of it")
     _add_json(add)
     return add
 

@@ -22,9 +22,9 @@ def plausible_from(conformity: np.ndarray, coverage: float) -> float:
     return float(conformity[rank - 1]) if rank else 0.0
 
 
-def plausible(probabilities: np.ndarray, threshold: float) -> np.ndarray:
-    """A mask of the classes that reach the threshold, and of each node's likeliest class."""
-    mask = probabilities >= threshold
+def plausible(probabilities: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
+    """A mask of the classes that reach their threshold, and of each node's likeliest class."""
+    mask = probabilities >= thresholds
     mask[np.arange(len(mask)), probabilities.argmax(1)] = True
     return mask
 

@@ -13,7 +13,7 @@ from nodelabel.core.adjacency import matched_to_index
 from nodelabel.core.graph import Graph
 from nodelabel.core.labels import Labels, known_rows, label_array
 from nodelabel.core.nodes import Nodes
-from nodelabel.core.targets import Multiclass
+from nodelabel.core.targets import Multiclass, classes_in, of_classes
 from nodelabel.errors import InputError
 from nodelabel.models.base import Model
 from nodelabel.models.fit import Callback, Fit
@@ -70,7 +70,7 @@ class Estimator(ClassifierMixin, Model, BaseEstimator):
             y = y.ravel() if np.ma.is_masked(y) else column_or_1d(y, warn=True)
         y = label_array(y)
         nodes = Nodes.of(X, _checked_graph(graph, len(y)), len(y))
-        target = Multiclass.of(y[known_rows(y)])
+        target = of_classes(classes_in(y[known_rows(y)]))
         fit = self.fit_nodes(nodes, Labels.of(y, target, validation_mask), callback)
         self._needs_graph = self.uses_graph and nodes.graph.has_edges
         if hasattr(X, "columns"):

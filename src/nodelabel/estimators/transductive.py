@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from nodelabel.core.adjacency import size_of
 from nodelabel.core.labels import known_rows, label_array
-from nodelabel.core.targets import Multiclass
+from nodelabel.core.targets import classes_in, of_classes
 from nodelabel.errors import InputError
 
 
@@ -65,7 +65,7 @@ class TransductiveClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
                 "y holds unknown labels. Pass only the labelled nodes and their labels, such as "
                 "labelled = np.flatnonzero(y != -1) and y[labelled]."
             )
-        target, codes = Multiclass.of(y), np.full(size, -1)
+        target, codes = of_classes(classes_in(y)), np.full(size, -1)
         codes[nodes] = target.encode(y)
 
         estimator = clone(self.estimator)

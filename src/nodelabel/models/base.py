@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from nodelabel.core import scaling
+from nodelabel.core.assurance import Assurance
 from nodelabel.core.calibration import fall_back_on_prior
 from nodelabel.core.labels import Labels
 from nodelabel.core.node_data import NodeData
@@ -63,7 +64,7 @@ class Model(ABC):
     n_fitted_: int  # how many labels the weights were fitted on
     n_features_in_: int
     inverse_temperature_: float  # see `calibrate`
-    conformity_: np.ndarray
+    assurance_: Assurance
 
     # What a model must define
 
@@ -101,9 +102,9 @@ class Model(ABC):
         attributes = {_STORED_AS.get(name, name): getattr(self, name) for name in self.saved}
         return {"scaler_": vars(self.scaler_), **attributes}
 
-    def restore(self, state: dict[str, Any], conformity: np.ndarray | None = None) -> None:
+    def restore(self, state: dict[str, Any], assurance: Assurance | None = None) -> None:
         self.scaler_ = scaling.Scaler(**state["scaler_"])
-        self.conformity_ = np.empty(0) if conformity is None else conformity
+        self.assurance_ = assurance or Assurance()
         for name in self.saved:
             setattr(self, name, state[_STORED_AS.get(name, name)])
 
@@ -169,12 +170,12 @@ class Model(ABC):
         scores = self._score(create_engine(self.engine, nodes.place), nodes, labels)
         if nodes.graph.size > count:
             scores = scores[:count]
-        return Prediction(scores, self.conformity_, [])
+        return Prediction(scores, self.assurance_, [])
 
     def calibrate(self, fit: Fit) -> None:
         """Take a fit's calibration as the model's own. Nothing else sets it."""
         self.inverse_temperature_ = fit.inverse_temperature
-        self.conformity_ = fit.held_out.conformity if fit.held_out else np.empty(0)
+        self.assurance_ = fit.held_out.assurance if fit.held_out else Assurance()
 
     def probabilities(self, scores: np.ndarray, target: Target) -> np.ndarray:
         """Calibrated, from the raw scores of any nodes."""

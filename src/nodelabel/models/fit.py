@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from nodelabel.core.assurance import Assurance
 from nodelabel.core.held_out import HeldOut
 from nodelabel.core.place import ALL, Index, NodeArray
 
@@ -40,7 +41,7 @@ class Stage(NamedTuple):
     """One of the parts that a model is built up from, such as a member of a blend."""
 
     name: str
-    accuracy: float | None  # on held-out labels, with the stages up to this one
+    merit: float | None  # on held-out labels, with the stages up to this one
 
 
 @dataclass(frozen=True)
@@ -61,5 +62,5 @@ class Prediction(NamedTuple):
     """What a fitted model makes of any graph."""
 
     scores: NodeArray  # raw, of all nodes
-    conformity: np.ndarray  # of held-out labels, from which --coverage takes its threshold
+    assurance: Assurance  # from which --coverage, --precision and --recall take their thresholds
     notes: list[str]

@@ -180,7 +180,7 @@ function drawCurves({ tracks, colours }) {
     line: { color: colours[i % 8], dash: ["solid", "dash", "dot"][i % 3] }, marker: { size: 5 },
   }));
   const xaxis = mixed ? { title: { text: "share of training" }, tickformat: ".0%" } : { title: { text: tracks[0].unit }, dtick: last < 12 ? 1 : undefined };
-  chart("curves", traces, xaxis, { title: { text: "accuracy" }, tickformat: ".1~%" },
+  chart("curves", traces, xaxis, { tickformat: ".1~%" },
     { showlegend: tracks.length > 1, legend: { orientation: "h", y: 1.12 } });
 }
 
@@ -209,6 +209,14 @@ function drawCalibration(bins, colour) {
   ], axis("confidence"), axis("accuracy"));
 }
 
+function drawRanking({ precision, recall, guessing }, name, colour) {
+  const axis = (text) => ({ title: { text }, range: [-0.03, 1.05], tickformat: ".0%" });
+  chart("ranking", [
+    { x: [0, 1], y: [guessing, guessing], mode: "lines", line: { color: "#999", dash: "dot" }, hoverinfo: "skip" },
+    { x: recall, y: precision, mode: "lines", line: { color: colour }, hovertemplate: "%{x:.0%} found at a precision of %{y:.0%}<extra></extra>" },
+  ], axis(`recall of ${plain(brief(name, 30))}`), axis("precision"));
+}
+
 unpack().then((data) => {
   const maps = new Maps(data, select);
   function select(row) {
@@ -222,5 +230,6 @@ unpack().then((data) => {
     drawConfusion(data.confusion);
     drawCalibration(data.calibration, data.colours[0]);
   }
+  if (data.ranking) drawRanking(data.ranking, data.names[data.ranking.positive], data.colours[0]);
   document.body.dataset.ready = "yes";
 });

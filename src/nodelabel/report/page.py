@@ -56,6 +56,7 @@ class Page(NamedTuple):
             evidence=evidence,
             command=self.command,
             review={action: some.to_dict("records") for action, some in review.groupby("action")},
+            ranks="ranking" in data,
             searchable=len(rows),
             version=__version__,
             css=_part("css"),

@@ -9,6 +9,7 @@ import scipy.sparse as sp
 from nodelabel.core.labels import Labels
 from nodelabel.core.matrices import with_values
 from nodelabel.core.metrics import reliability
+from nodelabel.core.targets import Binary, Multiclass
 from nodelabel.report.scene import COLOURS, OTHER, Scene
 from nodelabel.report.snapshots import Track
 from nodelabel.trust.trained import Trained
@@ -20,6 +21,7 @@ _MOST_NUMBERS = 400_000  # in each kind of list, over all nodes
 # The fewest and the most items in a node's lists, which shorten as the nodes grow in number.
 _CLASSES_LISTED = (3, 10)
 _NEIGHBOURS_LISTED = (2, 8)
+_CURVE_POINTS = 200  # of recall, at each of which the precision is drawn
 _CONFUSION_CLASSES = 20  # more would make the cells too small to read
 
 
@@ -109,10 +111,28 @@ def chart_data(
     }
     if scored is None:
         return data
-    right = scored.target.is_right(probabilities, scored.values)
-    return data | {
-        "confusion": _confusion(scene, scored, predicted=probabilities.argmax(1)),
-        "calibration": reliability(probabilities.max(1), right),
+    target = scored.target
+    assert isinstance(target, Multiclass)
+    right = target.is_right(probabilities, scored.values)
+    data["confusion"] = _confusion(scene, scored, target.predicted(probabilities))
+    data["calibration"] = reliability(target.confidence(probabilities), right)
+    if isinstance(target, Binary):
+        data["ranking"] = _precision_and_recall(target, scored, probabilities)
+    return data
+
+
+def _precision_and_recall(
+    target: Binary, scored: Labels, probabilities: np.ndarray
+) -> dict[str, Any]:
+    positive = target.positive(scored.values)
+    precision, recall = target.ranking(probabilities, scored.values, positive).curve()
+    points = np.unique(np.searchsorted(recall, np.linspace(0, 1, _CURVE_POINTS)[1:] - 1e-9))
+    points = points.clip(max=len(recall) - 1)
+    return {
+        "positive": positive,
+        "precision": precision[points].tolist(),
+        "recall": recall[points].tolist(),
+        "guessing": float(precision[-1]),
     }
 
 

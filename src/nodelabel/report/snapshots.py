@@ -114,9 +114,9 @@ class Recorder:
         curve = self.curve
         if not curve:
             curve = {
-                number: stage.accuracy
+                number: stage.merit
                 for number, stage in enumerate(fit.stages, 1)
-                if stage.accuracy is not None
+                if stage.merit is not None
             }
         titles, scores = zip(*(self.shots[step] for step in steps), strict=True)
         return Track(

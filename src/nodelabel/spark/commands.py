@@ -96,7 +96,8 @@ def apply(
         raise InputError("A model of several tables is not available with --engine spark.")
     refuse_embedding(labeller.encoder)
     notes: list[str] = []
-    extras = Extras(output_columns(probabilities, coverage, labeller.model.conformity_, notes))
+    assurance, width = labeller.model.assurance_, len(labeller.classes)
+    extras = Extras(output_columns(probabilities, coverage, assurance, width, notes))
     options = replace(labeller.options, **reading)
     spark = session(master)
     with working_on(spark) as cluster:

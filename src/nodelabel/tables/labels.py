@@ -11,7 +11,7 @@ from unicodedata import normalize
 import numpy as np
 
 from nodelabel.core.labels import Labels
-from nodelabel.core.targets import MOST_CLASSES, Multiclass
+from nodelabel.core.targets import MOST_CLASSES, of_classes
 from nodelabel.errors import InputError
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.table import shortlist
@@ -42,7 +42,7 @@ class KnownLabels:
     def among(self, classes: list[str]) -> Labels:
         """Those that are of these classes, with which `names` starts."""
         inside = self.codes < len(classes)
-        return Labels(self.rows[inside], self.codes[inside], Multiclass(classes))
+        return Labels(self.rows[inside], self.codes[inside], of_classes(classes))
 
 
 def read_labels(

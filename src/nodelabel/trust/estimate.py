@@ -1,18 +1,18 @@
 """Accuracy and its kin: on the held-out labels, and as an estimate for the predicted nodes."""
 
-import math
 from typing import Any
 
 import numpy as np
 
 from nodelabel.core.held_out import HeldOut
-from nodelabel.core.metrics import Z_90, effective_size, wilson_interval
+from nodelabel.core.labels import Labels
+from nodelabel.core.metrics import effective_size, wilson_interval
 
 
-def assess(held: HeldOut, weights: np.ndarray | None = None) -> dict[str, Any]:
-    """The target's metrics on the held-out labels."""
+def assess(held: HeldOut, weights: np.ndarray | None = None, predicted: int = 0) -> dict[str, Any]:
+    """The target's metrics on the held-out labels, or for so many `predicted` nodes."""
     labels = held.labels
-    metrics = labels.target.metrics(held.probabilities, labels.values, weights)
+    metrics = labels.target.metrics(held.probabilities, labels.values, weights, predicted)
     return metrics | {"labels_hidden": labels.size, "folds": held.folds.count}
 
 
@@ -21,7 +21,7 @@ def estimate(held: HeldOut) -> dict[str, Any] | None:
     match = held.match
     if match.mismatch:
         return None
-    metrics = assess(held, match.weights)
+    metrics = assess(held, match.weights, held.predicted)
     # The predicted nodes are a sample too, and their accuracy varies as the held-out ones' does.
     variance = 1 / effective_size(match.weights)  # of the mean, in units of one node's
     if held.predicted:
@@ -54,11 +54,11 @@ def notes_on(held: HeldOut | None) -> list[str]:
     return []
 
 
-def graph_effect(right: np.ndarray, right_without: np.ndarray) -> dict[str, Any]:
-    """Compares on the same held-out labels. Only a gain beyond chance counts (McNemar's test)."""
-    gained = int((right & ~right_without).sum())
-    lost = int((right_without & ~right).sum())
+def graph_effect(scores: np.ndarray, without: np.ndarray, labels: Labels) -> dict[str, Any]:
+    """Compares on the same held-out labels. Only a gain beyond chance counts."""
+    target, values = labels.target, labels.values
     return {
-        "without": float(right_without.mean()),
-        "helped": gained - lost > Z_90 * math.sqrt(gained + lost),
+        "metric": target.merit_name(values),
+        "without": target.merit(without, values),
+        "helped": target.beats(scores, without, values),
     }

@@ -13,6 +13,7 @@ from nodelabel.support import blas
 from nodelabel.trust.trained import Trained
 
 MOST_SUSPECTS = 10_000  # more than a person will check
+_MOST_DOUBTED = 0.2  # of a class's labels
 SUGGESTIONS = 100  # about one round of labelling, after which a new fit picks better
 # Unlabelled and labelled nodes are sampled, as all pairs of them are compared.
 _POOL = 2500
@@ -38,11 +39,20 @@ def all_held_out(trained: Trained) -> np.ndarray:
 
 
 def suspects(probabilities: np.ndarray, labels: Labels) -> np.ndarray:
-    """The labels that their held-out prediction contradicts, the least probable first."""
-    doubted = ~labels.target.is_right(probabilities, labels.values) & labels.has_peer
-    rows = np.flatnonzero(doubted)
-    of_given_class = probabilities[rows, labels.values[rows]]
-    return rows[np.argsort(of_given_class, kind="stable")][:MOST_SUSPECTS]
+    """The labels that their held-out prediction contradicts, and that stand out in their class.
+
+    A rare or hard class is contradicted all over, through no fault of its labels. So a label is
+    judged by its probability beside the median of its class, and the lowest come first.
+    """
+    own = pd.Series(probabilities[np.arange(labels.size), labels.values])
+    by_class = own.groupby(labels.values)
+    among_the_least = by_class.rank(method="first") <= np.ceil(
+        _MOST_DOUBTED * by_class.transform("size")
+    )
+    standing = (own / by_class.transform("median").clip(1e-30)).to_numpy()
+    contradicted = ~labels.target.is_right(probabilities, labels.values) & labels.has_peer
+    rows = np.flatnonzero(contradicted & among_the_least.to_numpy())
+    return rows[np.argsort(standing[rows], kind="stable")][:MOST_SUSPECTS]
 
 
 def suggestions(trained: Trained, count: int = SUGGESTIONS) -> list[tuple[int, int]]:

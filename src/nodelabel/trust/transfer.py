@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from nodelabel.core.assurance import Assurance
 from nodelabel.core.folds import FEWEST_HELD_OUT, Folds
 from nodelabel.core.labels import Labels
 from nodelabel.core.nodes import Nodes
@@ -23,14 +24,17 @@ def recalibrated(
     That may be so without the edges that training had; and without features, as the same ids may
     well be those of another graph.
     """
-    scores, _, notes = prediction
-    no_conformity = np.empty(0)
+    scores, assurance, notes = prediction
     if (lost_edges or nodes.featureless) and (correction := _overconfidence(model, nodes, labels)):
         factor, note = correction
-        return Prediction(scores * np.float32(factor), no_conformity, [note, *notes])
+        return Prediction(
+            scores * np.float32(factor),
+            Assurance(class_shares=assurance.class_shares),
+            [note, *notes],
+        )
     if lost_edges:
         note = "The confidence was calibrated with edges, and is too high without any."
-        return Prediction(scores, no_conformity, [note, *notes])
+        return Prediction(scores, assurance.without_coverage(), [note, *notes])
     return prediction
 
 

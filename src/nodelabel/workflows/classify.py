@@ -17,9 +17,10 @@ from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.reader import Given, given_sources
 from nodelabel.tables.writer import write_table
 from nodelabel.trust.trained import Trained
+from nodelabel.workflows.decision import Decision
 from nodelabel.workflows.labeller import Labeller
 from nodelabel.workflows.progress import progress
-from nodelabel.workflows.result import Result, check_table_paths, output_columns
+from nodelabel.workflows.result import Answer, Result, check_table_paths, output_columns
 from nodelabel.workflows.stages import Prepared, Recipe, prepare, train
 from nodelabel.workflows.summary import summarise
 
@@ -40,6 +41,10 @@ def classify(
     engine: str = "numba",
     seed: int = 0,
     balance: bool = False,
+    positive: Any = None,
+    top: int | None = None,
+    precision: float | None = None,
+    recall: float | None = None,
     time_limit: float | None = None,
     estimate: bool = True,
     probabilities: bool = False,
@@ -71,6 +76,11 @@ def classify(
         Parameters of the method's estimator.
     balance : bool
         Weight all classes equally.
+    positive : str
+        Of two classes, the one that the columns `score` and `rank` are for. Default: the rarer.
+    top, precision, recall : int, float, float
+        One of these sets who gets that class: so many nodes, or as many as give this precision or
+        recall on held-out labels.
     time_limit : float
         Seconds for the automatic choice, reading included.
     estimate : bool
@@ -102,6 +112,7 @@ def classify(
         _Outputs(out, save, review, report),
     )
     recipe = Recipe.of(method, settings, engine, seed, balance, time_limit)
+    decision = Decision(positive, top, precision, recall)
     check_coverage(coverage)
     outputs.check(inputs)
     create_engine(recipe.settings["engine"])  # a missing one is reported before the files are read
@@ -110,23 +121,27 @@ def classify(
     prepared = prepare(inputs, options, clock, [method], show_progress)
     check_table_paths([out], prepared.nodes.graph.size)
 
-    validate = bool(estimate or coverage or review or report)
+    data, notes, classes = prepared.data, prepared.notes, prepared.data.labels.names
+    decision = decision.among(classes, prepared.labels.counts)
+    decision.check_labels(classes, prepared.labels.counts)
+
+    validate = bool(estimate or coverage or review or report or decision.needs_held_out)
     trained, recorder = _fit(recipe, prepared, validate, bool(report), show_progress, clock)
 
-    data, notes = prepared.data, prepared.notes
-    summary = summarise(
-        method, trained.model, prepared.columns, data, trained.probabilities, notes, clock
-    )
-    summary.add_trust(trained.fit, data.labels.names)
-    columns = output_columns(probabilities, coverage, trained.model.conformity_, summary["notes"])
-    labeller = _labeller(method, trained, prepared, options)
-    result = Result(labeller, data, trained.probabilities, summary, columns, inputs, trained)
+    labeller = replace(_labeller(method, trained, prepared, options), decision=decision)
+    assurance = trained.model.assurance_
+    columns = output_columns(probabilities, coverage, assurance, len(classes), notes)
+    answer = Answer.of(labeller, data, trained.probabilities, assurance, columns, notes)
+    summary = summarise(method, trained.model, prepared.columns, data, answer.values, notes, clock)
+    summary.add_trust(trained.fit, classes, answer.target)
+    result = Result(labeller, data.ids, answer, summary, inputs, trained)
 
     outputs.write(result, clock)
     if recorder:
         from nodelabel.workflows.reporting import write_report  # which needs the plot extra
 
-        write_report(Path(report), trained, recorder, data, summary, _command(arguments))
+        command = _command(arguments)
+        write_report(Path(report), trained, answer.target, recorder, data, summary, command)
         clock.lap("report")
     return result
 

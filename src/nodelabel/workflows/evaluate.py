@@ -8,7 +8,7 @@ import numpy as np
 
 from nodelabel.core.labels import Labels
 from nodelabel.core.nodes import Nodes
-from nodelabel.core.targets import Multiclass
+from nodelabel.core.targets import classes_in, of_classes
 from nodelabel.datasets import Dataset
 from nodelabel.engines import create_engine
 from nodelabel.errors import InputError
@@ -87,7 +87,7 @@ def _run_once(
     given = train if validation == "none" else train | held_out
     y = np.where(given, dataset.labels, -1)
     validation_mask = held_out if validation == "aside" else None
-    target = Multiclass.of(y[given])
+    target = of_classes(classes_in(y[given]))
     accuracies = []
 
     def accuracy(scores: np.ndarray) -> float:

@@ -15,7 +15,8 @@ from nodelabel.support.stopwatch import Stopwatch
 from nodelabel.tables.reader import Given, Input, given_sources, read_input
 from nodelabel.tables.workspace import Workspace, workspace
 from nodelabel.trust.transfer import recalibrated
-from nodelabel.workflows.result import Result, check_table_paths, output_columns
+from nodelabel.workflows.decision import Decision
+from nodelabel.workflows.result import Answer, Result, check_table_paths, output_columns
 from nodelabel.workflows.saved_model import SavedModel
 from nodelabel.workflows.summary import summarise
 
@@ -34,6 +35,10 @@ class Labeller(SavedModel):
         out: Any = None,
         probabilities: bool = False,
         coverage: float | None = None,
+        positive: Any = None,
+        top: int | None = None,
+        precision: float | None = None,
+        recall: float | None = None,
         engine: str = "numba",
         show_progress: bool = True,
         **reading: Any,
@@ -48,6 +53,8 @@ class Labeller(SavedModel):
         check_outputs([out], [*inputs, self.path])
         check_table_paths([out])
         check_coverage(coverage)
+        decision = Decision(positive, top, precision, recall).over(self.decision)
+        decision = decision.among(self.classes, self.model.class_prior_)
         create_engine(engine)  # a missing one is reported before the files are read
         clock.lap("start")
         with self.blaming_file():
@@ -56,10 +63,12 @@ class Labeller(SavedModel):
             prediction = self._predict(model, encoded, data.labels.among(self.classes))
             found = model.probabilities(prediction.scores, self.target)
             clock.lap("apply")
-            notes += prediction.notes
-            summary = summarise(self.method, model, self.columns, data, found, notes, clock)
-        columns = output_columns(probabilities, coverage, prediction.conformity, summary["notes"])
-        result = Result(self, data, found, summary, columns, inputs)
+        notes += prediction.notes
+        assurance, deciding = prediction.assurance, replace(self, decision=decision)
+        columns = output_columns(probabilities, coverage, assurance, len(self.classes), notes)
+        answer = Answer.of(deciding, data, found, assurance, columns, notes)
+        summary = summarise(self.method, model, self.columns, data, answer.values, notes, clock)
+        result = Result(self, data.ids, answer, summary, inputs)
         if out:
             result.write(out)
             clock.lap("write")

@@ -3,14 +3,15 @@
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from nodelabel.core import targets
-from nodelabel.core.coverage import coverage_notes, plausible_from
-from nodelabel.core.targets import Columns
+from nodelabel.core.assurance import Assurance
+from nodelabel.core.coverage import coverage_notes
+from nodelabel.core.targets import Columns, Target
 from nodelabel.errors import InputError
 from nodelabel.support.files import check_outputs
 from nodelabel.tables.reader import Given, Input
@@ -24,13 +25,43 @@ Saved = TypeVar("Saved", bound=SavedModel)
 
 
 def output_columns(
-    probabilities: bool, coverage: float | None, conformity: np.ndarray, notes: list[str]
+    probabilities: bool, coverage: float | None, assurance: Assurance, width: int, notes: list[str]
 ) -> Columns:
     """The optional columns that these options ask for. Adds a note if no coverage is promised."""
-    notes += coverage_notes(conformity, coverage)
+    notes += coverage_notes(assurance.conformity, coverage)
     return Columns(
-        probabilities, None if coverage is None else plausible_from(conformity, coverage)
+        probabilities, None if coverage is None else assurance.thresholds(coverage, width)
     )
+
+
+class Answer(NamedTuple):
+    """All that the output table is made from."""
+
+    target: Target
+    probabilities: np.ndarray
+    given: targets.Given
+    columns: Columns
+
+    @classmethod
+    def of(
+        cls,
+        saved: SavedModel,
+        data: Input,
+        probabilities: np.ndarray,
+        assurance: Assurance,
+        columns: Columns,
+        notes: list[str],
+    ) -> "Answer":
+        known, balanced = data.labels, bool(saved.model.class_weight)
+        predicted = np.delete(probabilities, known.rows, 0) if saved.decision.top else probabilities
+        target = saved.decision.target(saved.classes, predicted, assurance, balanced, notes)
+        return cls(
+            target, probabilities, targets.Given(known.rows, known.codes, known.names), columns
+        )
+
+    @property
+    def values(self) -> np.ndarray:
+        return self.target.decided(self.probabilities, self.given)
 
 
 def check_table_paths(paths: Iterable[Any], rows: int = 0) -> None:
@@ -43,7 +74,8 @@ class Result(Generic[Saved]):
     Attributes
     ----------
     table : pandas.DataFrame
-        `id`, `label`, `confidence` and `known`, one row a node, in the node table's order.
+        `id`, `label`, `confidence` and `known`, one row a node, in the node table's order. With
+        two classes, also `score` and `rank`.
     summary : dict
         What was read and done. Printing it gives the same in words.
     review : pandas.DataFrame
@@ -55,23 +87,25 @@ class Result(Generic[Saved]):
     def __init__(
         self,
         labeller: Saved,
-        data: Input,
-        probabilities: np.ndarray,
+        ids: np.ndarray,
+        answer: Answer,
         summary: Summary,
-        columns: Columns,
         inputs: Given,
         trained: Trained | None = None,
     ) -> None:
         self.labeller, self.summary = labeller, summary
-        self._ids, self._probabilities, self._columns = data.ids, probabilities, columns
-        self._given = targets.Given(data.labels.rows, data.labels.codes, data.labels.names)
+        self._ids, self._answer = ids, answer
         self._inputs, self._trained = inputs, trained
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        target = self.labeller.target
-        columns = target.output_columns(self._probabilities, self._given, self._columns)
-        return pd.DataFrame({"id": self._ids, **columns})
+        target, probabilities, given, columns = self._answer
+        table: dict[str, Any] = {"id": self._ids}
+        for name, column in target.output_columns(probabilities, given, columns).items():
+            table[name] = column
+            if isinstance(column, np.ma.MaskedArray):
+                table[name] = pd.arrays.IntegerArray(column.data, np.ma.getmaskarray(column))
+        return pd.DataFrame(table)
 
     @cached_property
     def review(self) -> pd.DataFrame:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from nodelabel import __version__
+from nodelabel.core.assurance import Assurance
 from nodelabel.core.targets import Multiclass, Target
 from nodelabel.errors import InputError
 from nodelabel.features.encoder import Encoder
@@ -19,6 +20,7 @@ from nodelabel.tables.expected import Expected, Layout
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.rows import ID_TEXT
 from nodelabel.tables.table import shortlist
+from nodelabel.workflows.decision import Decision
 from nodelabel.workflows.integrity import blaming, check_restored
 
 # What the columns mean carries over to other files. How one file is written does not.
@@ -46,6 +48,7 @@ class SavedModel:
     needs_edges: bool
     linked: LinkedEncoder | None = None  # of the tables beside the label's
     layout: Layout = field(default_factory=Layout)
+    decision: Decision = field(default_factory=Decision)
     path: Path | None = None  # of the file that it was loaded from
     verified: bool = True  # False if that file has no checksum
 
@@ -103,7 +106,8 @@ class SavedModel:
             "settings": self.model.saved_settings,
             "classes": self.classes,
             "reading": _remembered(self.options),
-            "conformity": self.model.conformity_,
+            **vars(self.model.assurance_),
+            "decision": vars(self.decision),
             "needs_edges": self.needs_edges,
             "encoder": self.encoder.state(),
             "linked": self.linked and self.linked.state(),
@@ -119,7 +123,7 @@ class SavedModel:
         try:
             check_method(content["method"])
             model = create_model(content["method"], content["settings"])
-            model.restore(content["state"], content["conformity"])
+            model.restore(content["state"], Assurance.within(content))
             encoder, linked = Encoder.restore(content["encoder"]), content.get("linked")
             saved = cls(
                 method=content["method"],
@@ -130,6 +134,7 @@ class SavedModel:
                 needs_edges=content.get("needs_edges", False),
                 linked=linked and LinkedEncoder.restore(linked, encoder),
                 layout=Layout(**content.get("layout", {})),
+                decision=Decision(**content.get("decision", {})),
                 path=path,
                 verified=verified,
             )

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from nodelabel.core.targets import Target
 from nodelabel.engines import create_engine
 from nodelabel.models.base import Model
 from nodelabel.models.fit import Fit
@@ -25,13 +26,13 @@ def summarise(
     model: Model,
     columns: list[dict[str, Any]],
     data: Input,
-    probabilities: np.ndarray,
+    values: np.ndarray,
     notes: list[str],
     clock: Stopwatch,
 ) -> "Summary":
-    """Of a run on one machine."""
+    """Of a run on one machine, which gave the nodes these `values`."""
     known, names = data.labels, data.labels.names
-    predicted = np.delete(probabilities.argmax(1), known.rows)
+    predicted = np.delete(values, known.rows)
     counts = Counts(
         names=names,
         known=np.bincount(known.codes, minlength=len(names)),
@@ -88,15 +89,16 @@ class Summary(dict[str, Any]):
             seconds=clock.seconds,
         )
 
-    def add_trust(self, fit: Fit, names: list[str]) -> None:
-        """Add what held-out labels told of the model."""
-        held = fit.held_out
+    def add_trust(self, fit: Fit, names: list[str], target: Target) -> None:
+        """Add what held-out labels told of the model, if it decides as the target does."""
+        held = fit.held_out and fit.held_out.under(target)
         as_found = assess(held) if held else None
         expected = estimate(held) if held else None
         self.update(
             estimate=expected,
             estimate_withheld=held.match.mismatch if held else None,
             held_out=as_found,
+            metric=held and target.merit_name(held.labels.values),
             candidates=fit.candidates,
             graph_effect=fit.graph_effect,
         )

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from nodelabel.core.targets.binary import AVERAGE_PRECISION
 from nodelabel.models.registry import METHODS
 from nodelabel.tables.table import shortlist
 
@@ -11,6 +12,10 @@ from nodelabel.tables.table import shortlist
 _MOST_CLASSES_SHOWN = 20
 _MOST_COLUMNS_SHOWN = 8  # of each role
 _WIDEST_CELL = 40
+
+METRIC_WORDS = {"accuracy": "accuracy", AVERAGE_PRECISION: "average precision"}
+_RANKS_IN_WORDS = (100, 1000)
+_FEW_POSITIVES = 10  # held-out ones, below which no figure for a ranking means much
 
 Facts = Mapping[str, Any]  # a `Summary`
 
@@ -51,7 +56,40 @@ def answer(summary: Facts) -> list[str]:
         f"Labelled {summary['predicted']:,} of {summary['nodes']:,} nodes with {method}, "
         f"fitted on {summary['labels_fitted']:,} labels."
     )
-    return [labelled, *_accuracy(summary), *graph_verdict(summary)]
+    return [labelled, *_ranking(summary), *_accuracy(summary), *graph_verdict(summary)]
+
+
+def _ranking(summary: Facts) -> list[str]:
+    """What to expect of the first ranks, where one of two classes is rare."""
+    if summary.get("metric") != AVERAGE_PRECISION:
+        return []
+    figures = summary["estimate"] or summary["held_out"]
+    positive, share = figures["positive"], figures["positive_share"]
+    (row,) = (row for row in summary["classes"] if row["label"] == positive)
+    if row["known"] < _FEW_POSITIVES:
+        return [
+            f"Go by the column 'rank'. With only {row['known']} labels of {positive!r}, how good "
+            "it is cannot be estimated."
+        ]
+    whom = "" if summary["estimate"] else " among the labelled nodes"
+    ranks = [rank for rank in figures["by_rank"] if rank["rank"] in _RANKS_IN_WORDS]
+    expected = [
+        f"of the top {rank['rank']:,}, about {rank['precision'] * rank['rank']:,.0f} are "
+        f"{positive!r}, which is {rank['recall']:.0%} of them"
+        for rank in ranks or figures["by_rank"][:1]
+    ]
+    flagged = f"{row['predicted']:,} nodes were flagged as {positive!r}"
+    if row["predicted"] and row["precision"] is not None:
+        flagged += (
+            f", at a precision of about {row['precision']:.0%} and a recall of {row['recall']:.0%}"
+        )
+    return [
+        f"One class is rare, so go by the column 'rank'{whom}: {'; '.join(expected)}.",
+        f"Average precision{whom}: {figures[AVERAGE_PRECISION]:.1%} (90% interval "
+        f"{_interval(figures['average_precision_interval'])}), where guessing scores {share:.1%}. "
+        f"ROC AUC is {figures['roc_auc']:.1%}.",
+        f"{flagged}. --top, --precision or --recall sets who is.",
+    ]
 
 
 def _accuracy(summary: Facts) -> list[str]:
@@ -89,7 +127,8 @@ def graph_verdict(summary: Facts) -> list[str]:
     if not (effect := summary.get("graph_effect")):
         return []
     verdict = "helped" if effect["helped"] else "did not clearly help"
-    return [f"The graph {verdict}: without it, accuracy is {effect['without']:.1%}."]
+    measure = METRIC_WORDS[effect["metric"]]
+    return [f"The graph {verdict}: without it, {measure} is {effect['without']:.1%}."]
 
 
 def input_lines(summary: Facts) -> list[str]:
@@ -136,18 +175,19 @@ def _role_line(role: str, columns: list[dict[str, Any]]) -> str:
 
 def candidate_table(summary: Facts) -> TextTable:
     candidates = summary.get("candidates")
-    rows = [_candidate_row(candidate) for candidate in candidates] if candidates else []
+    metric = summary.get("metric") or "accuracy"
+    rows = [_candidate_row(candidate, metric) for candidate in candidates] if candidates else []
     if all(weight == "-" for _, _, weight, _ in rows):  # they were compared, and not blended
         rows = [[name, accuracy, seconds] for name, accuracy, _, seconds in rows]
         return TextTable(["", "accuracy", "seconds"], rows)
-    return TextTable(["", "accuracy", "weight", "seconds"], rows)
+    return TextTable(["", METRIC_WORDS[metric], "weight", "seconds"], rows)
 
 
-def _candidate_row(candidate: Facts) -> list[str]:
+def _candidate_row(candidate: Facts, metric: str) -> list[str]:
     name, seconds = candidate["name"], candidate["seconds"]
     if seconds is None:
         return [name, "skipped", "", ""]
-    return [name, _percent(candidate["accuracy"]), _percent(candidate["weight"]), f"{seconds:.1f}"]
+    return [name, _percent(candidate[metric]), _percent(candidate["weight"]), f"{seconds:.1f}"]
 
 
 def _candidate_lines(summary: Facts) -> list[str]:

@@ -27,7 +27,7 @@ class Columns(NamedTuple):
     """Which optional columns the output has."""
 
     probabilities: bool = False
-    threshold: float | None = None  # of conformity, for the plausible labels
+    thresholds: np.ndarray | None = None  # from which each class is plausible
 
 
 class Target(ABC):
@@ -103,13 +103,37 @@ class Target(ABC):
         """Which labels these scores, or probabilities, predict."""
 
     @abstractmethod
+    def confidence(self, probabilities: np.ndarray) -> np.ndarray:
+        """The chance that each prediction is right."""
+
+    @abstractmethod
+    def merit_name(self, values: np.ndarray) -> str:
+        """The key, among the `metrics`, of the figure by which models compare on such labels."""
+
+    @abstractmethod
+    def merit(self, scores: np.ndarray, values: np.ndarray) -> float:
+        """That figure, from scores or probabilities. It is at most 1, and higher is better."""
+
+    @abstractmethod
+    def beats(self, scores: np.ndarray, others: np.ndarray, values: np.ndarray) -> bool:
+        """Whether these scores have more merit than the others, beyond chance (one-sided, 5%)."""
+
+    @abstractmethod
     def metrics(
-        self, probabilities: np.ndarray, values: np.ndarray, weights: np.ndarray | None = None
+        self,
+        probabilities: np.ndarray,
+        values: np.ndarray,
+        weights: np.ndarray | None = None,
+        predicted_count: int = 0,
     ) -> dict[str, Any]:
-        """The figures for a summary."""
+        """The figures for a summary: of these labels, or of so many nodes that they stand for."""
+
+    @abstractmethod
+    def decided(self, probabilities: np.ndarray, given: Given) -> np.ndarray:
+        """The value of every node in the output. A given label stands as it is."""
 
     @abstractmethod
     def output_columns(
         self, probabilities: np.ndarray, given: Given, wanted: Columns
     ) -> dict[str, np.ndarray]:
-        """The columns that follow `id`, for all nodes. A given label stands as it is."""
+        """The columns that follow `id`, for all nodes. One with empty cells is a masked array."""

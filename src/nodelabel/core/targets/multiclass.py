@@ -1,5 +1,6 @@
 """One class for each node."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,40 +8,47 @@ import numpy as np
 
 from nodelabel.core.calibration import fit_inverse_temperature
 from nodelabel.core.coverage import plausible
-from nodelabel.core.metrics import calibration_error, effective_size, wilson_interval
+from nodelabel.core.metrics import Z_90, calibration_error, effective_size, wilson_interval
 from nodelabel.core.targets.base import Arithmetic, Columns, Given, Target
 from nodelabel.errors import InputError
 
 MOST_CLASSES = 10_000  # every node gets a score for each
 _CONFIDENCE_DECIMALS = 4  # it is there to be read
-_PROBABILITY_DECIMALS = 6  # about all that 32-bit arithmetic holds
+PROBABILITY_DECIMALS = 6  # about all that 32-bit arithmetic holds
+
+
+def classes_in(labels: np.ndarray) -> np.ndarray:
+    """The sorted classes of a user's known labels."""
+    if labels.dtype.kind in "fc":
+        whole = np.isfinite(labels) & (labels == labels.real.round())
+        if not whole.all():
+            raise InputError("Unknown label type: y holds continuous values, and not classes.")
+    try:
+        classes = np.unique(labels)
+    except TypeError as error:
+        raise InputError(f"Unknown label type: y mixes types ({error}).") from error
+    if len(classes) < 2:
+        found = "only one class" if len(classes) else "no labels"
+        raise InputError(
+            f"y holds {found}; two classes are needed. (-1, None and NaN mean unknown.)"
+        )
+    if len(classes) > MOST_CLASSES:
+        raise InputError(f"y holds {len(classes):,} classes; the limit is {MOST_CLASSES:,}.")
+    return classes
 
 
 class Multiclass(Target):
-    """A value is a position in `classes`. The link is a softmax, and the loss its cross-entropy."""
+    """A value is a position in `classes`. The link is a softmax, and the loss its cross-entropy.
 
-    def __init__(self, classes: np.ndarray | Sequence[str]) -> None:
+    A model that weighs all classes equally predicts as if they were equally common. Given their
+    true `shares`, its labels stand, and their confidence and probabilities are put right.
+    """
+
+    def __init__(
+        self, classes: np.ndarray | Sequence[str], shares: np.ndarray | None = None
+    ) -> None:
+        self.shares = shares
         self.classes = classes if isinstance(classes, np.ndarray) else np.array(classes, object)
-
-    @classmethod
-    def of(cls, labels: np.ndarray) -> "Multiclass":
-        """With the sorted classes of a user's known labels."""
-        if labels.dtype.kind in "fc":
-            whole = np.isfinite(labels) & (labels == labels.real.round())
-            if not whole.all():
-                raise InputError("Unknown label type: y holds continuous values, and not classes.")
-        try:
-            classes = np.unique(labels)
-        except TypeError as error:
-            raise InputError(f"Unknown label type: y mixes types ({error}).") from error
-        if len(classes) < 2:
-            found = "only one class" if len(classes) else "no labels"
-            raise InputError(
-                f"y holds {found}; two classes are needed. (-1, None and NaN mean unknown.)"
-            )
-        if len(classes) > MOST_CLASSES:
-            raise InputError(f"y holds {len(classes):,} classes; the limit is {MOST_CLASSES:,}.")
-        return cls(classes)
 
     @property
     def width(self) -> int:
@@ -59,7 +67,7 @@ class Multiclass(Target):
         return values
 
     def decode(self, probabilities: np.ndarray) -> np.ndarray:
-        return self.classes[probabilities.argmax(1)]
+        return self.classes[self.predicted(probabilities)]
 
     def matrix(self, values: np.ndarray, columns: np.ndarray | None = None) -> np.ndarray:
         if columns is not None:
@@ -100,16 +108,45 @@ class Multiclass(Target):
         return conformity
 
     def is_right(self, scores: np.ndarray, values: np.ndarray) -> np.ndarray:
-        return np.asarray(scores.argmax(1) == values)
+        return np.asarray(self.predicted(scores) == values)
+
+    def predicted(self, probabilities: np.ndarray) -> np.ndarray:
+        return np.asarray(probabilities.argmax(1))
+
+    def posterior(self, probabilities: np.ndarray) -> np.ndarray:
+        """Each class's chance of being the true one."""
+        if self.shares is None:
+            return probabilities
+        joint = probabilities * self.shares.astype(probabilities.dtype)
+        return np.asarray(joint / joint.sum(1, keepdims=True))
+
+    def confidence(self, probabilities: np.ndarray) -> np.ndarray:
+        return _of_own_class(self.posterior(probabilities), self.predicted(probabilities))
+
+    def merit_name(self, values: np.ndarray) -> str:
+        return "accuracy"
+
+    def merit(self, scores: np.ndarray, values: np.ndarray) -> float:
+        return float(self.is_right(scores, values).mean())
+
+    def beats(self, scores: np.ndarray, others: np.ndarray, values: np.ndarray) -> bool:
+        """By McNemar's test."""
+        right, others_right = self.is_right(scores, values), self.is_right(others, values)
+        gained, lost = int((right & ~others_right).sum()), int((others_right & ~right).sum())
+        return gained - lost > Z_90 * math.sqrt(gained + lost)
 
     def metrics(
-        self, probabilities: np.ndarray, values: np.ndarray, weights: np.ndarray | None = None
+        self,
+        probabilities: np.ndarray,
+        values: np.ndarray,
+        weights: np.ndarray | None = None,
+        predicted_count: int = 0,
     ) -> dict[str, Any]:
         """As shares. `classes` has the figures of each class, in their order."""
         weights = np.ones(len(values)) if weights is None else weights
         right = self.is_right(probabilities, values)
         members = np.bincount(values, weights, self.width)
-        guesses = np.bincount(probabilities.argmax(1), weights, self.width)
+        guesses = np.bincount(self.predicted(probabilities), weights, self.width)
         hits = np.bincount(values, weights * right, self.width)
         squares = np.bincount(values, weights**2, self.width)
         accuracy = float(np.average(right, weights=weights))
@@ -119,41 +156,49 @@ class Multiclass(Target):
             "interval": wilson_interval(accuracy, effective_size(weights)),
             "macro_f1": float((2 * hits[present] / (members + guesses)[present]).mean()),
             "commonest_class": float(members.max() / members.sum()),
-            "calibration_error": calibration_error(probabilities.max(1), right, weights),
+            "calibration_error": calibration_error(self.confidence(probabilities), right, weights),
             "classes": [
                 _class_metrics(*sums) for sums in np.c_[members, guesses, hits, squares].tolist()
             ],
         }
 
+    def decided(self, probabilities: np.ndarray, given: Given) -> np.ndarray:
+        values = self.predicted(probabilities)
+        values[given.rows] = given.values
+        return values
+
     def output_columns(
         self, probabilities: np.ndarray, given: Given, wanted: Columns
     ) -> dict[str, np.ndarray]:
-        values = probabilities.argmax(1)
-        confidence = _of_own_class(probabilities, values).astype(np.float64)
+        values, posterior = self.decided(probabilities, given), self.posterior(probabilities)
         known = np.zeros(len(probabilities), bool)
-        values[given.rows] = given.values
-        confidence[given.rows] = 1
         known[given.rows] = True
+        confidence = _of_own_class(posterior, np.where(known, 0, values)).astype(np.float64)
+        confidence[known] = 1
         labels = np.array(given.names, object)[values]
         columns = {
             "label": labels,
             "confidence": confidence.round(_CONFIDENCE_DECIMALS),
             "known": known,
         }
-        if wanted.threshold is not None:
-            listed = self._plausible(probabilities, wanted.threshold)
+        if wanted.thresholds is not None:
+            listed = self._plausible(probabilities, wanted.thresholds, np.where(known, 0, values))
             columns["plausible"] = np.where(known, labels, listed)
         if wanted.probabilities:
             for value in np.argsort(self.classes):
-                column = np.where(known, values == value, probabilities[:, value])
-                column = column.astype(np.float64).round(_PROBABILITY_DECIMALS)
+                column = np.where(known, values == value, posterior[:, value])
+                column = column.astype(np.float64).round(PROBABILITY_DECIMALS)
                 columns[f"p_{self.classes[value]}"] = column
         return columns
 
-    def _plausible(self, probabilities: np.ndarray, threshold: float) -> np.ndarray:
-        """Each node's plausible labels as text, the likeliest first."""
-        rows, values = np.nonzero(plausible(probabilities, threshold))
-        values = values[np.lexsort((-probabilities[rows, values], rows))]
+    def _plausible(
+        self, probabilities: np.ndarray, thresholds: np.ndarray, predicted: np.ndarray
+    ) -> np.ndarray:
+        """Each node's plausible labels as text: the predicted one, and then the likeliest first."""
+        mask = plausible(probabilities, thresholds)
+        mask[np.arange(len(mask)), predicted] = True
+        rows, values = np.nonzero(mask)
+        values = values[np.lexsort((-probabilities[rows, values], values != predicted[rows], rows))]
         firsts = np.diff(rows, prepend=-1) > 0
         pieces = np.where(firsts, self.classes[values], (" | " + self.classes)[values])
         return np.asarray(np.add.reduceat(pieces, np.flatnonzero(firsts)))

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from nodelabel.core.assurance import Assurance
 from nodelabel.core.labels import Labels
 from nodelabel.core.node_data import NodeData
 from nodelabel.core.place import ALL, Index
@@ -71,8 +72,8 @@ class PathModel(Model):
     def view(self, nodes: NodeData) -> NodeData:
         return nodes
 
-    def restore(self, state: dict[str, Any], conformity: np.ndarray | None = None) -> None:
-        super().restore(state, conformity)
+    def restore(self, state: dict[str, Any], assurance: Assurance | None = None) -> None:
+        super().restore(state, assurance)
         self.blocks_ = list(map(Block.restore, self.blocks_))
 
     def _train(self, engine: Engine, nodes: NodeData, labels: Labels, request: Request) -> Fit:

@@ -41,7 +41,8 @@ class _Entrant(NamedTuple):
     """How one method did."""
 
     track: Track
-    right: np.ndarray  # which of the scored labels it predicted
+    probabilities: np.ndarray  # of the scored labels
+    accuracy: float
     device: str
 
 
@@ -106,7 +107,7 @@ def compare(
         entrants[method] = _enter(recipe, task, placement, pool, frames, show_progress)
         clock.lap(method)
 
-    best = max(entrants, key=lambda method: entrants[method].right.mean())
+    best = max(entrants, key=lambda method: entrants[method].accuracy)
     trained = _refit(recipes[best], task)
     scene = _scene(entrants, best, trained, task, pool)
     clock.lap("map")
@@ -168,8 +169,9 @@ def _enter(
         device = create_engine(model.engine, nodes.place).device
         fit = model.fit_nodes(nodes, labels, recorder.watch(bar, frames=True, scored=scored))
         scores = nodes.place.collect(fit.scores)[scored.nodes]
-    right = scored.target.is_right(model.probabilities(scores, scored.target), scored.values)
-    return _Entrant(recorder.track(fit), right, device)
+    probabilities = model.probabilities(scores, scored.target)
+    accuracy = float(scored.target.is_right(probabilities, scored.values).mean())
+    return _Entrant(recorder.track(fit), probabilities, accuracy, device)
 
 
 def _refit(recipe: Recipe, task: Task) -> Trained:
@@ -197,22 +199,23 @@ def _scene(
 def _summary(
     entrants: dict[str, _Entrant], best: str, trained: Trained, task: Task, clock: Stopwatch
 ) -> Summary:
-    summary = summarise(
-        best, trained.model, task.columns, task.data, trained.probabilities, task.notes, clock
-    )
+    values = trained.probabilities.argmax(1)
+    summary = summarise(best, trained.model, task.columns, task.data, values, task.notes, clock)
     summary["candidates"] = [
         {
             "name": METHODS[method].title,
-            "accuracy": float(entrant.right.mean()),
+            "accuracy": entrant.accuracy,
             "weight": None,
             "seconds": clock.seconds[method],
         }
         for method, entrant in entrants.items()
     ]
     summary["nodes_scored"] = task.scored.size
-    others = [entrant.right for method, entrant in entrants.items() if method != _BASELINE]
+    others = [entrant for method, entrant in entrants.items() if method != _BASELINE]
     if _BASELINE in entrants and others:
-        summary["graph_effect"] = graph_effect(max(others, key=np.mean), entrants[_BASELINE].right)
+        leader = max(others, key=lambda entrant: entrant.accuracy)
+        without = entrants[_BASELINE].probabilities
+        summary["graph_effect"] = graph_effect(leader.probabilities, without, task.scored)
     return summary
 
 
