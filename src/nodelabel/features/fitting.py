@@ -59,6 +59,8 @@ def fit_features(
         leaks = find_link_leaks(data, encoded, groups, peers, space.notes)
         others |= linked.leave_out(space, data, leaks.kept, leaks.cuts)
         doubts += leaks.doubts
+        linked = linked if linked.is_needed(data) else None
+    if linked:
         nodes = linked.join(space, data, {data.name: blocks, **others})
     else:
         nodes = encoder.join(space, data, blocks)

@@ -1,4 +1,4 @@
-"""Finds the tables, links and columns that give the label away through a link.
+"""Finds the tables, links, columns and rows that give the label away through a link.
 
 Whatever a node reaches is made a column of its own, and goes through the checks that those do.
 """
@@ -12,22 +12,21 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from nodelabel.core.hetero.records import NO_ROW, Reference
+from nodelabel.core.hetero.records import Reference
 from nodelabel.features.cuts import Cuts
 from nodelabel.features.encoder import Blocks, Encoder
 from nodelabel.features.label_means import made_from_labels
-from nodelabel.features.numeric import NumericEncoding
 from nodelabel.features.peers import Peers
+from nodelabel.features.probes import Probes, as_encoded, is_copied_to_rows, means, one_hot, product
+from nodelabel.features.row_marks import Band, bands_of, find_marked
 from nodelabel.features.screening import Groups, Kept, confined, misleading
-from nodelabel.features.terms import TermEncoding
 from nodelabel.tables.columns import Column
 from nodelabel.tables.reader import Input
-from nodelabel.tables.table import shortlist
+from nodelabel.tables.rows import WEIGHT, TableRows
 
 _MOST_OTHERS = 10_000  # unlabelled nodes that are looked at
 _FARTHEST = 4  # tables from the label's, as far as any path of columns goes
-_MOST_ENTRIES = 5_000_000  # of a product of sparse matrices; a hub would fill it
-_FEW_ROWS = 0.5  # of a node's; if more have a leaking value, it replaced another, and they stay
+_ONLY_LABELLED = "as found only on labelled nodes, like a column made from the label"
 
 
 class Leaks(NamedTuple):
@@ -37,10 +36,16 @@ class Leaks(NamedTuple):
 
 
 class _Reached(NamedTuple):
-    table: str
+    table: TableRows
     rows: sp.csr_array  # the label's nodes × the table's rows, for the nodes that are looked at
     first: str  # the table by which the way to it began
+    link: Reference | None  # its own link by which it was entered, if any
     distance: int
+
+    def without(self, cut: np.ndarray) -> "_Reached":
+        rows = sp.csr_array(self.rows * ~cut)
+        rows.eliminate_zeros()
+        return self._replace(rows=rows)
 
 
 def find_link_leaks(
@@ -51,7 +56,10 @@ def find_link_leaks(
     notes: list[str],
 ) -> Leaks:
     """`encoded` has each of the other tables by name."""
-    return _Search(data, encoded, groups, peers, notes).run()
+    search = _Search(data, encoded, groups, peers)
+    search.run()
+    notes += dict.fromkeys(search.notes)  # a table with two links is reached twice
+    return search.leaks
 
 
 class _Search:
@@ -63,170 +71,175 @@ class _Search:
         encoded: Mapping[str, tuple[Encoder, Blocks]],
         groups: Groups,
         peers: Peers,
-        notes: list[str],
     ) -> None:
-        self.data, self.encoded, self.peers, self.notes = data, encoded, peers, notes
-        self.labels = groups.labels
+        self.data, self.encoded, self.peers, self.labels = data, encoded, peers, groups.labels
         self.groups = Groups(groups.sample, groups.sample, groups.others[:_MOST_OTHERS])
-        self.tables = {rows.name: rows for rows in data.others}
-        self.links = {data.name: data.references} | {t.name: t.references for t in data.others}
-        self.leaks = Leaks({}, {name: Cuts() for name in self.links}, [])
-        self.crossed: set[tuple[str, str]] = set()
+        self.tables = {table.name: table for table in data.tables}
+        self.leaks = Leaks(
+            {name: {} for name in encoded}, {name: Cuts() for name in self.tables}, []
+        )
+        self.notes: list[str] = []
+        self._crossed: set[tuple[str, str]] = set()
 
-    def run(self) -> Leaks:
-        looked_at = np.zeros(self.data.size, np.float32)
-        looked_at[self.labels.nodes] = looked_at[self.groups.others] = 1
-        start = sp.csr_array(sp.diags_array(looked_at))
-        start.eliminate_zeros()
-        waiting = deque([_Reached(self.data.name, start, first="", distance=0)])
+    def run(self) -> None:
+        nodes = np.r_[self.labels.nodes, self.groups.others]
+        start = sp.csr_array(
+            (np.ones(len(nodes), np.float32), (nodes, nodes)), (self.data.size,) * 2
+        )
+        waiting = deque([_Reached(self.tables[self.data.name], start, "", None, distance=0)])
         while waiting:
             here = waiting.popleft()
             if here.distance:
-                self._check_columns(here)
+                here = self._check_columns(here)
             if here.distance < _FARTHEST:
                 waiting += [*self._outwards(here), *self._inwards(here)]
-        return self.leaks
+
+    def _crosses(self, table: TableRows, link: Reference) -> bool:
+        is_new = (table.name, link.name) not in self._crossed
+        self._crossed.add((table.name, link.name))
+        return is_new
 
     def _outwards(self, here: _Reached) -> Iterator[_Reached]:
         """To the nodes that these rows link to, whose ids are as the values of a category."""
-        for link in self.links[here.table]:
+        for link in here.table.references:
             if link.kind == self.data.name or not self._crosses(here.table, link):
                 continue
-            there = self.tables[link.kind]
-            rows = sp.csr_array(here.rows @ _matrix(link, there.size))
-            first, name = here.first or link.kind, f"{here.table}.{link.name}"
-            kept = self._check({}, {name: rows}, first).get(name, np.ones(1, bool))
-            if kept.any() and not kept.all():
-                self.leaks.cuts[link.kind].ids += there.ids[~kept].tolist()
-                rows = sp.csr_array(rows * kept)
-                if self._check({name: rows.sum(1) > 0}, {}, first):  # the gaps would tell as much
-                    kept = np.zeros_like(kept)
-            if not kept.any():
-                self.leaks.cuts[here.table].links.append(link.name)
-                continue
-            yield _Reached(link.kind, rows, first, here.distance + 1)
+            table, name = self.tables[link.kind], f"{here.table.name}.{link.name}"
+            marks = one_hot(link.rows, table.size)
+            rows = sp.csr_array(here.rows @ marks)
+            there = _Reached(table, rows, here.first or table.name, None, here.distance + 1)
+            leaks = bool(self._confined({name: rows.sum(1) > 0}))
+            if not leaks and (marked := find_marked(here.rows, marks, self.groups)):
+                leaks = not (marked.were_added and here.distance)
+                self._note(name, whole=leaks)
+                if not leaks:
+                    self.leaks.cuts[table.name].ids += table.ids[marked.marks].tolist()
+                    there = there.without(marked.marks)
+            if leaks or self._misleading({name: there.rows}, there.first):
+                self.leaks.cuts[here.table.name].links.append(link.name)
+            else:
+                yield there
 
     def _inwards(self, here: _Reached) -> Iterator[_Reached]:
-        """To the rows that link to these nodes, whose number is a column."""
-        for table in self.tables.values():
+        """To the rows that link to these nodes. To have any is as a column of yes and no."""
+        for table in self.data.others:
             for link in table.references:
-                if link.kind != here.table or not self._crosses(table.name, link):
+                if link.kind != here.table.name or not self._crosses(table, link):
                     continue
-                rows = _product(here.rows, sp.csr_array(_matrix(link, here.rows.shape[1]).T))
+                rows = product(here.rows, sp.csr_array(one_hot(link.rows, here.table.size).T))
                 if rows is None:
                     continue
-                first, name = here.first or table.name, f"{table.name}.{link.name}"
-                if self._check({name: np.diff(rows.indptr)}, {}, first):
+                probes = {f"{table.name}.{link.name}": np.diff(rows.indptr) > 0}
+                first = here.first or table.name
+                if self._confined(probes) or self._misleading(probes, first):
                     self.leaks.cuts[table.name].links.append(link.name)
                 else:
-                    yield _Reached(table.name, rows, first, here.distance + 1)
+                    yield _Reached(table, rows, first, link, here.distance + 1)
 
-    def _crosses(self, table: str, link: Reference) -> bool:
-        is_new = (table, link.name) not in self.crossed
-        self.crossed.add((table, link.name))
-        return is_new
+    def _check_columns(self, here: _Reached) -> _Reached:
+        """Returns the rows that are left."""
+        table, (encoder, blocks) = here.table, self.encoded[here.table.name]
+        scalars = [encoding.name for encoding in encoder.numeric if encoding.width == 1]
+        kept = self.leaks.kept[table.name]
+        for name in scalars:
+            if name not in kept:
+                here = self._check_numbers(here, name)
+        for encoding, matrix in encoder.terms_by_column(blocks):
+            if encoding.name not in kept:
+                is_category = encoding.role == "category"
+                here = self._check_terms(here, encoding.name, matrix, encoding.words * is_category)
+        for name, (words, codes, *_) in table.types.items():
+            if marked := find_marked(here.rows, one_hot(codes, len(words)), self.groups):
+                here = self._cut_words(here, name, list(compress(words, marked.marks)), marked.rows)
+        self.leaks.cuts[table.name].weights = WEIGHT in kept
+        return here
 
-    def _check_columns(self, here: _Reached) -> None:
-        table, (encoder, blocks) = self.tables[here.table], self.encoded[here.table]
-        known = self.leaks.kept.setdefault(table.name, {})
-        scalars = {
-            column.name: np.pad(
-                column.scalars, (0, table.size - table.listed), constant_values=np.nan
-            )
-            for column in table.columns
-            if column.name in encoder.roles and column.is_scalar
-        }
-        if table.kind is not None and scalars:
-            counted = made_from_labels(here.rows[self.labels.nodes], self.labels, scalars)
-            known |= dict.fromkeys(counted, np.zeros(1, bool))
-            if counted:
-                names = shortlist(f"{table.name}.{name}" for name in counted)
-                self.notes.append(f"Left out as counted from the known labels: {names}.")
-        numbers = {name: _means(here.rows, values) for name, values in scalars.items()}
-        own_terms = {encoding.name: matrix for encoding, matrix in encoder.terms_by_column(blocks)}
-        terms = {}
-        for name, matrix in own_terms.items():
-            if (product := _product(here.rows, matrix)) is not None:
-                terms[name] = product
+    def _check_numbers(self, here: _Reached, column: str) -> _Reached:
+        table, values = here.table, here.table.scalars(column)
+        name = f"{table.name}.{column}"
+        members = here.rows[self.labels.nodes] if table.kind is not None else None
+        if members is not None and made_from_labels(members, self.labels, values):
+            self.notes.append(f"Left out as counted from the known labels: {name!r}.")
+            return self._drop(here, column, 1)
+        if self._confined({name: means(here.rows, values)}):
+            return self._drop(here, column, 1)
+        bands = bands_of(values, here.rows, self.groups)
+        reached = np.unique(here.rows.indices)
+        places, marks = np.nonzero(np.transpose([band.holds(values[reached]) for band in bands]))
+        entries = np.ones(len(marks), np.float32), (reached[places], marks)
+        if marked := find_marked(
+            here.rows, sp.csr_array(entries, (table.size, len(bands))), self.groups
+        ):
+            self._note(name, whole=not marked.were_added)
+            if not marked.were_added:
+                return self._drop(here, column, 1)
+            self._cut_numbers(here, column, list(compress(bands, marked.marks)), marked.rows)
+            here = here.without(marked.rows)
+        is_copied = is_copied_to_rows(here.rows, values)
+        if is_copied and self._misleading({name: means(here.rows, values)}, here.first):
+            return self._drop(here, column, 1)
+        return here
 
-        def qualified(columns: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-            return {f"{table.name}.{name}": columns[name] for name in columns if name not in known}
-
-        for full_name, kept in self._check(
-            qualified(numbers), qualified(terms), here.first
-        ).items():
-            name = full_name.removeprefix(f"{table.name}.")
-            if kept.any() and encoder.roles[name] == "category":
-                if _are_few_of_their_rows(here.rows, own_terms[name][:, ~kept]):
-                    (words,) = (one.words for one in encoder.terms if one.name == name)
-                    self.leaks.cuts[table.name].words[name] = list(compress(words, ~kept))
-                    continue
-                kept = np.zeros_like(kept)  # the shares of its other values would tell as much
-            known[name] = kept
-
-    def _check(
-        self, numbers: Mapping[str, np.ndarray], terms: Mapping[str, sp.csr_array], first: str
-    ) -> Kept:
-        """Of columns with a row for each of the label's nodes."""
-        found = confined(*_as_encoded(numbers, terms), self.groups, self.notes)
-        numbers = {name: values for name, values in numbers.items() if name not in found}
-        terms = {name: matrix for name, matrix in terms.items() if name not in found}
-        if not (numbers or terms):
-            return found
-        columns = [Column(name, "number") for name in (*numbers, *terms)]
-        data = replace(self.peers.apart_from(first), columns=columns)
-        refuted, doubts = misleading(*_as_encoded(numbers, terms), data, self.groups, self.notes)
-        self.leaks.doubts.extend(doubts)
-        return found | refuted
-
-
-def _as_encoded(
-    numbers: Mapping[str, np.ndarray], terms: Mapping[str, sp.csr_array]
-) -> tuple[Encoder, Blocks]:
-    """In the form that the checks take."""
-    numeric = [
-        NumericEncoding(name, "number", 1, np.arange(1), np.zeros(1), 0.0) for name in numbers
-    ]
-    encodings = [
-        TermEncoding(
-            name,
-            role="category" if np.diff(matrix.indptr).max() <= 1 else "tags",
-            words=[""] * matrix.shape[1],
-            idf=np.empty(0),
+    def _check_terms(
+        self, here: _Reached, column: str, terms: sp.csr_array, values: list[str]
+    ) -> _Reached:
+        """Only a category has `values`. It loses rows or goes whole, while a text loses words."""
+        name, width = f"{here.table.name}.{column}", terms.shape[1]
+        if (by_node := product(here.rows, terms)) is None:
+            return here
+        if not values:
+            if kept := self._confined({name: by_node}):
+                self.leaks.kept[here.table.name][column] = kept[name]
+                return here
+        elif self._confined({name: by_node.sum(1) > 0}):
+            return self._drop(here, column, width)
+        else:
+            blank = sp.csr_array(np.diff(terms.indptr)[:, None] == 0, dtype=np.float32)
+            if marked := find_marked(here.rows, sp.hstack([terms, blank], "csr"), self.groups):
+                if not marked.were_added or marked.marks[-1]:
+                    self._note(name, whole=True)
+                    return self._drop(here, column, width)
+                here = self._cut_words(
+                    here, column, list(compress(values, marked.marks)), marked.rows
+                )
+                by_node = sp.csr_array(here.rows @ terms)
+        return (
+            self._drop(here, column, width)
+            if self._misleading({name: by_node}, here.first)
+            else here
         )
-        for name, matrix in terms.items()
-    ]
-    columns = [sp.csc_array(values.astype(float)[:, None]) for values in numbers.values()]
-    blocks = Blocks(
-        numbers=sp.hstack(columns, "csr") if numbers else None,
-        terms=sp.hstack(list(terms.values()), "csr") if terms else None,
-        notes=[],
-    )
-    return Encoder(numeric, encodings), blocks
 
+    def _drop(self, here: _Reached, column: str, width: int) -> _Reached:
+        self.leaks.kept[here.table.name][column] = np.zeros(width, bool)
+        return here
 
-def _matrix(link: Reference, size: int) -> sp.csr_array:
-    """A table's rows × the nodes of the link's kind."""
-    filled = link.rows != NO_ROW
-    bounds = np.r_[0, np.cumsum(filled)]
-    entries = np.ones(bounds[-1], np.float32), link.rows[filled], bounds
-    return sp.csr_array(entries, (len(filled), size))
+    def _cut_words(
+        self, here: _Reached, column: str, words: list[str], rows: np.ndarray
+    ) -> _Reached:
+        self.leaks.cuts[here.table.name].words.setdefault(column, []).extend(words)
+        self._note(f"{here.table.name}.{column}", whole=False)
+        return here.without(rows)
 
+    def _cut_numbers(
+        self, here: _Reached, column: str, bands: list[Band], rows: np.ndarray
+    ) -> None:
+        table, link, cuts = here.table, here.link, self.leaks.cuts[here.table.name]
+        if table.kind is not None or link is None:
+            cuts.ids += table.ids[rows].tolist()
+            return
+        owners = self.tables[link.kind].ids[np.unique(link.rows[rows])].tolist()
+        cuts.numbers.append({"column": column, "bands": bands, "link": link.name, "ids": owners})
 
-def _product(left: sp.csr_array, right: sp.csr_array) -> sp.csr_array | None:
-    """None where it would be too large, which it is only if very many nodes share these rows."""
-    entries = np.diff(right.indptr)[left.indices].sum()
-    return sp.csr_array(left @ right) if entries <= max(_MOST_ENTRIES, right.nnz) else None
+    def _note(self, name: str, whole: bool) -> None:
+        what = repr(name) if whole else f"the rows with some values of {name!r}"
+        self.notes.append(f"Left out {_ONLY_LABELLED}: {what}.")
 
+    def _confined(self, probes: Probes) -> Kept:
+        return confined(*as_encoded(probes), self.groups, self.notes)
 
-def _means(rows: sp.csr_array, values: np.ndarray) -> np.ndarray:
-    """0 for a node without any value."""
-    filled = ~np.isnan(values)
-    means = rows @ np.where(filled, values, 0) / (rows @ filled.astype(float)).clip(1)
-    return np.asarray(means, np.float32)  # in which a mean of equal values is that value
-
-
-def _are_few_of_their_rows(rows: sp.csr_array, leaking: sp.csr_array) -> bool:
-    """Whether the rows with a leaking value were added to their nodes' others."""
-    counts = rows @ (np.diff(leaking.indptr) > 0).astype(float)
-    return bool(np.median(counts[counts > 0] / rows.sum(1)[counts > 0]) <= _FEW_ROWS)
+    def _misleading(self, probes: Probes, first: str) -> Kept:
+        columns = [Column(name, "number") for name in probes]
+        data = replace(self.peers.apart_from(first), columns=columns)
+        refuted, doubts = misleading(*as_encoded(probes), data, self.groups, self.notes)
+        self.leaks.doubts.extend(doubts)
+        return refuted

@@ -18,6 +18,7 @@ _COPIED_ROWS = 4096  # at a time, to stay within the processor's cache
 _TAIL_QUANTILE = 0.99  # not the maximum, as one large value makes no long tail
 _LONG_TAIL = 30  # times the median; a column whose tail reaches further is put on an asinh scale
 _MEDIAN_IN_SCALES = 10  # so the usual values lie where asinh is already a logarithm
+_FEWEST_FLAGS, _MOST_FLAGS = 2, 0.9  # cells, and their share; more are a constant with some gaps
 _SAVED_SCALE_KEY = "knee"  # what saved models call `asinh_scale`
 
 
@@ -61,6 +62,8 @@ class NumericEncoding:
                 notation=notation_of(column, values.data),
             )
         kept = np.flatnonzero(np.fmin.reduce(values) < np.fmax.reduce(values))
+        if not len(kept) and (flag := _only_value(values)) is not None:
+            return encoding(kept=np.arange(1), fill=np.array([float(not flag)]), asinh_scale=0.0)
         if not len(kept):
             return encoding(kept=kept, fill=np.empty(0), asinh_scale=0.0)
         sample = values[sample_rows][:, kept]
@@ -145,6 +148,13 @@ class NumericEncoding:
         if outside:
             values = values.clip(low, high).astype(values.dtype)
         return values, outside
+
+
+def _only_value(values: np.ndarray) -> float | None:
+    """That of a flag, which is either set or left empty."""
+    filled = values[~np.isnan(values)]
+    is_flag = values.shape[1] == 1 and _FEWEST_FLAGS <= len(filled) <= _MOST_FLAGS * len(values)
+    return float(filled[0]) if is_flag else None
 
 
 def _renamed(fields: dict[str, Any], old: str, new: str) -> dict[str, Any]:

@@ -1,25 +1,28 @@
 """Makes the `Records` of one table."""
 
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
 
 from nodelabel.core.column_names import plain
 from nodelabel.core.hetero.records import NO_ROW, OWN, Category, Records, Reference
 from nodelabel.core.nodes import Nodes
 from nodelabel.core.scaling import Scaler
+from nodelabel.errors import InputError
 from nodelabel.features.cuts import Cuts
 from nodelabel.features.encoder import Blocks, Encoder
 from nodelabel.features.measures import MeasureEncoding
 from nodelabel.features.notation import check_notation
+from nodelabel.features.times import cycles, durations
 from nodelabel.tables.columns import Column
-from nodelabel.tables.rows import WEIGHT, TableRows
+from nodelabel.tables.rows import TableRows
 from nodelabel.tables.workspace import Workspace
 
 _MOST_MEASURES = 64  # more columns of numbers are an embedding or words, and are reduced
 _MOST_WORDS = 32  # of a category, which are counted one by one; the rest are reduced as words are
+_MANY_ROWS, _LOST_SHARE = 200, 0.25  # among so many, so large a change is no chance
 _FEW_NODES = 128  # so few without features, such as regions, are told apart by their ids
 
 
@@ -34,10 +37,10 @@ class TableEncoder:
 
     @classmethod
     def of(cls, columns: Encoder, data: TableRows) -> "TableEncoder":
-        scalars = [encoding.name for encoding in columns.numeric if encoding.width == 1]
-        if len(scalars) > _MOST_MEASURES:
-            scalars = []
-        return cls(columns, {name: MeasureEncoding.fit(_column(data, name)) for name in scalars})
+        measures = {
+            name: MeasureEncoding.fit(own) for name, own in _measured(columns, data).items()
+        }
+        return cls(columns, measures)
 
     @property
     def is_wide(self) -> bool:
@@ -54,26 +57,55 @@ class TableEncoder:
         if data.kind is not None or self.is_wide:
             return self.columns.blocks(space, data)
         for encoding in self.columns.numeric:  # a long log's numbers are needed as measures only
-            check_notation(_column(data, encoding.name), encoding.notation)
+            check_notation(data.column(encoding.name), encoding.notation)
         return replace(self.columns, numeric=[]).blocks(space, data)
 
+    def check_filled(self, data: TableRows, blocks: Blocks, notes: list[str]) -> None:
+        """Against training: for columns that have lost their values, or have others now."""
+        if data.listed < _MANY_ROWS:
+            return
+        shares = {  # of the rows that have a value, in training and now
+            name: (self.measures[name].filled, np.mean(~np.isnan(column.scalars)))
+            for name, column in _measured(self.columns, data).items()
+        }
+        for encoding, matrix in self.columns.terms_by_column(blocks):
+            if encoding.role == "category" and encoding.size <= _MOST_WORDS:
+                shares[encoding.name] = min(encoding.terms_a_row, 1), matrix.nnz / data.listed
+        for name, (before, now) in shares.items():
+            if before - now > _LOST_SHARE:
+                finding = (
+                    f"{data.name}: {name!r} has a value that the model knows in {now:.0%} of the "
+                    f"rows, against {before:.0%} in training."
+                )
+                if not now:
+                    raise InputError(f"{finding} Mend it, or train again without it.")
+                notes.append(f"{finding} The confidence may be too high.")
+
     def records(
-        self, data: TableRows, blocks: Blocks, links: list[Reference], encoded: Nodes | None
+        self,
+        data: TableRows,
+        blocks: Blocks,
+        encoded: Nodes | None,
+        all_nodes: bool,
+        notes: list[str],
     ) -> Records:
         """A kind of node, and a table that is wide, needs its columns as `encoded` nodes too."""
-        is_kind, references = data.kind is not None, list(links)
+        is_kind, references = data.kind is not None, list(data.references)
         if is_kind:
             references.insert(0, Reference(OWN, data.name, np.arange(data.size, dtype=np.int32)))
+        categories = data.types | self._categories(blocks, data.type_column)
+        for name, seconds in _dates(self.columns, data).items() if data.references else ():
+            categories |= cycles(name, seconds)
         return Records(
             name=data.name,
             size=data.size,
             references={link.name: link for link in references},
             measures={
-                name: encoding.transform(_column(data, name), data.size)
-                for name, encoding in self.measures.items()
+                name: self.measures[name].transform(column, data.size, all_nodes, notes)
+                for name, column in _measured(self.columns, data).items()
             },
-            categories=data.types | self._categories(blocks, data.type_column),
-            numbers=self._numbers(blocks) if is_kind else None,
+            categories=categories,
+            numbers=self._numbers(data, blocks) if is_kind else None,
             nodes=encoded and self._scaled(encoded),
             is_wide=self.is_wide,
             directed=data.directed,
@@ -91,20 +123,22 @@ class TableEncoder:
                 found[encoding.name] = Category(words, codes, is_type)
         return found
 
-    def _numbers(self, blocks: Blocks) -> np.ndarray | None:
+    def _numbers(self, data: TableRows, blocks: Blocks) -> np.ndarray | None:
+        """Near 0 and in units of their usual size, so that 32 bits hold them."""
         if not self.measures or blocks.numbers is None:
             return None
         numeric = self.columns.numeric
         is_measure = [encoding.name in self.measures for encoding in numeric]
         numbers = blocks.numbers[:, np.repeat(is_measure, [encoding.size for encoding in numeric])]
-        numbers = numbers.toarray() if sp.issparse(numbers) else numbers  # type: ignore[union-attr]
-        centres = [encoding.fill[0] for encoding in numeric if encoding.name in self.measures]
-        scales = [
-            self.measures[encoding.name].scale
-            for encoding in numeric
-            if encoding.name in self.measures
+        numbers = numbers if isinstance(numbers, np.ndarray) else numbers.toarray()
+        centres = [one.fill[0] * (not one.asinh_scale) for one in compress(numeric, is_measure)]
+        between = [
+            np.nan_to_num(column.scalars) for column in durations(_dates(self.columns, data))
         ]
-        return ((numbers - centres) / scales).astype(np.float32)
+        scales = [measure.scale for measure in self.measures.values()]
+        for place, encoding in enumerate(compress(numeric, is_measure)):
+            scales[place] = 1 if encoding.asinh_scale else scales[place]
+        return (np.column_stack([numbers - centres, *between]) / scales).astype(np.float32)
 
     def _scaled(self, nodes: Nodes) -> Nodes:
         if nodes.featureless or self.columns.scales_features:
@@ -129,9 +163,15 @@ class TableEncoder:
         )
 
 
-def _column(data: TableRows, name: str) -> Column:
-    columns = {plain(column.name): column for column in data.columns}
-    columns |= {column.name: column for column in data.columns}
-    if name == WEIGHT and name not in columns:  # a later file may have none
-        return Column(WEIGHT, "number", np.ones((data.size, 1)))
-    return columns.get(name) or columns[plain(name)]
+def _dates(columns: Encoder, data: TableRows) -> dict[str, np.ndarray]:
+    names = [encoding.name for encoding in columns.numeric if encoding.role == "date"]
+    return {name: data.scalars(name) for name in names}
+
+
+def _measured(columns: Encoder, data: TableRows) -> dict[str, Column]:
+    """The columns of single numbers, unless they are too many, and the durations between dates."""
+    names = [encoding.name for encoding in columns.numeric if encoding.width == 1]
+    if len(names) > _MOST_MEASURES:
+        return {}
+    between = {column.name: column for column in durations(_dates(columns, data))}
+    return {name: data.column(name) for name in names} | between

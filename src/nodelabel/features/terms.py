@@ -141,6 +141,11 @@ class TermEncoding:
     def size(self) -> int:
         return len(self.words)
 
+    @property
+    def terms_a_row(self) -> float:
+        """In training, which the IDF remembers."""
+        return float(np.exp(1 - self.idf).sum())
+
     def keeping(self, kept: np.ndarray) -> "TermEncoding":
         return replace(self, words=list(compress(self.words, kept)), idf=self.idf[kept])
 

@@ -27,10 +27,6 @@ class Column:
     doubtful: float = 0.0  # their usual size, if that mark could as well have grouped thousands
 
     @property
-    def is_scalar(self) -> bool:
-        return self.values is not None and self.values.shape[1] == 1
-
-    @property
     def scalars(self) -> np.ndarray:
         """The values of a column that has one number in each row."""
         assert self.values is not None

@@ -98,7 +98,8 @@ def unused_note(columns: EdgeColumns, used: Sequence[int] = ()) -> list[str]:
     """A note on the columns beside the ends, the weights and those `used`, if there are any."""
     table = columns.table
     unused = [table.columns[index] for index in columns.unused if index not in used]
-    note = f"{table.name}: columns not used: {shortlist(unused, FEW_NAMES)} (see --weight)."
+    hint = "see --weight, --role and --method auto"
+    note = f"{table.name}: columns not used: {shortlist(unused, FEW_NAMES)} ({hint})."
     return [note] if unused else []
 
 

@@ -1,12 +1,11 @@
 """Reads --edges: the graph and, for a method that can use them, the edges' own columns."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import PurePath
 
 import numpy as np
 
+from nodelabel.core.column_names import plain
 from nodelabel.core.hetero.records import Category
 from nodelabel.errors import InputError
 from nodelabel.tables import adjacency, names
@@ -25,11 +24,20 @@ from nodelabel.tables.matching import stored
 from nodelabel.tables.matrix_edges import as_edge_table, sparse_as_edge_table
 from nodelabel.tables.nodes import NodeRows, roster_size
 from nodelabel.tables.options import ReadOptions
-from nodelabel.tables.rows import Roles, TableRows, feature_roles, is_nameless, load_rows
+from nodelabel.tables.relations import relation_names
+from nodelabel.tables.rows import (
+    WEIGHT,
+    Roles,
+    TableRows,
+    feature_roles,
+    is_nameless,
+    load_rows,
+    with_codes,
+)
 from nodelabel.tables.samples import Sampler
 from nodelabel.tables.several import stacked
 from nodelabel.tables.surroundings import Surroundings, ends_and_weights, keyless_rows
-from nodelabel.tables.table import Table, shortlist
+from nodelabel.tables.table import Table
 from nodelabel.tables.workspace import Workspace
 
 NODES, EDGES = "nodes", "edges"  # the names of the two tables
@@ -47,10 +55,17 @@ def read_edge_tables(
 ) -> Surroundings:
     """The files make one table of edges, whose columns are matched by name."""
     files = _find_ends(space, given, nodes, options)
-    if options.edge_type and not any(file.columns.table.find(options.edge_type) for file in files):
+    edge_type = options.edge_type
+    if edge_type and all(file.columns.table.find(edge_type) is None for file in files):
         files[0].columns.table.require(options.edge_type, "the edges' types")
-    relations = _relation_names(files, expected) if with_columns else []
-    wanted = [_describing(file.columns, options) if with_columns else [] for file in files]
+    relations = (
+        relation_names(space, [file.columns.table.name for file in files], expected)
+        if with_columns
+        else []
+    )
+    wanted = [
+        _describing(Sampler(space), file.columns, options) if with_columns else [] for file in files
+    ]
     for file, indices in zip(files, wanted, strict=True):
         space.notes += unused_note(file.columns, used=indices)
     read = load_edges(space, files, options, ordered=any(wanted))
@@ -88,19 +103,24 @@ def _of_three(table: Table, options: ReadOptions) -> EdgeColumns:
     return EdgeColumns(table, source=0, target=1, weight=2 if "weight" in table.columns else None)
 
 
-def _describing(columns: EdgeColumns, options: ReadOptions) -> list[int]:
-    """The columns that say something of an edge, unlike its number or id."""
+def _describing(sampler: Sampler, columns: EdgeColumns, options: ReadOptions) -> list[int]:
+    """The columns that say something of an edge, unlike its own number or id."""
     table = columns.table
     asked = {table.find(name) for name in (*options.roles, options.edge_type) if name}
     ignored = {table.find(name) for name in options.ignore}
+    keys = list(map(plain, table.columns))
 
-    def only_names_it(index: int) -> bool:
+    def describes(index: int) -> bool:
         name = table.columns[index]
-        is_index = index == 0 and names.names_a_counter(name)
-        return is_index or is_nameless(table, index) or names.names_an_id(name)
+        if is_nameless(table, index) or keys.count(keys[index]) > 1:
+            return False
+        if names.names_an_id(name) or (index == 0 and names.names_a_counter(name)):
+            cells = sampler.first_rows(table, [index]).filled(index)
+            return len(set(cells)) <= len(cells) / 2
+        return True
 
     unused = [index for index in columns.unused if index not in ignored]
-    return [index for index in unused if index in asked or not only_names_it(index)]
+    return [index for index in unused if index in asked or describes(index)]
 
 
 def _edge_rows(
@@ -113,6 +133,8 @@ def _edge_rows(
     references, columns = ends_and_weights(files, _ENDS, NODES)
     count, relation = len(references[0].rows), ""
     needed = expected.other_roles[EDGES] if expected else None
+    if needed and WEIGHT in needed and not columns:  # a later file may have none
+        columns = [Column(WEIGHT, "number", np.ones((count, 1)))]
     if any(wanted):
         parts = [rows.file.columns.table.only(own) for rows, own in zip(files, wanted, strict=True)]
         table = parts[0] if len(parts) == 1 else stored(space, stacked(space, parts))
@@ -120,7 +142,9 @@ def _edge_rows(
         if options.edge_type:
             asked[options.edge_type] = "category"
         roles = feature_roles(space, table, set(), replace(options, ignore=(), roles=asked), needed)
-        described, relation = _legible_columns(space, table, roles, options)
+        described, relation = _legible_columns(
+            space, table, with_codes(Sampler(space), table, roles), options
+        )
         columns += described
     elif needed:
         feature_roles(space, files[0].file.columns.table, set(), options, needed)  # which reports
@@ -148,28 +172,6 @@ def _legible_columns(
             del legible[index]
             space.notes.append(f"The edges' column {table.columns[index]!r} was left out. {error}")
     return read(legible)
-
-
-def _relation_names(files: Sequence[EdgeFile], expected: Expected | None) -> list[str]:
-    """For each file, the relation that it belongs to; or none, if they are all parts of one.
-
-    The names of parts differ in their digits alone, as edges_2023.csv and edges_2024.csv do.
-    """
-    tables = [file.columns.table for file in files]
-    found = [re.sub(r"[\W_]*\d+", "", PurePath(table.name).name.split(".")[0]) for table in tables]
-    if len({table.name for table in tables}) < len(tables):  # frames, which have no names
-        found = [str(number) for number in range(1, len(tables) + 1)]
-    if expected is None:
-        return found if len(set(found)) > 1 else []
-    trained = list(expected.layout.edge_files)
-    if not trained or set(found) <= set(trained):
-        return found if trained else []
-    if len(found) == len(trained) and set(found).isdisjoint(trained):
-        return trained
-    raise InputError(
-        f"The model was trained on the relations {shortlist(dict.fromkeys(trained))}, each from "
-        "its own --edges. Give files with those names, or as many in the same order."
-    )
 
 
 def _file_types(

@@ -12,8 +12,10 @@ from nodelabel.core.hetero.records import Category, Reference
 from nodelabel.core.matrices import Matrix
 from nodelabel.errors import InputError
 from nodelabel.tables.columns import Column, Selection, read_columns, selections
+from nodelabel.tables.names import names_an_id
 from nodelabel.tables.nodes import NodeRows, load_nodes
 from nodelabel.tables.options import ReadOptions
+from nodelabel.tables.samples import Sampler, is_whole
 from nodelabel.tables.table import Table, shortlist
 from nodelabel.tables.workspace import Workspace
 
@@ -43,6 +45,17 @@ class TableRows:
     @property
     def size(self) -> int:
         return len(self.id_hashes)
+
+    def column(self, name: str) -> Column:
+        """As an encoder calls it."""
+        columns = {plain(column.name): column for column in self.columns}
+        columns |= {column.name: column for column in self.columns}
+        return columns.get(name) or columns[plain(name)]
+
+    def scalars(self, name: str) -> np.ndarray:
+        """A column of single numbers, with NaN for the nodes that have no row."""
+        missing = self.size - self.listed
+        return np.pad(self.column(name).scalars, (0, missing), constant_values=np.nan)
 
     @property
     def graph(self) -> Graph:
@@ -121,6 +134,14 @@ def feature_roles(
             f"{table.name} has several columns called {twice!r}. Give each its own name."
         )
     return roles
+
+
+def with_codes(sampler: Sampler, table: Table, roles: Roles) -> Roles:
+    """A column such as `channel_id`, that links to no table, is a category and no number."""
+    named = [index for index in roles if not roles[index] and names_an_id(table.columns[index])]
+    sample = sampler.first_rows(table, named) if named else None
+    codes = [index for index in named if sample and all(map(is_whole, sample.filled(index)))]
+    return {**roles, **dict.fromkeys(codes, "category")}
 
 
 def is_nameless(table: Table, index: int) -> bool:

@@ -17,15 +17,21 @@ _EVIDENCE = 9  # a G statistic, which is three standard errors
 
 
 def recalibrated(
-    prediction: Prediction, model: Model, nodes: Nodes, labels: Labels, lost_edges: bool
+    prediction: Prediction,
+    model: Model,
+    nodes: Nodes,
+    labels: Labels,
+    lost_edges: bool,
+    other_tables: bool,
 ) -> Prediction:
     """With less confidence and no promise of coverage, if those of training do not hold here.
 
     That may be so without the edges that training had; and without features, as the same ids may
-    well be those of another graph.
+    well be those of another graph. And `other_tables` may have changed in many ways.
     """
     scores, assurance, notes = prediction
-    if (lost_edges or nodes.featureless) and (correction := _overconfidence(model, nodes, labels)):
+    is_suspect = lost_edges or other_tables or (nodes.featureless and nodes.hetero is None)
+    if is_suspect and (correction := _overconfidence(model, nodes, labels)):
         factor, note = correction
         return Prediction(
             scores * np.float32(factor),

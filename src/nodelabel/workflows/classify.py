@@ -202,7 +202,7 @@ def _fit(
 def _labeller(method: str, trained: Trained, prepared: Prepared, options: ReadOptions) -> Labeller:
     data, found = prepared.data, prepared.data.facts["nodes"]
     options = replace(options, id=found["id"], label=found["label"], unknown=data.labels.unknown)
-    has_edges = data.graph.has_edges or prepared.linked is not None
+    has_edges = prepared.nodes.union.graph.has_edges
     labeller = Labeller.of(
         method, trained.model, prepared.encoder, data.labels.names, options, has_edges
     )

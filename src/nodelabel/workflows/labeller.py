@@ -98,7 +98,11 @@ class Labeller(SavedModel):
 
     def _predict(self, model: Model, nodes: Nodes, labels: Labels) -> Prediction:
         lost_edges = self.needs_edges and not nodes.union.graph.has_edges
-        return recalibrated(model.predict_nodes(nodes, labels), model, nodes, labels, lost_edges)
+        changed = bool(
+            self.linked and nodes.hetero and self.linked.differs_from_training(nodes.hetero)
+        )
+        prediction = model.predict_nodes(nodes, labels)
+        return recalibrated(prediction, model, nodes, labels, lost_edges, other_tables=changed)
 
 
 def load(path: Any) -> Labeller:

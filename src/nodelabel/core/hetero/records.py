@@ -14,7 +14,6 @@ OWN = ""  # the name of the link from a node's row to the node itself
 
 NEGATIVE, POSITIVE, RECENT = "negative", "positive", "recent"
 _RECENT_AGE = 0.4  # of the median age: the latest fifth of rows that came at an even pace
-_FEW_TYPES = 8  # a category of so few values may as well be the type of an edge
 
 
 class Reference(NamedTuple):
@@ -37,6 +36,7 @@ class Category(NamedTuple):
     words: list[str]  # the commonest first
     codes: np.ndarray
     is_type: bool = False  # whether the user said that it tells kinds of edges apart
+    splits_rows: bool = True  # whether it may do so
 
 
 class Split(NamedTuple):
@@ -44,6 +44,11 @@ class Split(NamedTuple):
 
     column: str
     value: str
+
+
+def _promise(named: tuple[str, Category]) -> tuple[bool, int]:
+    _, category = named
+    return not category.is_type, len(category.words)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,15 +91,15 @@ class Records:
         return not np.array_equal(np.sort(one << 32 | other), np.sort(other << 32 | one))
 
     def splits(self) -> Iterator[Split]:
-        """The parts of its rows that may be worth a look of their own."""
-        for name, category in self.categories.items():
-            if category.is_type or len(category.words) <= _FEW_TYPES:
-                yield from (Split(name, word) for word in category.words)
+        """The parts of its rows that may be worth a look of their own, the likeliest first."""
         for name, measure in self.measures.items():
             if measure.is_time:
                 yield Split(name, RECENT)
             elif (measure.values < 0).any() and (measure.values > 0).any():
                 yield from (Split(name, NEGATIVE), Split(name, POSITIVE))
+        for name, category in sorted(self.categories.items(), key=_promise):
+            if category.splits_rows:
+                yield from (Split(name, word) for word in category.words)
 
     def within(self, split: Split | None) -> np.ndarray:
         """A mask of the rows."""

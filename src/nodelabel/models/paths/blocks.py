@@ -34,6 +34,11 @@ class Source(NamedTuple):
     def kind(self, graph: HeteroGraph) -> str:
         return graph.kind_at(self.table, self.links[0]) if self.links else self.table
 
+    def sides(self) -> list["Source"]:
+        """Those between which it is a contrast, if it is one."""
+        links = self.links if self.contrast else ()
+        return [self._replace(links=(link,), contrast=False) for link in links]
+
     def width(self, graph: HeteroGraph, directions: int) -> int:
         """`directions` is that of words, and of labels."""
         records = graph.tables[graph.kind_at(self.table, self.via) if self.via else self.table]

@@ -18,7 +18,14 @@ from nodelabel.models.paths.sources import sources_of
 
 _LONGEST_PATH, _LONGEST_LOOP = 3, 4  # steps: to columns, and back to labels
 # Each sort of block has a quota, so that many of one cannot crowd out the others.
-_QUOTAS = {"simple": 400, "plain": 120, "split": 120, "loop": 24, "split loop": 24}
+_QUOTAS = {
+    "simple": 400,
+    "plain": 120,
+    "simple split": 200,
+    "split": 100,
+    "loop": 24,
+    "split loop": 24,
+}
 
 # Rough seconds: for each row, to sum it up or to make a step of it; and for each float on a step.
 _SUMMING, _COUNTING, _LINKING, _STEPPING = 6e-8, 1e-8, 5e-8, 3e-10
@@ -75,7 +82,7 @@ def _sort_of(block: Block) -> str:
     if block.source.what == LABELS:
         return "split loop" if is_split else "loop"
     if is_split:
-        return "split"
+        return "simple split" if block.complexity <= SIMPLE else "split"
     return "simple" if block.complexity <= SIMPLE else "plain"
 
 

@@ -24,14 +24,16 @@ from nodelabel.models.paths.blocks import (
 )
 from nodelabel.models.reduction import principal_basis, reduced
 
+_HUB_ROWS = 10  # that the node of a usual row has, from which many share each node
+
 
 class Store:
-    """It also fits what blocks need beside labels: the directions of words, and means for gaps."""
+    """It also fits what blocks need beside labels: the directions of words, and some means."""
 
     def __init__(self, graph: HeteroGraph) -> None:
         self.graph = graph
         self._bases: dict[str, np.ndarray] = {}  # by table
-        self._means: dict[Block, np.ndarray] = {}
+        self._means: dict[Block, np.ndarray] = {}  # of paths, and of the summaries of hubs
         self._blocks: dict[Block, np.ndarray] = {}
         self._operators: dict[Step, Operator] = {}
         self._partners: dict[Step, np.ndarray] = {}
@@ -46,7 +48,8 @@ class Store:
     def fitted(self, blocks: list[Block]) -> dict[str, Any]:
         """All that these blocks need on another graph, as plain values and arrays."""
         tables = {source.table for _, source in blocks if source.what == WORDS}
-        parts = [Block(path[at:], source) for path, source in blocks for at in range(len(path))]
+        parts = [Block(path[at:], source) for path, source in blocks for at in range(len(path) + 1)]
+        parts += [Block((), side) for _, source in blocks for side in source.sides()]
         return {
             "bases": {table: self._bases[table] for table in sorted(tables)},
             "means": [(part, self._means[part]) for part in parts if part in self._means],
@@ -98,25 +101,42 @@ class Store:
     def _of_source(self, source: Source) -> np.ndarray:
         records = self.graph.tables[source.table]
         if source.contrast:
-            one, other = (source._replace(links=(link,), contrast=False) for link in source.links)
+            one, other = source.sides()
             return self[Block((), one)] - self[Block((), other)]
         if source.what == NUMBERS:
             assert records.numbers is not None
             return records.numbers
         owners, rows = _grouped(records, source)
         size = self.graph.tables[source.kind(self.graph)].size
-        if source.what == MEASURE:
-            return self._of_measure(records, source, owners, rows, size)
         counts = np.bincount(owners, minlength=size)
+        if source.what == MEASURE:
+            return self._levelled(
+                source, self._of_measure(records, source, owners, rows, size), counts
+            )
         if source.what == COUNT:
-            return self._of_counts(records, source, counts)
+            return self._levelled(source, self._of_counts(records, source, counts), counts)
         if source.what == CATEGORY:
-            words, codes, _ = records.categories[source.column]
+            words, codes, *_ = records.categories[source.column]
             cells = owners.astype(np.int64) * (len(words) + 1) + (codes[rows] - NO_ROW)
             sums = np.bincount(cells, minlength=size * (len(words) + 1)).reshape(size, -1)[:, 1:]
         else:
             sums = self._sums_of_words(records, source, owners, rows, size)
         return (sums / np.maximum(counts, 1)[:, None]).astype(np.float32)
+
+    def _levelled(self, source: Source, summaries: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        """Hubs of another kind get the mean that they had in training.
+
+        With twice the customers, a product has twice the orders, and yet is the same product.
+        """
+        if source.kind(self.graph) == self.graph.labelled or not counts.any():
+            return summaries
+        block, weights = Block((), source), counts / counts.sum()
+        mean = (weights @ summaries).astype(np.float32)
+        if block not in self._means and weights @ counts >= _HUB_ROWS:
+            self._means[block] = mean
+        if block in self._means:
+            summaries[counts > 0] += self._means[block] - mean
+        return summaries
 
     def _of_measure(
         self, records: Records, source: Source, owners: np.ndarray, rows: np.ndarray, size: int

@@ -18,7 +18,8 @@ from nodelabel.tables.linked.schema import LinkedTable, Schema
 from nodelabel.tables.matching import ROW_NUMBER, End, Referring, in_order, match_ids, stored
 from nodelabel.tables.nodes import NodeRows, roster_arrays, roster_of, roster_size, start_roster
 from nodelabel.tables.options import ReadOptions
-from nodelabel.tables.rows import Loaded, TableRows, feature_roles, load_rows
+from nodelabel.tables.rows import Loaded, Roles, TableRows, feature_roles, load_rows, with_codes
+from nodelabel.tables.samples import Sampler
 from nodelabel.tables.surroundings import Surroundings, ends_and_weights, keyless_rows
 from nodelabel.tables.table import Table
 from nodelabel.tables.workspace import Workspace
@@ -116,7 +117,8 @@ class _Reader:
         if type_column := self._type_column(linked):
             options = replace(options, roles={**options.roles, type_column: "category"})
         needed = self.expected.other_roles.get(linked.name, {}) if self.expected else None
-        roles = feature_roles(space, table, taken, options, needed, linked.matrix)
+        roles: Roles = feature_roles(space, table, taken, options, needed, linked.matrix)
+        roles = with_codes(Sampler(space), table, roles)
         cells = link_cells(linked)
         loaded = load_rows(space, table, linked.key, roles, options, cells, linked.matrix)
         self.loaded[linked.name] = loaded
