@@ -78,7 +78,7 @@ class Nodes(NodeData):
 
     @property
     def union(self) -> "Nodes":
-        if self.hetero is None or len(self.hetero.kinds) == 1:
+        if self.hetero is None or len(self.hetero.encoded_kinds) == 1:
             return self
         return self.shared("union", partial(_union, self.hetero, self.graph))
 

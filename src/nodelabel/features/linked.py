@@ -9,6 +9,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from nodelabel.core.graph import Graph
+from nodelabel.core.hetero.derived import with_derived
 from nodelabel.core.hetero.graph import HeteroGraph, Step
 from nodelabel.core.hetero.records import NO_ROW
 from nodelabel.core.nodes import Nodes
@@ -55,7 +56,7 @@ class LinkedEncoder:
         return was_mended or not _is_plain_graph(data, self.others)
 
     def differs_from_training(self, graph: HeteroGraph) -> bool:
-        return any(records.size != self.sizes[name] for name, records in graph.tables.items())
+        return any(graph.tables[name].size != size for name, size in self.sizes.items())
 
     @property
     def others(self) -> dict[str, TableEncoder]:
@@ -118,7 +119,7 @@ class LinkedEncoder:
                 records[rows.name] = table.records(
                     rows, own_blocks, encoded, all_nodes, space.notes
                 )
-        hetero, graph = HeteroGraph(records), data.graph
+        hetero, graph = HeteroGraph(with_derived(records)), data.graph
         if cuts := [table.cuts for table in self.tables.values() if table.cuts]:
             graph = _without_cut_edges(graph, hetero, weights=not any(own.weights for own in cuts))
         scaled = records[data.name].nodes

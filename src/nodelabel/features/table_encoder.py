@@ -93,7 +93,13 @@ class TableEncoder:
         is_kind, references = data.kind is not None, list(data.references)
         if is_kind:
             references.insert(0, Reference(OWN, data.name, np.arange(data.size, dtype=np.int32)))
-        categories = data.types | self._categories(blocks, data.type_column)
+        categories = dict(data.types)
+        for name, category in self._categories(blocks, data.type_column).items():
+            words, codes, *_ = category
+            if len(words) > _MOST_WORDS:  # its values become nodes, through which labels spread
+                references.append(Reference(name, f"{data.name}: {name}", codes, derived_from=name))
+                codes = np.where(codes < _MOST_WORDS, codes, NO_ROW)
+            categories[name] = category._replace(words=words[:_MOST_WORDS], codes=codes)
         for name, seconds in _dates(self.columns, data).items() if data.references else ():
             categories |= cycles(name, seconds)
         return Records(
@@ -116,11 +122,10 @@ class TableEncoder:
         for encoding, matrix in self.columns.terms_by_column(blocks):
             if encoding.role == "category":
                 is_type = type_column is not None and plain(type_column) == plain(encoding.name)
-                words = encoding.words[:_MOST_WORDS]
-                entries = matrix[:, : len(words)].tocoo()
+                entries = matrix.tocoo()
                 codes = np.full(entries.shape[0], NO_ROW, np.int32)
                 codes[entries.row] = entries.col
-                found[encoding.name] = Category(words, codes, is_type)
+                found[encoding.name] = Category(encoding.words, codes, is_type)
         return found
 
     def _numbers(self, data: TableRows, blocks: Blocks) -> np.ndarray | None:

@@ -35,6 +35,11 @@ class HeteroGraph:
     def kinds(self) -> list[Records]:
         return [records for records in self.tables.values() if records.is_kind]
 
+    @cached_property
+    def encoded_kinds(self) -> list[Records]:
+        """Without those that are only the values of a category. They make the `union`."""
+        return [records for records in self.kinds if records.nodes]
+
     def kind_at(self, table: str, link: str) -> str:
         return self.tables[table].references[link].kind
 
@@ -68,7 +73,10 @@ class HeteroGraph:
     @cached_property
     def _by_key(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
         """For each kind, its rows in the order of their keys, and each row's place in that."""
-        orders = {kind.name: np.argsort(kind.nodes.keys) for kind in self.kinds if kind.nodes}
+        orders = {
+            kind.name: np.argsort(kind.nodes.keys) if kind.nodes else np.arange(kind.size)
+            for kind in self.kinds
+        }
         return {
             name: (order.astype(np.int32), np.argsort(order).astype(np.int32))
             for name, order in orders.items()
@@ -79,9 +87,11 @@ class HeteroGraph:
 
         The edges `among_labelled` nodes are given, since they may have weights.
         """
-        sizes = [records.size for records in self.kinds]
+        sizes = [records.size for records in self.encoded_kinds]
         firsts = np.cumsum([0, *sizes], dtype=np.int32)
-        first_of = {kind.name: first for kind, first in zip(self.kinds, firsts, strict=False)}
+        first_of = {
+            kind.name: first for kind, first in zip(self.encoded_kinds, firsts, strict=False)
+        }
         sources, targets = [np.empty(0, np.int32)], [np.empty(0, np.int32)]
         for records in self.tables.values():
             for start, end in records.pairs():

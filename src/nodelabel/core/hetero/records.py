@@ -22,6 +22,7 @@ class Reference(NamedTuple):
     name: str
     kind: str
     rows: np.ndarray
+    derived_from: str = ""  # a category, or the link that it prolongs; such a one makes no edges
 
 
 class Measure(NamedTuple):
@@ -77,11 +78,14 @@ class Records:
     def links(self) -> list[Reference]:
         return [reference for name, reference in self.references.items() if name != OWN]
 
-    def pairs(self) -> Iterator[tuple[Reference, Reference]]:
+    def pairs(self, derived: bool = False) -> list[tuple[Reference, Reference]]:
         """The relations that its rows make: from a node to each link, or between the links."""
+        links = [link for link in self.links if derived or not link.derived_from]
         if self.is_kind:
-            return ((self.references[OWN], link) for link in self.links)
-        return combinations(self.links, 2)
+            return [(self.references[OWN], link) for link in links]
+        return [
+            (one, other) for one, other in combinations(links, 2) if other.derived_from != one.name
+        ]
 
     def has_direction(self, start: str, end: str) -> bool:
         """Of two links to one kind. Bare edges have none if each is listed both ways."""

@@ -73,7 +73,7 @@ class Routes:
         return references[step.start].kind == references[step.end].kind
 
     def _steps_of(self, records: Records) -> Iterator[Step]:
-        for start, end in records.pairs():
+        for start, end in records.pairs(derived=True):
             within_a_kind = start.kind == end.kind
             directed = not within_a_kind or records.has_direction(start.name, end.name)
             for split in (None, *self.splits[records.name]):

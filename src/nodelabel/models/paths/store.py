@@ -144,7 +144,7 @@ class Store:
         if not source.via:
             measure = records.measures[source.column]
             return summarise(owners, measure.values[rows], size, measure)
-        _, kind, nodes = records.references[source.via]
+        _, kind, nodes, _ = records.references[source.via]
         measure = self.graph.tables[kind].measures[source.column]
         values = np.append(measure.values, np.float32("nan"))  # which NO_ROW picks
         return summarise(owners, values[nodes[rows]], size, measure)
