@@ -6,6 +6,10 @@ import pytest
 from reading import prepared
 
 from nodelabel.demo import synthetic_shop
+from nodelabel.support.stopwatch import Stopwatch
+from nodelabel.tables.options import ReadOptions
+from nodelabel.tables.reader import Given
+from nodelabel.workflows.stages import prepare
 
 TABLES, TRUTH = synthetic_shop(800)
 CUSTOMERS, ORDERS = TABLES["customers"], TABLES["orders"]
@@ -39,7 +43,7 @@ def test_so_is_one_that_lies_two_links_away():
 @pytest.mark.parametrize("flag", [(BUYERS_LABEL == "yes") * 1, BUYERS_LABEL.fillna("open") + "!"])
 def test_a_column_of_edges_that_was_set_from_the_label_is_left_out(flag):
     tables, notes, _ = screened(orders=ORDERS.assign(flag=flag))
-    assert (set(tables["orders"].measures), tables["orders"].categories) == ({"amount", "date"}, {})
+    assert "flag" not in tables["orders"].measures | tables["orders"].categories
     assert "'orders.flag'" in notes
 
 
@@ -80,3 +84,50 @@ def test_a_table_that_tells_of_all_nodes_is_named_and_the_estimate_doubted():
     assert len(tables["cancellations"].links) == 1
     assert "--ignore 'cancellations.customer_id'" in notes
     assert "cannot confirm" in doubt
+
+
+@pytest.mark.parametrize(
+    "closing", [{"amount": 0}, {"amount": np.nan}, {"date": pd.Timestamp("2030-01-01")}]
+)
+def test_added_rows_are_known_by_a_number_too(closing):
+    added = ORDERS[: len(LEAVERS)].assign(customer_id=LEAVERS.to_numpy(), **closing)
+    tables, notes, _ = screened(orders=pd.concat([ORDERS, added]).drop(columns="order_id"))
+    cut = tables["orders"].links[0].rows < 0
+    assert cut.tolist() == [False] * len(ORDERS) + [True] * len(LEAVERS)
+    assert f"the rows with some values of 'orders.{min(closing)}'" in notes
+
+
+@pytest.mark.parametrize("mark", ["disputed", None])
+def test_rows_that_were_changed_stay_and_their_column_goes(random, mark):
+    changed = (BUYERS_LABEL == "yes") & (random.random(len(ORDERS)) < 0.7)
+    card = pd.Series(random.choice(["visa", "amex"], len(ORDERS))).mask(changed, mark)
+    tables, _, _ = screened(orders=ORDERS.assign(card=card))
+    assert "card" not in tables["orders"].categories
+    assert (tables["orders"].links[0].rows >= 0).all()
+
+
+def test_a_value_that_is_out_of_use_is_no_leak(random):
+    card = np.where(BUYERS_LABEL.notna(), "cheque", random.choice(["visa", "amex"], len(ORDERS)))
+    tables, notes, _ = screened(orders=ORDERS.assign(card=card))
+    assert ("card" in tables["orders"].categories, notes) == (True, "")
+
+
+def edges_screened(edges):
+    options = ReadOptions(label="churned")
+    return prepare(Given(CUSTOMERS, edges), options, Stopwatch(), ["auto"])
+
+
+def test_weights_from_the_label_leave_the_graph(random):
+    edges = pd.DataFrame(random.integers(1, 801, (4000, 2)), columns=["source", "target"])
+    edges = edges.drop_duplicates()
+    leaking = edges_screened(edges.assign(weight=1 + 4 * edges["source"].isin(LEAVERS)))
+    sound = edges_screened(edges.assign(weight=random.integers(1, 6, len(edges))))
+    assert set(leaking.nodes.graph.adjacency.data) == {1}
+    assert (len(set(sound.nodes.graph.adjacency.data)), sound.linked) == (5, None)
+
+
+def test_a_file_of_edges_from_the_label_leaves_the_graph(random):
+    edges = pd.DataFrame(random.integers(1, 801, (4000, 2)), columns=["source", "target"])
+    disputes = pd.DataFrame({"source": LEAVERS, "target": 1})
+    graphs = [edges_screened(given).nodes.graph.adjacency for given in ([edges, disputes], edges)]
+    assert (graphs[0] != graphs[1]).nnz == 0

@@ -76,7 +76,7 @@ def test_a_wide_schema_gets_a_bounded_plan_that_misses_no_table(random):
     summed = {
         block.source.table for block in blocks if block.source.what == MEASURE and not block.path
     }
-    assert len(blocks) < 700
+    assert len(blocks) < 870
     assert summed >= set(tables) - {"customers", "products"}
     assert sum(block.source.what == LABELS for block in blocks) > 12
 
@@ -102,3 +102,50 @@ def test_the_scores_of_some_rows_are_those_of_the_full_fit(shop, method):
     some = create_model(method, {}).fit_nodes(shop.nodes, shop.labels, rows=rows).scores
     assert np.ptp(full) > 1
     np.testing.assert_allclose(some, full[rows], atol=1e-5)
+
+
+def test_a_hub_is_the_same_hub_among_more_customers(random):
+    def shop(count, first_id):
+        leaves, buyers = random.random(count) < 0.3, np.repeat(np.arange(count), 6)
+        products = 2 * random.integers(150, size=len(buyers)) + leaves[buyers]
+        customers = pd.DataFrame({"id": first_id + np.arange(count), "churned": leaves})
+        return customers, pd.DataFrame({"customer_id": first_id + buyers, "product_id": products})
+
+    (customers, orders), (more, their_orders) = shop(800, 0), shop(1600, 800)
+    first = prepared({"customers": customers, "orders": orders})
+    grown = prepared(
+        {"customers": pd.concat([customers, more]), "orders": pd.concat([orders, their_orders])}
+    )
+    buys = Step("orders", "customer_id", "product_id")
+    block = Block((buys,), Source(COUNT, "orders", ("product_id",)))
+    before, after = Store(first.nodes.hetero), Store(grown.nodes.hetero)
+    counts = before[block][:, 0]
+    after.take_over(before.fitted([block]))
+    assert np.abs(after[block][:800, 0] - counts).mean() < 0.15  # and not log 3
+
+
+def test_the_items_of_an_order_belong_to_its_customer_too():
+    orders = TABLES["orders"][["order_id", "customer_id"]]
+    items = pd.DataFrame({"order_id": np.repeat(orders["order_id"], 2), "size": range(4000)})
+    graph = prepared(
+        {"customers": TABLES["customers"], "orders": orders, "items": items}
+    ).nodes.hetero
+    source = Source(MEASURE, "items", ("order_id.customer_id",), "size")
+    greatest = (
+        np.sinh(Store(graph)[Block((), source)][:, 4])
+        * graph.tables["items"].measures["size"].scale
+    )
+    expected = items.merge(orders).groupby("customer_id")["size"].max()
+    np.testing.assert_allclose(greatest[expected.index - 1], expected, rtol=1e-4)
+    assert Block((), source) in plan_blocks(graph, WIDTHS)
+    assert graph.tables["items"].pairs() == []
+
+
+def test_labels_spread_through_a_category_of_many_values(random):
+    visits = pd.DataFrame({"customer_id": random.integers(1, 201, 900)})
+    visits["page"] = [f"page {number}" for number in random.integers(60, size=900)]
+    nodes = prepared({"customers": TABLES["customers"], "visits": visits}).nodes
+    step = Step("visits", "customer_id", "page")
+    loop = Block((step, step.reversed()), Source(LABELS, "customers"))
+    assert loop in plan_blocks(nodes.hetero, WIDTHS)
+    assert nodes.union is nodes

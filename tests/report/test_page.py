@@ -116,6 +116,16 @@ def test_a_large_graph_is_sampled_and_says_so(here, visit, monkeypatch):
     expect(page.locator("#node h3").first).to_have_text(first.inner_text())
 
 
+def test_two_classes_get_a_curve_of_precision_and_recall(here, visit, random):
+    rare = random.random(600) < 0.1
+    nodes = {"id": range(600), "x": 2 * rare + random.normal(size=600)}
+    nodes["team"] = np.where(random.random(600) < 0.6, np.where(rare, "<b>", "ok"), None)
+    classify(nodes, label="team", method="mlp", recall=0.8, report="r.html")
+    page = visit("r.html")
+    expect(page.locator("header")).to_contain_text("go by the column 'rank'")
+    expect(page.locator("#ranking")).to_contain_text("recall of <b>")
+
+
 def test_a_report_with_one_label_a_class(here, visit):
     classify(
         {"id": list("abcd"), "team": ["x", None, None, "y"]},

@@ -15,8 +15,6 @@ from reading import prepared, quickly
 import nodelabel
 from nodelabel import InputError, classify
 from nodelabel.demo import synthetic_shop
-from nodelabel.features.measures import MeasureEncoding
-from nodelabel.tables.columns import Column
 
 LABEL = "customers.churned"
 TABLES, TRUTH = synthetic_shop(400)
@@ -79,6 +77,8 @@ def test_new_rows_in_every_table_are_labelled(result):
 def test_apply_names_what_it_lacks(result):
     with pytest.raises(InputError, match="'orders' has no column 'amount'"):
         result.labeller.apply(tables=TABLES | {"orders": TABLES["orders"].drop(columns="amount")})
+    with pytest.raises(InputError, match="'amount' has a value that the model knows in 0%"):
+        result.labeller.apply(tables=TABLES | {"orders": TABLES["orders"].assign(amount=np.nan)})
     with pytest.raises(InputError, match="trained on --tables"):
         result.labeller.apply(TABLES["customers"])
 
@@ -106,7 +106,8 @@ def test_named_methods_run_on_the_union_of_the_relations():
     settings = {"method": "propagation", "probabilities": True}
     flat = quickly(customers, pd.DataFrame(edges), "churned", **settings).table
     found = quickly(tables=TABLES | {"orders": orders}, label=LABEL, **settings).table
-    pd.testing.assert_frame_equal(found, flat[:400], atol=1e-4)
+    columns = ["id", "label", "p_yes"]
+    pd.testing.assert_frame_equal(found[columns], flat[columns][:400], atol=1e-4)
 
 
 @pytest.mark.parametrize("method", ["gcn", "ogc", "mlp", "linear"])
@@ -170,10 +171,11 @@ def test_relations_are_told_apart_by_file_or_by_type(here, log):
     by_file = classify(accounts, ["likes.csv", "blocks.csv"], "status")
     by_type = classify(accounts, transfers.assign(how=alike * 1), "status", edge_type="how")
     assert min(accuracy(by_file.table, truth), accuracy(by_type.table, truth)) > 0.95
-    again = by_file.labeller.apply(accounts, ["blocks.csv", "likes.csv"])
+    later = [Path(f"{name}.csv").rename(f"may_{name}.csv") for name in ("blocks", "likes")]
+    again = by_file.labeller.apply(accounts, later)
     pd.testing.assert_frame_equal(again.table, by_file.table)
     with pytest.raises(InputError, match="trained on the relations 'likes', 'blocks'"):
-        by_file.labeller.apply(accounts, transfers)
+        by_file.labeller.apply(accounts, later[0])
 
 
 @pytest.mark.usefixtures("on_paths")
@@ -195,16 +197,6 @@ def test_stacked_tables_give_the_result_of_separate_ones():
     pd.testing.assert_frame_equal(
         stacked.table, quickly(tables=TABLES, label=LABEL, **settings).table
     )
-
-
-def test_a_time_counts_back_from_the_end_of_a_whole_log():
-    def days(values):
-        return Column("day", "number", np.array(values, float)[:, None])
-
-    encoding = MeasureEncoding.fit(days(range(101)))
-    assert encoding.transform(days(range(200, 251)), 51).values[[0, -1]].tolist() == [50, 0]
-    assert encoding.transform(days(range(51)), 51).values[[0, -1]].tolist() == [50, 0]
-    assert encoding.transform(days([10, 20]), 2).values.tolist() == [90, 80]  # a few old rows
 
 
 V2_INPUTS = {

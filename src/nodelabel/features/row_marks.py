@@ -17,7 +17,7 @@ from nodelabel.trust.agreement import EXACTLY_KNOWN
 _COMMON_VALUES = 8  # of a number, which may be codes
 _PURE = 0.9  # of the labelled nodes with a mark are of one class, if it tells of the label
 _EVIDENCE = 12  # a G statistic for that share, which chance gives one mark in three thousand
-_BENEFIT_OF_DOUBT = 0.5  # standard errors by which cutting rows may be the worse choice
+_CHANCE_GAP = 3  # standard errors
 
 
 class Band(NamedTuple):
@@ -66,11 +66,20 @@ def find_marked(rows: sp.csr_array, marks: sp.csr_array, groups: Groups) -> Mark
     if not found.any():
         return None
     marked = np.diff(marks[:, found].indptr) > 0
-    all_rows, left = ours.sum(1), ours @ ~marked
-    if _gap(left, sample.size) <= _gap(all_rows, sample.size) + _BENEFIT_OF_DOUBT:
+    if _were_added(ours.sum(1), ours @ marked, sample.size):
         return Marked(found, marked, were_added=True)
     # Older nodes may have values that are out of use now, and those do no harm.
     return Marked(found, marked, False) if _tell(by_node[labels.nodes][:, found], labels) else None
+
+
+def _were_added(counts: np.ndarray, marked: np.ndarray, labelled: int) -> bool:
+    """From each node's number of rows, and of marked ones. The labelled nodes come first.
+
+    Cutting rows that were only changed would leave their nodes with fewer, which tells as much.
+    """
+    one_each = np.mean(marked[marked > 0] == 1) >= _PURE
+    allowed = _CHANCE_GAP if one_each else 0
+    return _gap(counts - marked, labelled) <= max(_gap(counts, labelled), allowed)
 
 
 def _gap(counts: np.ndarray, labelled: int) -> float:
