@@ -49,3 +49,24 @@ def test_an_edge_to_a_node_that_is_not_there(data):
     data["paper"].num_nodes = 2
     with pytest.raises(InputError, match="nodes are 0 to 1"):
         discover(data)
+
+
+def test_attributes_under_any_name(data):
+    import torch
+
+    writes = data["author", "writes", "paper"]
+    writes.rating, writes.edge_label = torch.tensor([5, 3]), torch.tensor([0, 1])
+    data["paper"].year, data["paper"].y = torch.arange(2000, 2004), torch.zeros(4)
+    data["paper"].title = ["a", "b", "c", "d"]
+    found = discover(data, "author")
+    assert list(found.rows["writes"]) == [
+        "source",
+        "target",
+        "edge_attr_0",
+        "edge_attr_1",
+        "rating",
+    ]
+    assert found.rows["writes"]["rating"] == ["5", "3"]
+    assert list(found.rows["paper"]) == ["id", "title", "year"]
+    assert "'edge_label' of the edge type 'writes'" in found.notes
+    assert "'y' of the node type 'paper'" in found.notes

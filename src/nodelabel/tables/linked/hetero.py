@@ -1,6 +1,8 @@
 """PyTorch Geometric's `HeteroData` as several tables."""
 
+import re
 from collections import Counter
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -19,7 +21,12 @@ from nodelabel.tables.workspace import Workspace
 EdgeType = tuple[str, str, str]  # the source's type, the relation and the target's type
 
 _NAME = "the HeteroData object"
-_EDGE_ATTRIBUTES = ("edge_weight", "edge_attr", "edge_time", "time")
+_EDGE_ATTRIBUTES = ("edge_attr", "edge_time", "time")  # which must have a row for each edge
+# Attributes that are read in another way, or that only number and divide the rows.
+_STRUCTURE = re.compile(
+    r"edge_index|adj|adj_t|num_nodes|.*_mask|(n|e|node|edge|input)_id|batch|ptr"
+)
+_TARGETS = re.compile(r"y|(pos_|neg_)?edge_label.*")  # what another task would predict
 _REVERSED = "rev_"  # as ToUndirected names the twins that it adds
 _MOST_COLUMNS = 16  # of an attribute; a wider one is an embedding, and becomes a column of lists
 
@@ -117,8 +124,7 @@ def _is_twin(data: Any, kind: EdgeType) -> bool:
     """Whether an edge type only reverses another, which is kept."""
 
     def rank(own: EdgeType) -> tuple[bool, int, int]:
-        attributes = sum(name in data[own] for name in _EDGE_ATTRIBUTES)
-        return own[1].startswith(_REVERSED), -attributes, data.edge_types.index(own)
+        return own[1].startswith(_REVERSED), -len(data[own]), data.edge_types.index(own)
 
     def pairs(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
         return np.sort(starts.astype(np.int64) * _size(data, kind[2]) + ends)
@@ -145,6 +151,7 @@ def _node_table(space: Workspace, data: Any, kind: str, is_labelled: bool) -> Li
             raise InputError(f"The y and masks of {name} must each hold one value for each node.")
         columns["y"] = network.node_columns["label"]
         space.notes += network.node_notes
+    columns |= _attributes(space, data[kind], network.size, name, read={"x", *columns})
     table = from_frame(space, pd.DataFrame(columns), name)
     return LinkedTable(kind, table, key=0, matrix=network.features)
 
@@ -155,18 +162,40 @@ def _edge_table(space: Workspace, data: Any, name: str, kind: EdgeType) -> Linke
     if edges.weights is not None:
         columns["edge_weight"] = edges.weights
     for attribute in _EDGE_ATTRIBUTES:
-        if attribute in columns or attribute not in data[kind]:
-            continue
-        values = np.asarray(from_tensor(data[kind][attribute]))
-        if values.shape[:1] != edges.sources.shape:
+        if attribute in data[kind] and len(data[kind][attribute]) != len(edges.sources):
             raise InputError(f"The {attribute} of the edge type {kind} needs a row for each edge.")
-        values = values.reshape(len(values), int(np.prod(values.shape[1:])))
+    shown = f"the edge type {name!r}"
+    columns |= _attributes(space, data[kind], len(edges.sources), shown, read=set(columns))
+    links = [Link(0, kind[0], "foreign key"), Link(1, kind[2], "foreign key")]
+    return LinkedTable(name, from_frame(space, pd.DataFrame(columns), shown), key=None, links=links)
+
+
+def _attributes(
+    space: Workspace, store: Any, rows: int, name: str, read: Collection[str]
+) -> dict[str, Any]:
+    """Columns for the attributes that have a row for each node or edge, beside those `read`."""
+    columns: dict[str, Any] = {}
+    left_out = []
+    for attribute in sorted(store.keys()):
+        if attribute in read or _STRUCTURE.fullmatch(attribute):
+            continue
+        values = from_tensor(store[attribute])
+        if isinstance(values, list | tuple):
+            values = pd.Series(values).to_numpy()
+        has_rows = isinstance(values, np.ndarray) and values.shape[:1] == (rows,)
+        if not has_rows or _TARGETS.fullmatch(attribute):
+            left_out.append(attribute)
+            continue
+        values = values.reshape(rows, int(np.prod(values.shape[1:])))
         if values.shape[1] == 1:
             columns[attribute] = values[:, 0]
         elif values.shape[1] <= _MOST_COLUMNS:
             columns |= {f"{attribute}_{place}": own for place, own in enumerate(values.T)}
         else:
             columns[attribute] = pd.Series(list(values), dtype=object)
-    table = from_frame(space, pd.DataFrame(columns), f"the edge type {name!r}")
-    links = [Link(0, kind[0], "foreign key"), Link(1, kind[2], "foreign key")]
-    return LinkedTable(name, table, key=None, links=links)
+    if left_out:
+        space.notes.append(
+            f"Left out {shortlist(left_out)} of {name}. Only attributes that have a dense row for "
+            "each node or edge, and are no targets, are read."
+        )
+    return columns
