@@ -95,6 +95,7 @@ create table a (k bigint primary key, y text);
 create table b (p int, q int, primary key (p, q));
 create table c (n bigint references a, p int, q int, foreign key (p, q) references b (p, q));
 insert into a values (1, 'x'), (2, 'y'), (9007199254740993, null);
+insert into b values (70, 80);
 insert into c values (1, null, null), (null, null, null), (9007199254740993, null, null);
 insert into c values (1, null, null);
 """

@@ -62,9 +62,16 @@ def require_place(name: str, sources: Mapping[str, Source], option: str) -> Plac
 
 class Choices:
     def __init__(
-        self, sources: Mapping[str, Source], dropped: Collection[str], options: ReadOptions
+        self,
+        sources: Mapping[str, Source],
+        dropped: Collection[str],
+        options: ReadOptions,
+        split: Collection[str] = (),
     ) -> None:
-        """`dropped` are the tables that --ignore names."""
+        """`dropped` are the tables that are empty or that --ignore names.
+
+        `split` are the options' links that were made of a polymorphic one, and not by the user.
+        """
         if options.label is None:
             raise InputError(
                 f"Name the labels with --label TABLE.COLUMN. The tables are {shortlist(sources)}."
@@ -72,6 +79,7 @@ class Choices:
         if _split(options.label, dropped) and not places_of(options.label, sources):
             raise InputError(f"--ignore leaves out the table that holds {options.label}.")
         self.sources = sources
+        self.split = split
         self.label = require_place(options.label, sources, "--label")
         self.label_table = self.label.table
         self.ignored = {place for name in options.ignore for place in places_of(name, sources)}

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from nodelabel.errors import InputError
 from nodelabel.tables.linked.profiles import Column, Overlaps, density, reach
+from nodelabel.tables.samples import is_fraction
 from nodelabel.tables.table import EXAMPLES, shortlist
 
 NEARLY_ALL = 0.9  # real tables have a few ids whose rows were deleted
@@ -14,7 +15,7 @@ _FEW = 0.25
 _NEXT_TO_NONE = 0.05
 _UNLIKELY = 0.01  # a probability
 _VARIED = 10  # different values; fewer may be the codes of a category
-_SEVERAL = 3  # matches; one or two may be chance
+SEVERAL = 3  # matches; one or two may be chance
 _SHORTEST_WORD = 3  # letters; shorter codes, such as A and B, are used for many things
 _SMALL = 3_000  # counts, ages and years stay below
 
@@ -25,6 +26,16 @@ def is_varied(column: Column) -> bool:
 
 def is_flag(column: Column) -> bool:
     return column.values <= {"0", "1"}
+
+
+def is_code(value: str) -> bool:
+    """As C0017 and addresses are, which unlike words do not match by chance."""
+    return re.search(r"\d|@", value) is not None
+
+
+def counts_rows(column: Column) -> bool:
+    """Whether it runs from 0 or 1 without gaps or repeats, as any table's own ids may."""
+    return column.looks_unique and density(column) >= NEARLY_ALL
 
 
 def look_alike(column: Column, key: Column) -> bool:
@@ -95,11 +106,11 @@ class Evidence(Overlaps):
         fit = self.fit(column, key)
         is_short = max(map(len, shared)) < _SHORTEST_WORD
         if is_hinted:
-            is_many = len(shared) >= _SEVERAL and (not is_short or is_varied(column))
+            is_many = len(shared) >= SEVERAL and (not is_short or is_varied(column))
             return fit >= MOST or is_many
-        if len(shared) < (_VARIED if is_short else _SEVERAL):
+        if len(shared) < (_VARIED if is_short else SEVERAL):
             return False
-        if all(re.search(r"\d|@", value) for value in shared):  # codes, unlike words
+        if all(map(is_code, shared)):
             is_listed_in_part = len(shared) >= MOST * key.profile.rows and not column.looks_unique
             return fit >= MOST or is_listed_in_part
         return fit >= NEARLY_ALL
@@ -125,8 +136,15 @@ class Evidence(Overlaps):
             return
         fit = self.fit(column, key)
         strangers = column.values - self.shared(column, key)
+        commas = [value for value in strangers if "," in value and is_fraction(value)]
+        if key.numbers and len(commas) >= SEVERAL:
+            raise InputError(
+                f"{column} has values such as {min(commas)!r}, but the ids of {table} are whole "
+                "numbers. Save it without separators of thousands or, if it is no link, pass "
+                f"{link_option(column, 'none')}."
+            )
         is_padded = any(value.startswith("0") and value[1:] for value in column.values | key.values)
-        may_be_respelled = len(strangers) >= _SEVERAL and (is_padded or not column.numbers)
+        may_be_respelled = len(strangers) >= SEVERAL and (is_padded or not column.numbers)
         if fit >= MOST and not may_be_respelled:
             return
         values, matched, nearly = self.exact(column, key)
@@ -135,7 +153,7 @@ class Evidence(Overlaps):
             f"{shortlist(sorted(key.values)[:EXAMPLES])}"
         )
         none = link_option(column, "none")
-        if nearly > MOST * (values - matched) and (nearly >= _SEVERAL or not matched):
+        if nearly > MOST * (values - matched) and (nearly >= SEVERAL or not matched):
             raise InputError(
                 f"{nearly:,} values of {column} match ids of {table} but for upper and lower case "
                 f"or leading zeros: {examples}. Spell them alike or, if it is no link, pass {none}."

@@ -14,12 +14,13 @@ from nodelabel.tables.linked.evidence import (
     NEARLY_ALL,
     Evidence,
     doubtful,
+    is_at_the_start,
     is_flag,
     is_varied,
     lists_some,
     spans,
 )
-from nodelabel.tables.linked.keys import is_called_id, is_named_for_its_table
+from nodelabel.tables.linked.keys import is_own_id
 from nodelabel.tables.linked.naming import Kinship, forms, kinship
 from nodelabel.tables.linked.profiles import Column, Profile, reach
 
@@ -106,7 +107,7 @@ class Guess:
             for key in self.keys
             if (key.profile is not column.profile or name.is_role or not column.looks_unique)
             and self.evidence.text_fits(column, key, is_hinted)
-            and (is_called_id(key) or is_named_for_its_table(key) or key.is_nearly_unique)
+            and (is_own_id(key) or key.is_nearly_unique)
         ]
         if not keys:
             return None
@@ -162,7 +163,8 @@ class Guess:
         def is_possible(key: Column) -> bool:
             kin = self._kinship(key)
             if key.profile is table:
-                return name.is_own_role or (is_hinted and kin >= Kinship.ALIKE)
+                is_playable = not name.is_person or kin > Kinship.DIFFERENT
+                return (name.is_own_role and is_playable) or (is_hinted and kin >= Kinship.ALIKE)
             return kin > Kinship.DIFFERENT
 
         keys = [
@@ -182,13 +184,15 @@ class Guess:
 
     def _for_role(self, likely: list[Column], among: list[Column]) -> Column | None:
         column, name = self.column, self.column.name
+        if all(is_at_the_start(column, key) for key in likely):
+            return None  # the first 9 of 1,000 customers are hardly the managers
         is_narrow = len(likely) == 1 and reach(column, likely[0]) < MOST
         is_narrow = is_narrow and not self._spanned(likely)
         if is_narrow and not (name.is_own_role or "by" in name.words):  # which a few rows play
             if name.is_id and name.words:
-                return None  # the first 20 of 1,000 customers are hardly the sellers
+                return None
             raise doubtful(column, likely)
-        return self._settled(likely, among) if likely else None
+        return self._settled(likely, among)
 
     def _for_noun(self, spanned: list[Column]) -> Column | None:
         """For a noun that no table has, as in warehouse_id. It must run through a table's ids."""

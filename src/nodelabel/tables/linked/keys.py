@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from nodelabel.core.column_names import plain
 from nodelabel.tables import names
 from nodelabel.tables.linked.choices import Choices
+from nodelabel.tables.linked.evidence import is_code
 from nodelabel.tables.linked.naming import Match, kinship
 from nodelabel.tables.linked.profiles import Column, Profile
 from nodelabel.tables.linked.sources import INDEX
@@ -41,6 +42,11 @@ def is_named_for_its_table(column: Column) -> bool:
         name.has_role and bool(name.nouns) and len(column.profile.words) < len(name.words)
     )
     return name.match(column.profile.words) is Match.EXACT and not is_qualified
+
+
+def is_own_id(column: Column) -> bool:
+    """Whether its name says that it holds the ids of its own table."""
+    return is_called_id(column) or is_named_for_its_table(column)
 
 
 def choose_keys(profiles: Sequence[Profile], choices: Choices) -> None:
@@ -133,14 +139,21 @@ def _is_feature(column: Column) -> bool:
     return names.names_a_feature(title) or names.names_prose(title) or words >= _MOST_WORDS
 
 
-def other_keys(profile: Profile, choices: Choices) -> list[Column]:
-    """The columns beside its key by which others may know a table's rows, such as `email`."""
+def are_namesakes(column: Column, key: Column) -> bool:
+    """As `mrn` in two tables, in any language, but not `id`, a measure, or words such as cities."""
+    if plain(column.title) != plain(key.title) or not key.name.words or _is_feature(key):
+        return False
+    return key is key.profile.key or all(map(is_code, key.values))
+
+
+def other_keys(profile: Profile, choices: Choices, link: Column) -> list[Column]:
+    """The columns beside its key by which a link may know a table's rows, such as `email`."""
     return [
         column
         for column in profile.columns.values()
-        if column is not profile.key
+        if column not in (profile.key, link)
         and not choices.is_label(column)
-        and column.name.could_be_key_of(profile.words)
+        and (column.name.could_be_key_of(profile.words) or are_namesakes(link, column))
         and column.could_be_ids
         and column.looks_unique
         and not is_counter(column)

@@ -9,7 +9,7 @@ from nodelabel.errors import InputError
 from nodelabel.tables.ids import ROW_NUMBERS
 from nodelabel.tables.linked.choices import Choices
 from nodelabel.tables.linked.evidence import MOST, link_option
-from nodelabel.tables.linked.keys import is_called_id, is_counter, is_named_for_its_table
+from nodelabel.tables.linked.keys import is_called_id, is_counter, is_named_for_its_table, is_own_id
 from nodelabel.tables.linked.links import Found
 from nodelabel.tables.linked.plan import LinkPlan, Plan, TablePlan
 from nodelabel.tables.linked.profiles import NEARLY_UNIQUE, Column, Profile
@@ -166,7 +166,7 @@ class _Layout:
         joined = [link.to for link in self.joins.values() if link.to in referred]
         if joined and isinstance(joined[0], Column) and profile.name not in self.choices.keys:
             return joined[0]
-        is_own = key is not None and (is_called_id(key) or is_named_for_its_table(key))
+        is_own = key is not None and is_own_id(key)
         if key and (key in referred or profile.name in self.choices.keys):
             return key if referred or holds_label else None
         if referred and not (holds_label and is_own):

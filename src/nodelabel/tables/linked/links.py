@@ -11,16 +11,19 @@ from nodelabel.tables.linked.choices import Choices, Target, place_of
 from nodelabel.tables.linked.evidence import MOST, NEARLY_ALL, Evidence
 from nodelabel.tables.linked.guesses import Guess
 from nodelabel.tables.linked.keys import (
+    are_namesakes,
     is_called_id,
     is_counter,
     is_named_for_its_table,
+    is_own_id,
     other_keys,
 )
+from nodelabel.tables.linked.mixed import check_one_type
 from nodelabel.tables.linked.naming import Match, forms
 from nodelabel.tables.linked.profiles import Column, Profile, reach
 from nodelabel.tables.linked.sources import find_name
+from nodelabel.tables.samples import is_fraction
 from nodelabel.tables.table import shortlist
-from nodelabel.tables.workspace import Workspace
 
 _LABEL_TABLES = names.vocabulary("label target train training answer truth class y outcome")
 _SHARED_STEM = 4  # letters, as the table churn has with its column churned
@@ -36,20 +39,19 @@ class Found(NamedTuple):
         return self.to if isinstance(self.to, str) else self.to.profile.name
 
 
-def find_links(space: Workspace, profiles: Sequence[Profile], choices: Choices) -> list[Found]:
-    return _Finder(space, profiles, choices).find()
+def find_links(profiles: Sequence[Profile], overlaps: Evidence, choices: Choices) -> list[Found]:
+    return _Finder(profiles, overlaps, choices).find()
 
 
 class _Finder:
-    def __init__(self, space: Workspace, profiles: Sequence[Profile], choices: Choices) -> None:
-        self.notes = space.notes
+    def __init__(self, profiles: Sequence[Profile], overlaps: Evidence, choices: Choices) -> None:
+        self.notes = overlaps.space.notes
         self.profiles = {profile.name: profile for profile in profiles}
         self.choices = choices
         self.labelled = self.profiles[choices.label_table]
-        columns = [column for profile in profiles for column in profile.columns.values()]
-        self.evidence = Evidence(space, columns)
+        self.evidence = overlaps
         self.fit = self.evidence.fit
-        self.free = [column for column in columns if not choices.is_feature(column)]
+        self.free = [column for column in overlaps.columns if not choices.is_feature(column)]
         self.links: list[Found] = []
 
     def find(self) -> list[Found]:
@@ -73,14 +75,13 @@ class _Finder:
     def _open_columns(self) -> list[Column]:
         """Those that may be links, unlike a table's own ids."""
 
-        def is_own_id(column: Column) -> bool:
+        def is_closed(column: Column) -> bool:
             if any(link.to is column for link in self.links):
                 return True
-            is_own = is_called_id(column) or is_named_for_its_table(column)
             is_key = column is column.profile.key
-            return is_own and (is_key or column.looks_unique) and not column.items
+            return is_own_id(column) and (is_key or column.looks_unique) and not column.items
 
-        return [column for column in self.free if not is_own_id(column) and not is_counter(column)]
+        return [column for column in self.free if not is_closed(column) and not is_counter(column)]
 
     def _kinds_from(self, profile: Profile) -> set[str]:
         return {link.kind for link in self.links if link.column.profile is profile}
@@ -96,8 +97,7 @@ class _Finder:
         return keys
 
     def _rank(self, key: Column) -> tuple[bool, int, str]:
-        is_own = is_called_id(key) or is_named_for_its_table(key)
-        return is_own, key.profile.rows, key.profile.name
+        return is_own_id(key), key.profile.rows, key.profile.name
 
     def _view(self, column: Column, key: Column) -> Column:
         """The column, or its items if those fit the key better than its cells do."""
@@ -108,7 +108,7 @@ class _Finder:
 
     def _best_key(self, column: Column, table: Profile) -> Column | None:
         """The column of a table that this one refers to, if it refers to the table at all."""
-        others = [key for key in other_keys(table, self.choices) if key is not column]
+        others = other_keys(table, self.choices, column)
         same = [key for key in others if key.name.stem == column.name.stem and key.name.words]
         same += [key for key in others if key.name.words and _ends_alike(column, key)]
         keys = [key for key in same if key.is_nearly_unique] + ([table.key] if table.key else [])
@@ -123,7 +123,8 @@ class _Finder:
 
     def _by_option(self, column: Column) -> Found | None:
         target = self.choices.links.get(place_of(column))
-        return self._to(column, target, "option") if target else None
+        found_by = "values" if str(column) in self.choices.split else "option"
+        return self._to(column, target, found_by) if target else None
 
     def _to(self, column: Column, target: Target, found_by: str) -> Found:
         if target.kind not in self.profiles:
@@ -192,7 +193,7 @@ class _Finder:
         name = column.name
         is_id = name.may_be_id or name.glued is not None
         is_feature = names.names_a_measure(column.title) or names.names_prose(column.title)
-        if (is_feature and not is_id) or not (column.could_be_ids or column.items):
+        if (is_feature and not is_id) or not (column.could_be_ids or column.items or name.is_id):
             return None
         matches = {table: self._match(column, table) for table in self.profiles.values()}
         for match in (Match.EXACT, Match.QUALIFIED, Match.LOOSE):
@@ -248,8 +249,13 @@ class _Finder:
             key = self._guess(items).key()
             if key and self._view(column, key) is items:
                 return Found(items, key, "values")
-        key = self._guess(column).key() if column.could_be_ids and column.values else None
-        return None if key is None else Found(column, key, "values")
+        guess = self._guess(column)
+        key = guess.key() if column.could_be_ids and column.values else None
+        if key is None:
+            return None
+        if not guess.is_end or len(guess.keys) > 1:
+            check_one_type(column, key)
+        return Found(column, key, "values")
 
     def _guess(self, column: Column) -> Guess:
         table = self.labelled
@@ -277,40 +283,67 @@ class _Finder:
                 continue
             if other is table and not column.name.is_own_role:
                 continue
-            own = [other.key] if other.key and other.key.name.could_be_key_of(other.words) else []
-            for key in [*own, *other_keys(other, self.choices)]:
-                is_same = plain(key.title) == plain(column.title) and not is_called_id(key)
-                if key is column or (column.numbers and not (is_same and key.name.words)):
+            own = [other.key] if other.key and _may_be_meant(other.key, column) else []
+            for key in [*own, *other_keys(other, self.choices, column)]:
+                if key is column or any(
+                    place_of(link.column) == place_of(key) for link in self.links
+                ):
                     continue
-                if any(place_of(link.column) == place_of(key) for link in self.links):
-                    continue
-                is_hinted = is_end or column.name.is_role
                 if column.numbers:
-                    fits = self.fit(column, key) >= NEARLY_ALL and other.key in (key, None)
+                    fits = are_namesakes(column, key) and self._namesake_fits(column, key)
                 else:
-                    fits = self.evidence.text_fits(column, key, is_hinted)
+                    fits = self.evidence.text_fits(column, key, is_end or column.name.is_role)
                 if not fits or not key.is_nearly_unique:
                     continue
-                is_mutual = column.name.could_be_key_of(table.words) and column.looks_unique
+                is_mutual = _may_be_meant(column, key) and column.looks_unique
                 if not is_mutual or (other.rows, other.name) > (table.rows, table.name):
                     keys.append(key)
                     break
         return Found(column, self.evidence.settle(column, keys), "values") if keys else None
 
+    def _namesake_fits(self, column: Column, key: Column) -> bool:
+        """For whole numbers under one name in two tables."""
+        table = key.profile
+        is_own_count = evidence.counts_rows(column) and column.profile.rows != table.rows
+        is_named = key.name.could_be_key_of(table.words)
+        if is_own_count and not is_named:
+            return False  # the name may be another language's word for "id"
+        if key is table.key or (table.key is None and is_named):
+            return self.evidence.numbers_fit(column, key)
+        is_wide = evidence.is_varied(column) and evidence.spans(column, key)
+        return is_wide and self.fit(column, key) >= NEARLY_ALL
+
+    def _is_played_by_few(self, column: Column) -> bool:
+        """As `manager` or `sold_by`, with numbers that are only the first of any table's ids."""
+        name = column.name
+        is_part = name.is_person and not name.is_plural and (not name.nouns or "by" in name.words)
+        if not is_part or not column.numbers or evidence.is_flag(column):
+            return False
+        return any(evidence.is_at_the_start(column, key) for key in self._keys(column))
+
     def _without_table(self, column: Column) -> Found | None:
-        """An id such as `product_id`, where there is no table of products."""
+        """An id such as `product_id` or `manager`, where there is no table of them."""
         name = column.name
         table = column.profile
-        if not (name.is_id and name.words and column.values and column.could_be_ids):
+        if not ((name.is_id or self._is_played_by_few(column)) and name.words and column.values):
             return None
         if column is table.key or (is_named_for_its_table(column) and column.looks_unique):
             return None
-        if column.items and (column.items.separator != " " or name.is_plural):
-            return None  # lists of them serve as tags
+        if (items := column.items) and (items.separator != " " or name.is_plural):
+            if not (column.numbers or any(map(is_fraction, column.values))):
+                return None  # lists of them serve as tags, unless they would pass for numbers
+            column = items
+        if not column.could_be_ids:
+            return None
         kind = name.kind
         if (other := self.profiles.get(kind)) is not None:
             kind = f"{other.name} id"
         return Found(column, kind, "name")
+
+
+def _may_be_meant(key: Column, link: Column) -> bool:
+    """Whether the name of a column allows that this link refers to it."""
+    return key.name.could_be_key_of(key.profile.words) or are_namesakes(link, key)
 
 
 def _ends_alike(column: Column, key: Column) -> bool:

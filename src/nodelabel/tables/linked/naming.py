@@ -10,6 +10,7 @@ from functools import cache
 from nodelabel.tables import names
 from nodelabel.tables.names import vocabulary, words_of
 
+TYPE_WORDS = vocabulary("type kind")
 _SURE_ID_WORDS = vocabulary("id ids uid uuid guid fk pk sk key keys")
 # `order_number` may hold ids, and `house_number` none.
 _ID_WORDS = _SURE_ID_WORDS | vocabulary("idx index no nr nbr num number code codes cd ref")

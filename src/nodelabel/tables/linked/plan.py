@@ -10,6 +10,8 @@ from typing import Any
 from nodelabel.errors import InputError
 from nodelabel.tables import several
 from nodelabel.tables.ids import ROW_NUMBERS, with_row_numbers
+from nodelabel.tables.linked.empty_links import without_empty_marks
+from nodelabel.tables.linked.mixed import Split
 from nodelabel.tables.linked.reshaping import translated, with_columns, with_items
 from nodelabel.tables.linked.schema import Link, LinkedTable, Schema
 from nodelabel.tables.linked.sources import Source
@@ -40,6 +42,7 @@ class Plan:
     tables: list[TablePlan]
     label_table: str
     label: str
+    splits: list[Split] = field(default_factory=list)  # made before all else
 
     @classmethod
     def of(cls, state: Mapping[str, Any]) -> "Plan":
@@ -47,7 +50,8 @@ class Plan:
             TablePlan(**table | {"links": [LinkPlan(**link) for link in table["links"]]})
             for table in state["tables"]
         ]
-        return cls(tables, state["label_table"], state["label"])
+        splits = [Split(**split) for split in state.get("splits", ())]
+        return cls(tables, state["label_table"], state["label"], splits)
 
     def table(self, name: str) -> TablePlan:
         return next(table for table in self.tables if table.name == name)
@@ -59,9 +63,11 @@ def build_schema(space: Workspace, sources: Mapping[str, Source], plan: Plan) ->
     only_labels = labelled.into and set(labelled.columns) <= {labelled.key, plan.label}
     missing = [table.name for table in plan.tables if table.name not in sources]
     if missing := [name for name in missing if not (only_labels and name == labelled.name)]:
+        no_nodes = [own.name for own in map(plan.table, missing) if own.key is None or own.into]
         raise InputError(
             f"The model was trained with tables that are missing here: {shortlist(missing)}. "
-            "Give each of them, with its header at least."
+            "Give each of them with its rows."
+            + (f" If {shortlist(no_nodes)} has none, its header is enough." if no_nodes else "")
         )
     tables = [
         linked
@@ -71,7 +77,7 @@ def build_schema(space: Workspace, sources: Mapping[str, Source], plan: Plan) ->
     ]
     tables.sort(key=lambda table: (table.name != first, table.name.casefold()))
     label = tables[0].table.find(labelled.columns[plan.label])
-    return Schema(tables, label, state=asdict(plan))
+    return Schema(without_empty_marks(space, tables), label, state=asdict(plan))
 
 
 def _linked_tables(

@@ -11,6 +11,7 @@ from functools import cached_property
 from nodelabel.tables import names
 from nodelabel.tables.false_nodes import EMPTY_MARKS
 from nodelabel.tables.id_lists import SEPARATORS, items_of
+from nodelabel.tables.linked.empty_links import NO_ROW_NUMBERS, NO_ROW_WORDS
 from nodelabel.tables.linked.naming import ColumnName
 from nodelabel.tables.linked.reshaping import key_sql, with_items
 from nodelabel.tables.linked.sources import Source
@@ -22,7 +23,7 @@ NEARLY_UNIQUE = 0.95  # different values for each different row; a key may have 
 _MOST_COLUMNS = 60  # of one table; in a wider one, only telling names count beyond them
 _MOST_ITEMS = 20_000  # of the sampled lists in one column
 _LONGEST_ID = 100  # characters, on average
-_NO_ROW = ("0", "-1")  # as programs write "no parent" in a column of numbers
+_ONE_NUMBER = re.compile(r"\d,0\d+|\d\d,0\d\d")  # 3,05 and 12,005 are no lists of two ids
 _DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?[/.]\d\d?[/.]\d{2,4}( .*)?|\d\d?:\d\d:\d\d.*")
 _NEVER_IDS = re.compile(r"BOOLEAN|TIME.*|INTERVAL|(STRUCT|MAP)\(.*|(FLOAT|DOUBLE)\[\d*\]|.*\]\[.*")
 
@@ -71,11 +72,12 @@ class Column:
     @cached_property
     def items(self) -> "Column | None":
         """The items of its cells, if those may be lists."""
-        if self.separator or self.numbers:
+        is_named = self.name.is_id or self.name.is_plural or self.index in self.profile.asked
+        if self.separator or (self.numbers and not is_named):
             return None
         lists = [value for value in self.values if not is_fraction(value)]
-        if not lists and self.name.is_plural:  # 4,17 is then no number
-            lists = [value for value in self.values if "," in value]
+        if is_named and not any(map(_ONE_NUMBER.fullmatch, self.values)):
+            lists += [value for value in self.values if "," in value]  # 4,17 is then no number
         marks = [mark for mark in SEPARATORS if any(mark in value for value in lists)]
         is_typed = self.profile.table.types[self.index].endswith("]")
         if is_typed or (not marks and any(value[0] == "[" for value in lists)):
@@ -124,9 +126,15 @@ class Profile:
     """A table, with the columns that may be its key or links."""
 
     def __init__(
-        self, space: Workspace, source: Source, words: tuple[str, ...], telling: Collection[int]
+        self,
+        space: Workspace,
+        source: Source,
+        words: tuple[str, ...],
+        telling: Collection[int],
+        asked: Collection[int],
     ) -> None:
-        """The `telling` columns are sampled however wide the table is."""
+        """The `telling` columns, and those `asked` for as ids, are sampled in any wide table."""
+        self.asked = asked
         self.space = space
         self.source = source
         self.name = source.name
@@ -136,7 +144,7 @@ class Profile:
         plain = [index for index, kind in enumerate(table.types) if not _NEVER_IDS.fullmatch(kind)]
         hashed = [index for index, kind in enumerate(table.types) if not kind.endswith("]")]
         self.row_hash = f"hash({', '.join(['0', *(f'c{index}' for index in hashed)])})"
-        chosen = sorted({*plain[:_MOST_COLUMNS], *telling})
+        chosen = sorted({*plain[:_MOST_COLUMNS], *telling, *asked})
         samples = "".join(
             f", count(c{index}) as n{index}, min_by(c{index}, pick, {FIRST_ROWS})"
             f" filter (c{index} is not null) as c{index}"
@@ -158,7 +166,7 @@ class Profile:
             drawn = replace(table, scan=lambda _: f"(select {cells} from {found})")
             sample = Sampler(space).first_rows(drawn, chosen)
             for index, count in zip(chosen, filled, strict=True):
-                kept = [cell for cell in sample.filled(index) if cell not in EMPTY_MARKS]
+                kept = [cell for cell in sample.filled(index) if not _is_empty(cell)]
                 self.columns[index] = Column(self, index, kept, is_complete=count <= sample.rows)
         space.db.execute(f"drop table {found}")
 
@@ -201,7 +209,7 @@ class Overlaps:
     def fit(self, column: Column, key: Column) -> float:
         """The share of the column's different values that the key has."""
         shared = self.shared(column, key)
-        strangers = column.values.difference(shared, _NO_ROW)
+        strangers = column.values.difference(shared, NO_ROW_NUMBERS)
         return len(shared) / max(len(shared) + len(strangers), 1)
 
     def exact(self, column: Column, key: Column) -> tuple[int, int, int]:
@@ -223,6 +231,10 @@ class Overlaps:
             count(*) filter (loose in (select loose from {theirs})) from {ours}""")
         self.space.db.execute(f"drop table {ours}; drop table {theirs}")
         return counts[0], counts[1], counts[2] - counts[1]
+
+
+def _is_empty(cell: str) -> bool:
+    return cell in EMPTY_MARKS or cell.lower() in NO_ROW_WORDS
 
 
 def _may_meet(column: Column, key: Column) -> bool:

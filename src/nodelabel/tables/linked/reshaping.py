@@ -53,9 +53,31 @@ def translated(
     return replace(_with_text(table, index, value), scan=scan)
 
 
-def _with_text(table: Table, index: int, cell: str) -> Table:
+def with_cell(table: Table, index: int, cell: str) -> Table:
+    """With this SQL, of the same type, for the cells of a column."""
     return replace(
         table,
-        types=[*table.types[:index], "VARCHAR", *table.types[index + 1 :]],
         scan=lambda header: f"(select * replace ({cell} as c{index}) from {table.scan(header)})",
     )
+
+
+def with_split_column(table: Table, index: int, conditions: Mapping[str, str]) -> Table:
+    """In place of a column, one of each name, filled in the rows that meet its condition."""
+    width, count = len(table.columns), len(conditions)
+    cells = ", ".join(
+        f"if({condition}, c{index}, null) as c{place}"
+        for place, condition in enumerate(conditions.values(), width)
+    )
+    wider = replace(
+        table,
+        columns=[*table.columns, *conditions],
+        types=[*table.types, *[table.types[index]] * count],
+        head=[[*row, *[row[index]] * count] for row in table.head],
+        scan=lambda header: f"(select *, {cells} from {table.scan(header)})",
+    )
+    return wider.only([*range(index), *range(width, width + count), *range(index + 1, width)])
+
+
+def _with_text(table: Table, index: int, cell: str) -> Table:
+    types = [*table.types[:index], "VARCHAR", *table.types[index + 1 :]]
+    return replace(with_cell(table, index, cell), types=types)

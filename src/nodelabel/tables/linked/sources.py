@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise, starmap
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -121,7 +122,7 @@ def _order(name: str) -> list[Any]:
 def _sources(
     space: Workspace, name: str, parts: list[_Entry], options: ReadOptions, settled: bool
 ) -> Iterator[Source]:
-    """One table, if the parts have the same columns. `settled` says that they are one."""
+    """One table, if the parts share most columns. `settled` says that they are one."""
     opened = [(part, _named_columns(space, part.stored.open(), options)) for part in parts]
     for part, table in opened:
         if _is_output(table):
@@ -136,17 +137,18 @@ def _sources(
             )
     label = options.label and plain(options.label.rpartition(".")[2])
 
-    def columns(table: Table) -> set[str]:
-        """A part may lack the labels."""
-        return set(several.column_keys(table)) - {label, plain(INDEX)}
+    def are_parts(first: Table, second: Table) -> bool:
+        """Whether they share most of their columns. A part may lack the labels."""
+        ours, theirs = (
+            set(several.column_keys(table)) - {label, plain(INDEX)} for table in (first, second)
+        )
+        return ours == theirs or len(ours & theirs) > len(ours ^ theirs)
 
     if settled and (named := [own for own in opened if plain(own[0].name) == plain(name)]):
         is_whole = stem_of_parts(name) == name
-        opened = [
-            own for own in opened if is_whole and columns(own[1]) == columns(named[0][1])
-        ] or named
+        opened = [own for own in opened if is_whole and are_parts(own[1], named[0][1])] or named
     tables = [table for _, table in opened]
-    if len(tables) > 1 and (settled or all(columns(own) == columns(tables[0]) for own in tables)):
+    if len(tables) > 1 and (settled or all(starmap(are_parts, pairwise(tables)))):
         shown = shortlist((part.origin for part, _ in opened), MANY_NAMES)
         space.notes.append(f"The table {name!r} is the rows of {shown}.")
         whole = replace(several.stacked(space, tables), name=name)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from nodelabel.core.column_names import plain
 from nodelabel.errors import InputError
 from nodelabel.tables.edge_columns import EdgeColumns
-from nodelabel.tables.linked.naming import ColumnName, Match, forms, table_words
+from nodelabel.tables.linked.naming import TYPE_WORDS, ColumnName, Match, forms, table_words
 from nodelabel.tables.linked.reshaping import key_sql, with_columns
 from nodelabel.tables.linked.schema import Link, LinkedTable
 from nodelabel.tables.matching import empty_end
@@ -16,7 +16,6 @@ from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.table import Table, shortlist
 from nodelabel.tables.workspace import Workspace, literal
 
-_TYPE_WORDS = vocabulary("type kind")
 _SIDE_WORDS = vocabulary("source src from head start"), vocabulary("target dst dest to tail end")
 _SIDES = ("s", "t")
 _MOST_EDGE_TYPES = 1_000  # whose names are looked at; more are no types
@@ -66,8 +65,8 @@ def _type_column(columns: EdgeColumns, side: int) -> int | None:
     end = set(words_of(table.columns[(columns.source, columns.target)[side]])) - {"id"}
     for index, name in enumerate(table.columns):
         words = set(words_of(name))
-        rest = words - _TYPE_WORDS - {"node"}
-        if words & _TYPE_WORDS and rest and (rest == end - {"node"} or rest <= _SIDE_WORDS[side]):
+        rest = words - TYPE_WORDS - {"node"}
+        if words & TYPE_WORDS and rest and (rest == end - {"node"} or rest <= _SIDE_WORDS[side]):
             return index
     return None
 
