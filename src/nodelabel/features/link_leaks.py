@@ -164,7 +164,7 @@ class _Search:
         if self._confined({name: means(here.rows, values)}):
             return self._drop(here, column, 1)
         bands = bands_of(values, here.rows, self.groups)
-        reached = np.unique(here.rows.indices)
+        reached = np.flatnonzero(np.bincount(here.rows.indices))
         places, marks = np.nonzero(np.transpose([band.holds(values[reached]) for band in bands]))
         entries = np.ones(len(marks), np.float32), (reached[places], marks)
         if marked := find_marked(

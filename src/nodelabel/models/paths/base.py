@@ -25,7 +25,7 @@ _MOST_DIRECTIONS, _FEWEST_DIRECTIONS, _WORD_FLOATS = 128, 16, 2**24
 _MOST_CLASSES, _FEWEST_CLASSES, _LABEL_FLOATS = 64, 8, 2**25
 MOST_LABELS = 100_000  # that a learner fits; all are spread
 _LABELS_A_CLASS = 3  # with fewer, labelled nodes would seldom see their class, unlike the others
-_SCORED_AT_A_TIME = 1 << 16
+_SCORED_AT_A_TIME = 1 << 12  # nodes, whose columns stay in the cache
 
 
 class Columns(NamedTuple):
@@ -79,7 +79,8 @@ class PathModel(Model):
     def _train(self, engine: Engine, nodes: NodeData, labels: Labels, request: Request) -> Fit:
         self._choose_blocks(nodes, labels)
         sample = labels.sample(nodes.keys, MOST_LABELS)
-        self._learn(self._columns(self._values(nodes, labels, self.blocks_), sample.nodes), sample)
+        values = self._values(nodes, labels, self.blocks_)
+        self._learn(self._columns(values, nodes, sample.nodes), sample)
         self.n_iter_, self.n_fitted_ = 1, sample.size
         return Fit(self._scores(nodes, labels, request.rows))
 
@@ -88,9 +89,12 @@ class PathModel(Model):
         return self._scores(nodes, labels, ALL)
 
     def _scores(self, nodes: NodeData, labels: Labels, rows: Index) -> np.ndarray:
-        values, rows = self._values(nodes, labels, self.blocks_), np.arange(nodes.graph.size)[rows]
-        parts = np.split(rows, range(_SCORED_AT_A_TIME, len(rows), _SCORED_AT_A_TIME))
-        scores = [self._predict(self._columns(values, part), labels.width) for part in parts]
+        values = self._values(nodes, labels, self.blocks_)
+        starts = range(0, nodes.graph.size if rows is ALL else max(len(rows), 1), _SCORED_AT_A_TIME)
+        parts: list[Index] = [slice(start, start + _SCORED_AT_A_TIME) for start in starts]
+        if rows is not ALL:
+            parts = [rows[part] for part in parts]
+        scores = [self._predict(self._columns(values, nodes, part), labels.width) for part in parts]
         return np.concatenate(scores)
 
     def _choose_blocks(self, nodes: NodeData, labels: Labels) -> None:
@@ -138,9 +142,10 @@ class PathModel(Model):
             spread |= {block: votes.along(store, block.path) for block in missing}
         return {block: spread[block] if block in spread else store[block] for block in blocks}
 
-    def _columns(self, values: dict[Block, np.ndarray], rows: np.ndarray) -> Columns:
-        numbers = [np.zeros((len(rows), 1), np.float32)]  # as a learner needs at least one
-        words = [np.empty((len(rows), 0), np.float32)]
+    def _columns(self, values: dict[Block, np.ndarray], nodes: NodeData, rows: Index) -> Columns:
+        count = len(nodes.keys[rows])
+        numbers = [np.zeros((count, 1), np.float32)]  # as a learner needs at least one
+        words = [np.empty((count, 0), np.float32)]
         for block, of_all in values.items():
             own = of_all[rows]
             if block.source.what == WORDS:
