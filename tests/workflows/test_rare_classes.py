@@ -75,8 +75,9 @@ def test_the_other_class_may_be_the_positive_one(result):
     assert other["rank"].idxmin() == result.table["rank"].idxmax()
 
 
-def test_confidence_stays_calibrated_when_classes_are_balanced():
-    balanced = run(balance=True)
+@pytest.mark.parametrize("estimate", [True, False])
+def test_confidence_stays_calibrated_when_classes_are_balanced(estimate):
+    balanced = run(balance=True, estimate=estimate)
     chosen = flagged(balanced)
     assert chosen[REST].mean() > 0.6
     assert balanced.table["confidence"][4000:][chosen].mean() == pytest.approx(

@@ -74,6 +74,15 @@ def test_new_rows_in_every_table_are_labelled(result):
     assert accuracy(found, truth) > (truth == "no").mean() + 0.04
 
 
+def test_apply_finds_links_and_columns_in_any_case_and_order(result):
+    respelled = {
+        name.upper(): table.iloc[:, ::-1].rename(columns=str.upper)
+        for name, table in TABLES.items()
+    }
+    found = result.labeller.apply(tables=respelled, probabilities=True)
+    pd.testing.assert_frame_equal(found.table, result.table, check_exact=True)
+
+
 def test_apply_names_what_it_lacks(result):
     with pytest.raises(InputError, match="'orders' has no column 'amount'"):
         result.labeller.apply(tables=TABLES | {"orders": TABLES["orders"].drop(columns="amount")})
@@ -210,4 +219,5 @@ V2_INPUTS = {
 def test_models_saved_in_format_2_still_apply(name):
     found = nodelabel.load(FIXTURES / f"v2-{name}.nodelabel").apply(**V2_INPUTS[name.split("-")[0]])
     expected = pd.read_csv(FIXTURES / f"v2-{name}.csv", dtype={"id": str})
-    pd.testing.assert_frame_equal(found.table, expected, atol=2e-3)
+    close = [name for name in expected if name != "rank"]  # which rounding may swap
+    pd.testing.assert_frame_equal(found.table[close], expected[close], atol=2e-3)

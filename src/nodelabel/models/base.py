@@ -130,9 +130,9 @@ class Model(ABC):
         self._fit_without_labels(nodes)
         even = np.full(labels.width, 1 / labels.width)
         self.class_prior_ = even if self.class_weight else labels.frequencies
-        self.calibrate(Fit(scores=None))  # for callbacks, until there is more to go by
+        self.calibrate(Fit(scores=None), labels)  # for callbacks, until there is more to go by
         fit = self._train(engine, nodes, labels, Request(callback, rows, seconds_spent))
-        self.calibrate(fit)
+        self.calibrate(fit, labels)
         return fit
 
     def _fit_without_labels(self, nodes: NodeData) -> None:
@@ -172,10 +172,12 @@ class Model(ABC):
             scores = scores[:count]
         return Prediction(scores, self.assurance_, [])
 
-    def calibrate(self, fit: Fit) -> None:
+    def calibrate(self, fit: Fit, labels: Labels) -> None:
         """Take a fit's calibration as the model's own. Nothing else sets it."""
         self.inverse_temperature_ = fit.inverse_temperature
-        self.assurance_ = fit.held_out.assurance if fit.held_out else Assurance()
+        self.assurance_ = (
+            fit.held_out.assurance if fit.held_out else Assurance(class_shares=labels.frequencies)
+        )
 
     def probabilities(self, scores: np.ndarray, target: Target) -> np.ndarray:
         """Calibrated, from the raw scores of any nodes."""

@@ -26,7 +26,6 @@ from nodelabel.tables.nodes import NodeRows, roster_size
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.relations import relation_names
 from nodelabel.tables.rows import (
-    WEIGHT,
     Roles,
     TableRows,
     feature_roles,
@@ -130,11 +129,9 @@ def _edge_rows(
     options: ReadOptions,
     expected: Expected | None,
 ) -> TableRows:
-    references, columns = ends_and_weights(files, _ENDS, NODES)
-    count, relation = len(references[0].rows), ""
     needed = expected.other_roles[EDGES] if expected else None
-    if needed and WEIGHT in needed and not columns:  # a later file may have none
-        columns = [Column(WEIGHT, "number", np.ones((count, 1)))]
+    references, columns = ends_and_weights(files, _ENDS, NODES, needed)
+    count, relation = len(references[0].rows), ""
     if any(wanted):
         parts = [rows.file.columns.table.only(own) for rows, own in zip(files, wanted, strict=True)]
         table = parts[0] if len(parts) == 1 else stored(space, stacked(space, parts))

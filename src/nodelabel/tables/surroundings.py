@@ -1,6 +1,6 @@
 """All that was read beside the label's table, and the steps that its two readers share."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,9 +40,12 @@ def keyless_rows(
 
 
 def ends_and_weights(
-    files: Sequence[EdgeRows], names: Sequence[str], kind: str
+    files: Sequence[EdgeRows], names: Sequence[str], kind: str, needed: Collection[str] | None
 ) -> tuple[list[Reference], list[Column]]:
-    """The edges of all files as two links with these `names`, and any weights as a column."""
+    """The edges of all files as two links with these `names`, and any weights as a column.
+
+    If weights are among the columns that a model `needed`, edges without any weigh 1.
+    """
     ends = [np.concatenate([rows[end] for rows in files]) for end in (1, 2)]
     columns = []
     if files[0].weights is not None:
@@ -50,4 +53,6 @@ def ends_and_weights(
         columns.append(Column(WEIGHT, "number", weights[:, None]))
         for rows in ends:
             rows[weights == 0] = NO_ROW  # which are no edges
+    elif needed and WEIGHT in needed:
+        columns.append(Column(WEIGHT, "number", np.ones((len(ends[0]), 1))))
     return [Reference(name, kind, rows) for name, rows in zip(names, ends, strict=True)], columns

@@ -131,5 +131,5 @@ def train(
         fit = cross_validate(model, fit, nodes, labels, folds, callbacks)
     if fit.held_out and doubt:
         fit = replace(fit, held_out=fit.held_out.doubted(doubt))
-    model.calibrate(fit)
+    model.calibrate(fit, labels)
     return Trained(model, nodes, labels, fit)

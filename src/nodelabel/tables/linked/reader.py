@@ -1,6 +1,6 @@
 """Reads the tables of a `Schema` that surround the label's, and matches all their links."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 from typing import Any
@@ -62,7 +62,7 @@ class _Reader:
         self.edge_files: dict[str, EdgeRows] = {}  # the tables that are plain lists of edges
 
     def read(self) -> Surroundings:
-        self._check_edge_type()
+        self._check_options()
         for name in self.tableless:
             with roster_of(self.space, self.kinds[name]):
                 start_roster(self.space, None)
@@ -72,11 +72,14 @@ class _Reader:
         others = [self._rows(linked, references.get(linked.name, [])) for linked in self.others]
         others += [self._kind(name, None, []) for name in self.tableless]
         own = _padded(references.get(self.first.name, []), roster_size(self.space))
-        facts = {
-            "edges": None,
-            "tables": [_facts(*pair) for pair in zip(self.others, others, strict=False)],
-        }
-        facts["links"] = [
+        tables = [(self.first.name, own), *((rows.name, rows.references) for rows in others)]
+        count = sum(self._count_edges(*table) for table in tables)
+        layout = Layout(schema=schema_state(self.schema))
+        return Surroundings(self._edge_list(own, others), own, others, self._facts(), layout, count)
+
+    def _facts(self) -> dict[str, Any]:
+        """For the summary."""
+        links = [
             {
                 "from": f"{linked.name}.{linked.table.columns[link.column]}",
                 "to": link.to,
@@ -85,15 +88,23 @@ class _Reader:
             for linked in self.schema.tables
             for link in linked.links
         ]
-        tables = [(self.first.name, own), *((rows.name, rows.references) for rows in others)]
-        count = sum(self._count_edges(*table) for table in tables)
-        layout = Layout(schema=schema_state(self.schema))
-        return Surroundings(self._edge_list(own, others), own, others, facts, layout, count)
+        tables = [_described(linked, self.loaded[linked.name].rows.count) for linked in self.others]
+        return {"edges": None, "tables": tables, "links": links}
 
-    def _check_edge_type(self) -> None:
-        asked = self.options[self.first.name].edge_type
-        if asked and not any(self._type_column(linked) for linked in self.others):
-            raise InputError(f"No table beside {self.first.name} has a column {asked!r}.")
+    def _check_options(self) -> None:
+        """Refuse those that name a column which no table of edges has."""
+        options = self.options[self.first.name]
+        missing = None
+        if options.edge_type and not any(map(self._type_column, self.others)):
+            missing = options.edge_type
+        weights = (linked.table.find(options.weight) for linked in self.others)
+        if options.weight not in (None, "none") and all(index is None for index in weights):
+            missing = options.weight
+        if missing:
+            raise InputError(f"No table beside {self.first.name} has a column {missing!r}.")
+
+    def _needed(self, table: str) -> Mapping[str, str] | None:
+        return self.expected.other_roles.get(table, {}) if self.expected else None
 
     def _type_column(self, linked: LinkedTable) -> str | None:
         asked = self.options[linked.name].edge_type
@@ -116,7 +127,7 @@ class _Reader:
             self.referring[linked.name] = self._referring(linked, table, None)
         if type_column := self._type_column(linked):
             options = replace(options, roles={**options.roles, type_column: "category"})
-        needed = self.expected.other_roles.get(linked.name, {}) if self.expected else None
+        needed = self._needed(linked.name)
         roles: Roles = feature_roles(space, table, taken, options, needed, linked.matrix)
         roles = with_codes(Sampler(space), table, roles)
         cells = link_cells(linked)
@@ -169,7 +180,7 @@ class _Reader:
             if name in self.edge_files:
                 ends = [linked.table.columns[link.column] for link in linked.links]
                 references, weights = ends_and_weights(
-                    [self.edge_files[name]], ends, self.first.name
+                    [self.edge_files[name]], ends, self.first.name, self._needed(name)
                 )
                 columns = weights + columns
             rows = keyless_rows(name, loaded.rows.count, references, columns, loaded.rows.relation)
@@ -234,11 +245,11 @@ def _padded(references: list[Reference], size: int) -> list[Reference]:
     ]
 
 
-def _facts(linked: LinkedTable, rows: TableRows) -> dict[str, Any]:
+def _described(linked: LinkedTable, rows: int) -> dict[str, Any]:
     holds = "edges" if len(linked.links) > 1 else "events"
     return {
         "name": linked.name,
-        "rows": rows.listed,
+        "rows": rows,
         "holds": holds if linked.key is None else "nodes",
         "id": None if linked.key is None else linked.table.columns[linked.key],
     }
