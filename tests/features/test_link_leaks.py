@@ -132,3 +132,9 @@ def test_a_file_of_edges_from_the_label_leaves_the_graph(random):
     disputes = pd.DataFrame({"source": LEAVERS, "target": 1})
     graphs = [edges_screened(given).nodes.graph.adjacency for given in ([edges, disputes], edges)]
     assert (graphs[0] != graphs[1]).nnz == 0
+
+
+def test_the_large_orders_of_the_only_labelled_accounts_stay(random):
+    large = ORDERS[BUYERS_LABEL.notna()].assign(amount=lambda orders: 1000 + orders["amount"])
+    tables, notes, _ = screened(orders=pd.concat([ORDERS, large]).drop(columns="order_id"))
+    assert ((tables["orders"].links[0].rows >= 0).all(), notes) == (True, "")

@@ -123,6 +123,11 @@ def test_a_hub_is_the_same_hub_among_more_customers(random):
     after.take_over(before.fitted([block]))
     assert np.abs(after[block][:800, 0] - counts).mean() < 0.15  # and not log 3
 
+    few = prepared({"customers": customers[:20], "orders": orders[:120]})
+    alone = Store(few.nodes.hetero)
+    alone.take_over(before.fitted([block]))
+    np.testing.assert_allclose(alone[block][:, 0], counts[:20], rtol=1e-6)
+
 
 def test_the_items_of_an_order_belong_to_its_customer_too():
     orders = TABLES["orders"][["order_id", "customer_id"]]

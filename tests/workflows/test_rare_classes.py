@@ -114,3 +114,10 @@ def test_flagging_needs_two_classes_and_enough_of_each(people):
         classify(*people[:2], "team", top=3)
     with pytest.raises(InputError, match="needs at least 10 labels of each class"):
         classify(USERS[3950:4100], label="status", recall=0.5)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_recall_is_reached_though_scores_tie(seed):
+    users = USERS.assign(x=np.array(["low", "middle", "high"])[np.digitize(USERS["x"], [0, 1])])
+    result = classify(users, label="status", method="linear", recall=0.3, seed=seed)
+    assert flagged(result)[REST].mean() >= 0.3

@@ -65,21 +65,17 @@ def find_marked(rows: sp.csr_array, marks: sp.csr_array, groups: Groups) -> Mark
     found &= by_node[labels.nodes].sum(0) > by_node[unlabelled].sum(0)
     if not found.any():
         return None
+    telling = found & _tell(by_node[labels.nodes], labels)
+    found = telling if telling.any() else found
     marked = np.diff(marks[:, found].indptr) > 0
-    if _were_added(ours.sum(1), ours @ marked, sample.size):
-        return Marked(found, marked, were_added=True)
-    # Older nodes may have values that are out of use now, and those do no harm.
-    return Marked(found, marked, False) if _tell(by_node[labels.nodes][:, found], labels) else None
-
-
-def _were_added(counts: np.ndarray, marked: np.ndarray, labelled: int) -> bool:
-    """From each node's number of rows, and of marked ones. The labelled nodes come first.
-
-    Cutting rows that were only changed would leave their nodes with fewer, which tells as much.
-    """
-    one_each = np.mean(marked[marked > 0] == 1) >= _PURE
-    allowed = _CHANCE_GAP if one_each else 0
-    return _gap(counts - marked, labelled) <= max(_gap(counts, labelled), allowed)
+    counts, with_mark = ours.sum(1), ours @ marked
+    one_each = np.mean(with_mark[with_mark > 0] == 1) >= _PURE
+    if not (telling.any() or one_each):
+        return None  # as when only old nodes, or only large ones, have labels
+    # Cutting rows that were only changed would leave their nodes with fewer, which tells as much.
+    allowed = max(_gap(counts, sample.size), _CHANCE_GAP if one_each else 0)
+    were_added = _gap(counts - with_mark, sample.size) <= allowed
+    return Marked(found, marked, were_added) if were_added or telling.any() else None
 
 
 def _gap(counts: np.ndarray, labelled: int) -> float:
@@ -89,11 +85,12 @@ def _gap(counts: np.ndarray, labelled: int) -> float:
     return float(abs(ours.mean() - theirs.mean()) / max(error, 1e-9))
 
 
-def _tell(marks: sp.csr_array, labels: Labels) -> bool:
-    """Whether any of the marks is on the labels of one class."""
+def _tell(marks: sp.csr_array, labels: Labels) -> np.ndarray:
+    """A mask of the marks that are on the labels of one class."""
     ones = np.ones(labels.size)
     hits = (sp.csr_array((ones, (labels.values, labels.nodes))) @ marks).tocoo()
     totals = (ones @ marks)[hits.col]
     shares, usual = hits.data / totals, labels.frequencies[hits.row]
     evidence = g_statistic(shares, totals, usual, EXACTLY_KNOWN)
-    return bool(((shares >= _PURE) & (shares > usual) & (evidence > _EVIDENCE)).any())
+    telling = (shares >= _PURE) & (shares > usual) & (evidence > _EVIDENCE)
+    return np.isin(np.arange(marks.shape[1]), hits.col[telling])

@@ -15,6 +15,7 @@ from nodelabel.tables.labels import loose_key
 from nodelabel.tables.table import shortlist
 
 _ROUNDING = 1e-9  # by which a sum of weights may fall short
+_SHORTFALL = 0.7  # of the recall asked for; the model expects less only if a tie was missed
 _FEWEST_FLAGGED = 10  # held-out labels, for their precision to count
 
 
@@ -94,6 +95,9 @@ class Decision:
             cut = float(np.sort(lead(probabilities, positive))[-self.top :][0])
         elif self.needs_held_out:
             cut = self._cut(assurance, positive, notes)
+        if self.recall is not None and cut is not None and len(probabilities):
+            chances = Multiclass(classes, shares).posterior(probabilities)[:, positive]
+            cut = _below_ties(cut, lead(probabilities, positive), chances, self.recall)
         return Binary(classes, shares, Flagging(positive, cut, self.top))
 
     def _cut(self, assurance: Assurance, positive: int, notes: list[str]) -> float:
@@ -114,7 +118,15 @@ class Decision:
         if not (reached := precision >= self.precision).any():
             notes.append(
                 f"Nobody was flagged, as no threshold reaches a precision of {self.precision:.0%} "
-                f"on the held-out labels. The best is {precision.max():.0%}."
+                f"on the held-out labels. The best is {precision.max():.1%}."
             )
             return np.inf
         return float(ranking.cuts[reached][-1])
+
+
+def _below_ties(cut: float, leads: np.ndarray, chances: np.ndarray, recall: float) -> float:
+    """Each fold scores a crowd of equal nodes a little differently, so a cut may just miss them."""
+    below = leads < cut
+    if below.any() and chances[~below].sum() < _SHORTFALL * recall * chances.sum():
+        return float(leads[below].max())
+    return cut

@@ -53,7 +53,9 @@ class Answer(NamedTuple):
         notes: list[str],
     ) -> "Answer":
         known, balanced = data.labels, bool(saved.model.class_weight)
-        predicted = np.delete(probabilities, known.rows, 0) if saved.decision.top else probabilities
+        predicted = (
+            np.delete(probabilities, known.rows, 0) if len(saved.classes) == 2 else probabilities
+        )
         target = saved.decision.target(saved.classes, predicted, assurance, balanced, notes)
         return cls(
             target, probabilities, targets.Given(known.rows, known.codes, known.names), columns

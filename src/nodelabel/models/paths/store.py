@@ -15,6 +15,7 @@ from nodelabel.models.paths.blocks import (
     CATEGORY,
     COUNT,
     COUNTS,
+    LABELS,
     MEASURE,
     NUMBERS,
     WORDS,
@@ -22,18 +23,19 @@ from nodelabel.models.paths.blocks import (
     Path,
     Source,
 )
+from nodelabel.models.paths.hubs import Hubs
 from nodelabel.models.reduction import principal_basis, reduced
-
-_HUB_ROWS = 10  # that the node of a usual row has, from which many share each node
 
 
 class Store:
-    """It also fits what blocks need beside labels: the directions of words, and some means."""
+    """It also fits what blocks need: directions of words, means for gaps, and hubs."""
 
     def __init__(self, graph: HeteroGraph) -> None:
         self.graph = graph
         self._bases: dict[str, np.ndarray] = {}  # by table
-        self._means: dict[Block, np.ndarray] = {}  # of paths, and of the summaries of hubs
+        self._means: dict[Block, np.ndarray] = {}
+        self._hubs = Hubs(graph)
+        self._remembered: dict[Block, dict[str, np.ndarray] | None] = {}
         self._blocks: dict[Block, np.ndarray] = {}
         self._operators: dict[Step, Operator] = {}
         self._partners: dict[Step, np.ndarray] = {}
@@ -50,21 +52,26 @@ class Store:
         tables = {source.table for _, source in blocks if source.what == WORDS}
         parts = [Block(path[at:], source) for path, source in blocks for at in range(len(path) + 1)]
         parts += [Block((), side) for _, source in blocks for side in source.sides()]
+        parts = list(dict.fromkeys(parts))
+        for part in parts:
+            if part not in self._remembered and part.source.what != LABELS:
+                self._remembered[part] = self._hubs.remember(part, self[part])
         return {
             "bases": {table: self._bases[table] for table in sorted(tables)},
             "means": [(part, self._means[part]) for part in parts if part in self._means],
+            "hubs": [(part, known) for part in parts if (known := self._remembered.get(part))],
         }
 
     def take_over(self, fitted: dict[str, Any]) -> None:
         self._bases |= fitted["bases"]
         self._means |= {Block.restore(block): mean for block, mean in fitted["means"]}
+        self._hubs.take_over({Block.restore(block): known for block, known in fitted["hubs"]})
 
     def __getitem__(self, block: Block) -> np.ndarray:
         """A row for each node of the kind at which its path starts."""
         if block not in self._blocks:
-            self._blocks[block] = (
-                self._of_path(block) if block.path else self._of_source(block.source)
-            )
+            values = self._of_path(block) if block.path else self._of_source(block.source)
+            self._blocks[block] = self._hubs.steadied(block, values)
         return self._blocks[block]
 
     def _of_path(self, block: Block) -> np.ndarray:
@@ -108,13 +115,11 @@ class Store:
             return records.numbers
         owners, rows = _grouped(records, source)
         size = self.graph.tables[source.kind(self.graph)].size
-        counts = np.bincount(owners, minlength=size)
         if source.what == MEASURE:
-            return self._levelled(
-                source, self._of_measure(records, source, owners, rows, size), counts
-            )
+            return self._of_measure(records, source, owners, rows, size)
+        counts = np.bincount(owners, minlength=size)
         if source.what == COUNT:
-            return self._levelled(source, self._of_counts(records, source, counts), counts)
+            return self._of_counts(records, source, counts)
         if source.what == CATEGORY:
             words, codes, *_ = records.categories[source.column]
             cells = owners.astype(np.int64) * (len(words) + 1) + (codes[rows] - NO_ROW)
@@ -122,21 +127,6 @@ class Store:
         else:
             sums = self._sums_of_words(records, source, owners, rows, size)
         return (sums / np.maximum(counts, 1)[:, None]).astype(np.float32)
-
-    def _levelled(self, source: Source, summaries: np.ndarray, counts: np.ndarray) -> np.ndarray:
-        """Hubs of another kind get the mean that they had in training.
-
-        With twice the customers, a product has twice the orders, and yet is the same product.
-        """
-        if source.kind(self.graph) == self.graph.labelled or not counts.any():
-            return summaries
-        block, weights = Block((), source), counts / counts.sum()
-        mean = (weights @ summaries).astype(np.float32)
-        if block not in self._means and weights @ counts >= _HUB_ROWS:
-            self._means[block] = mean
-        if block in self._means:
-            summaries[counts > 0] += self._means[block] - mean
-        return summaries
 
     def _of_measure(
         self, records: Records, source: Source, owners: np.ndarray, rows: np.ndarray, size: int
