@@ -13,7 +13,8 @@ from nodelabel.support import blas
 from nodelabel.trust.trained import Trained
 
 MOST_SUSPECTS = 10_000  # more than a person will check
-_MOST_DOUBTED = 0.2  # of a class's labels
+_STANDS_OUT = 1 / 3  # of the mean probability that its class's labels get
+_MOST_DOUBTED = 0.2  # of the labels of either of two classes
 SUGGESTIONS = 100  # about one round of labelling, after which a new fit picks better
 # Unlabelled and labelled nodes are sampled, as all pairs of them are compared.
 _POOL = 2500
@@ -42,17 +43,17 @@ def suspects(probabilities: np.ndarray, labels: Labels) -> np.ndarray:
     """The labels that their held-out prediction contradicts, and that stand out in their class.
 
     A rare or hard class is contradicted all over, through no fault of its labels. So a label is
-    judged by its probability beside the median of its class, and the lowest come first.
+    judged beside the others of its class. The least probable come first.
     """
     own = pd.Series(probabilities[np.arange(labels.size), labels.values])
     by_class = own.groupby(labels.values)
-    among_the_least = by_class.rank(method="first") <= np.ceil(
-        _MOST_DOUBTED * by_class.transform("size")
-    )
-    standing = (own / by_class.transform("median").clip(1e-30)).to_numpy()
+    stands_out = own < _STANDS_OUT * by_class.transform("mean")
+    if labels.width == 2:  # among many classes, a small one may well be mostly others' strays
+        most = np.ceil(_MOST_DOUBTED * by_class.transform("size"))
+        stands_out &= by_class.rank(method="first") <= most
     contradicted = ~labels.target.is_right(probabilities, labels.values) & labels.has_peer
-    rows = np.flatnonzero(contradicted & among_the_least.to_numpy())
-    return rows[np.argsort(standing[rows], kind="stable")][:MOST_SUSPECTS]
+    rows = np.flatnonzero(contradicted & stands_out.to_numpy())
+    return rows[np.argsort(own.to_numpy()[rows], kind="stable")][:MOST_SUSPECTS]
 
 
 def suggestions(trained: Trained, count: int = SUGGESTIONS) -> list[tuple[int, int]]:
