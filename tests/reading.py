@@ -26,7 +26,7 @@ def edges_of(data):
 def labels_of(data):
     known = data.labels
     return {
-        data.ids[row]: known.names[code] for row, code in zip(known.rows, known.codes, strict=True)
+        data.ids[row]: known.names[code] for row, code in zip(known.rows, known.values, strict=True)
     }
 
 

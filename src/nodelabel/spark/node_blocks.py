@@ -19,8 +19,9 @@ from nodelabel.features.numeric import side_by_side
 from nodelabel.spark.edge_blocks import rows_of
 from nodelabel.spark.frames import by_home, home_of, opened
 from nodelabel.tables.columns import Column, compact, read_columns, selections
+from nodelabel.tables.known_labels import KnownLabels
 from nodelabel.tables.label_files import add_labels, load_labels, own_labels
-from nodelabel.tables.labels import KnownLabels, spellings_of
+from nodelabel.tables.labels import spellings_of
 from nodelabel.tables.nodes import NodeRows, add_nodes, load_nodes, roster_arrays, start_roster
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.reader import ID_COLUMN, Input

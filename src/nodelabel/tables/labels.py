@@ -3,16 +3,15 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 from unicodedata import normalize
 
 import numpy as np
 
-from nodelabel.core.labels import Labels
-from nodelabel.core.targets import MOST_CLASSES, of_classes
+from nodelabel.core.targets import MOST_CLASSES
 from nodelabel.errors import InputError
+from nodelabel.tables.known_labels import KnownLabels
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.table import shortlist
 from nodelabel.tables.unknown import USUAL_MARKS, Gaps, find_marks, later_marks
@@ -30,21 +29,6 @@ def loose_key(label: str) -> str:
     return re.sub(r"(?<=[^\W\d])\.$", "", words)
 
 
-@dataclass(frozen=True)
-class KnownLabels:
-    """Node ``rows[i]`` was given the label ``names[codes[i]]``."""
-
-    rows: np.ndarray
-    codes: np.ndarray
-    names: list[str]
-    unknown: list[str]  # the words that stand for no label
-
-    def among(self, classes: list[str]) -> Labels:
-        """Those that are of these classes, with which `names` starts."""
-        inside = self.codes < len(classes)
-        return Labels(self.rows[inside], self.codes[inside], of_classes(classes))
-
-
 def read_labels(
     space: Workspace, query: str, gaps: Gaps, options: ReadOptions, classes: Sequence[str] = ()
 ) -> KnownLabels:
@@ -56,7 +40,7 @@ def read_labels(
         f"order by row"
     )
     numbers = np.array(list(codes.values()), np.int64)
-    return KnownLabels(rows.astype(np.int64), codes=numbers[places], names=names, unknown=unknown)
+    return KnownLabels(rows.astype(np.int64), numbers[places], names=names, unknown=unknown)
 
 
 def spellings_of(space: Workspace, query: str) -> list[tuple[Any, ...]]:

@@ -18,13 +18,14 @@ from nodelabel.tables.edge_tables import EDGES, NODES, read_edge_tables
 from nodelabel.tables.expected import Expected, Layout
 from nodelabel.tables.ids import with_row_numbers
 from nodelabel.tables.inputs import Inputs, open_inputs
+from nodelabel.tables.known_labels import KnownLabels
 from nodelabel.tables.label_files import (
     check_index_is_ids,
     join_labels,
     own_labels,
     without_saved_id,
 )
-from nodelabel.tables.labels import KnownLabels, check_learnable, read_labels
+from nodelabel.tables.labels import check_learnable, read_labels
 from nodelabel.tables.linked.discovery import find_schema, is_hetero, split_by_type
 from nodelabel.tables.linked.reader import link_cells, read_linked
 from nodelabel.tables.linked.schema import LinkedTable, Schema
@@ -297,7 +298,7 @@ def _read_rest(
     known = read_labels(space, f"from {labelled}", gaps=gaps, options=options, classes=classes)
     if not expected:
         where = f"The column {cells.column!r} of {cells.where}"
-        check_learnable(np.bincount(known.codes), known.names, size, where)
+        check_learnable(np.bincount(known.values), known.names, size, where)
 
     nothing = np.empty(0)
     edges = around.edges or EdgeList(nothing, nothing, None, size, True, {"name": rows.table.name})

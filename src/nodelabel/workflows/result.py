@@ -58,7 +58,7 @@ class Answer(NamedTuple):
         )
         target = saved.decision.target(saved.classes, predicted, assurance, balanced, notes)
         return cls(
-            target, probabilities, targets.Given(known.rows, known.codes, known.names), columns
+            target, probabilities, targets.Given(known.rows, known.values, known.names), columns
         )
 
     @property

@@ -35,7 +35,7 @@ def summarise(
     predicted = np.delete(values, known.rows)
     counts = Counts(
         names=names,
-        known=np.bincount(known.codes, minlength=len(names)),
+        known=np.bincount(known.values, minlength=len(names)),
         predicted=np.bincount(predicted, minlength=len(names)),
         edges=data.edges,
     )

@@ -190,7 +190,7 @@ def _scene(
     classes, meaning, known = task.truth, "true class", task.data.labels
     if classes is None:
         classes = trained.probabilities.argmax(1)
-        classes[known.rows] = known.codes
+        classes[known.rows] = known.values
         meaning = f"given label, or else {METHODS[best].title}'s prediction"
     tracks = [entrant.track for entrant in entrants.values()]
     return Scene.of(tracks, trained, pool, classes, meaning, known.names)

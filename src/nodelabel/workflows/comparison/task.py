@@ -10,7 +10,7 @@ from nodelabel.core.nodes import Nodes
 from nodelabel.core.targets import Multiclass
 from nodelabel.datasets import Dataset
 from nodelabel.errors import InputError
-from nodelabel.tables.labels import KnownLabels
+from nodelabel.tables.known_labels import KnownLabels
 from nodelabel.tables.reader import Input
 from nodelabel.tables.rows import MATRIX
 from nodelabel.workflows.stages import Prepared
