@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING, Any
 from nodelabel.errors import InputError
 
 if TYPE_CHECKING:
-    from nodelabel.estimators import GCN, MLP, OGC, AutoClassifier, LabelPropagation, SmoothedLinear
+    from nodelabel.estimators import (
+        GCN,
+        MLP,
+        OGC,
+        AutoClassifier,
+        AutoRegressor,
+        LabelPropagation,
+        SmoothedLinear,
+    )
     from nodelabel.estimators.transductive import TransductiveClassifier
     from nodelabel.workflows.classify import classify
     from nodelabel.workflows.comparison import compare
@@ -18,6 +26,7 @@ __all__ = [
     "MLP",
     "OGC",
     "AutoClassifier",
+    "AutoRegressor",
     "InputError",
     "LabelPropagation",
     "SmoothedLinear",

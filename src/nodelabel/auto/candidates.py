@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
+from nodelabel.auto.candidate import Candidate
 from nodelabel.auto.costs import PERCEPTRON_A_LABEL, TREES_A_LABEL, Cost, Costs
 from nodelabel.auto.path_costs import PathCosts
 from nodelabel.core.folds import FEWEST_HELD_OUT, Folds
 from nodelabel.core.hetero.graph import HeteroGraph
 from nodelabel.core.labels import Labels
 from nodelabel.core.nodes import Nodes
+from nodelabel.core.targets import Positives, Regression
 from nodelabel.models.nearest import SMOOTHING_STEPS
-from nodelabel.models.registry import METHODS
 
 _BASE_SECONDS, _SECONDS_A_NODE = 15, 60e-6  # the budget
 _MANY_LABELS = 1000  # from which five folds will do, and a wider GCN pays
@@ -23,30 +24,14 @@ _MOST_DECAY, _DECAY_LABELS = 2e-3, 0.3  # the penalty weighs as much as so many 
 _HOPS = 10  # the linear model's default
 _LINEAR_WEIGHT = 0.4  # which the linear models share in the blend, before any evidence
 _PATH_WEIGHT = 0.1  # the same for each model on paths
+_WALKS_WEIGHT = 0.5
+_LABEL_FREE_TREES = "path trees, no labels"
+_FEW_COLUMNS = 16  # of a target; trees that predict more at once grow slow and large
 _NEAREST_EXTRA = 3  # seconds beyond the budget, which models on a useless graph may have used up
 _NEAREST_STEPS = 20  # of label propagation among the nearest neighbours
 _QUICK_SEARCH = 2  # seconds, for the nearest neighbours
 _FEW_LABELLED, _FEW_LABELS_A_CLASS = 0.1, 100  # of the nodes, and labels; more leave little to gain
 _TREE_LABELS = 3  # for each class, or a leaf could not have a few of one
-
-
-class Candidate(NamedTuple):
-    name: str
-    method: str  # its name in the registry
-    settings: dict[str, Any]
-    cost: Cost
-    uses_graph: bool = True
-    prior_weight: float = 0  # in the blend, before any evidence
-    uses_nearest: bool = False  # whether it runs on edges between nodes with like features
-
-    @property
-    def reads_labels(self) -> bool:
-        has_edges = self.uses_graph or self.uses_nearest
-        return has_edges and METHODS[self.method].model_class.reads_labels
-
-    def seconds(self, folds: Folds) -> float:
-        """Estimated, for the folds and a fit on all labels."""
-        return self.cost.setup + (folds.used + 1) * self.cost.fit
 
 
 def catalogue(nodes: Nodes, labels: Labels, scaling: str, counts: bool) -> Iterator[Candidate]:
@@ -56,15 +41,98 @@ def catalogue(nodes: Nodes, labels: Labels, scaling: str, counts: bool) -> Itera
     """
     if nodes.hetero:
         yield from _on_paths(nodes.hetero, labels)
+    if labels.target.exclusive:
+        yield from _for_classes(nodes, labels, scaling, counts)
+    else:
+        yield from _for_other_targets(nodes, labels, scaling)
+
+
+def _network(scaling: str, hidden: int, labels: Labels, decay_share: float = 1) -> dict[str, Any]:
+    """The settings of GCN or MLP."""
+    return {
+        "scaling": scaling,
+        "epochs": _EPOCHS,
+        "learning_rate": _LEARNING_RATE,
+        "hidden": hidden,
+        "weight_decay": min(_MOST_DECAY, _DECAY_LABELS / max(labels.given, 1)) * decay_share,
+    }
+
+
+def _gcn(scaling: str, labels: Labels, costs: Costs) -> Candidate:
+    width = _NARROW if labels.given < _MANY_LABELS else _WIDE
+    return Candidate(
+        "gcn", "gcn", _network(scaling, width, labels), costs.network(width, 2, _EPOCHS)
+    )
+
+
+def _for_other_targets(nodes: Nodes, labels: Labels, scaling: str) -> Iterator[Candidate]:
+    """The linear ones come first, as one pass of theirs serves all columns."""
+    costs, own = Costs(nodes.union, labels), Costs(nodes, labels)
+    scaled: dict[str, Any] = {"scaling": scaling}
+    edges, features = nodes.union.graph.has_edges, not nodes.featureless
+    one_kind, half_weight = nodes.union is nodes, _LINEAR_WEIGHT / 2
+    is_ranking = isinstance(labels.target, Positives)
+
+    if edges or not (features or nodes.hetero):
+        weight = 1 if is_ranking and not features else _WALKS_WEIGHT
+        yield Candidate("walks", "walks", {}, costs.walks(), prior_weight=weight)
+    if features:
+        settings, weight = scaled | {"hops": 0}, half_weight if edges else 2 * _LINEAR_WEIGHT
+        yield Candidate("linear, no graph", "linear", settings, own.linear(0), False, weight)
+    if edges and one_kind and not features:
+        weight = 0 if is_ranking else _WALKS_WEIGHT
+        yield Candidate("embedding linear", "embedding linear", {}, own.embedding(), True, weight)
+        if not is_ranking:
+            yield Candidate("embedding mlp", "embedding mlp", {}, own.on_embedding())
+    elif edges:
+        settings = scaled | {"restart": 0.3, "emphasis": 0.25}
+        yield Candidate("linear, near", "linear", settings, costs.linear(_HOPS), True, half_weight)
+    if isinstance(labels.target, Regression) and edges:
+        yield from _with_residuals(nodes, labels, scaling)
+    if features and one_kind:
+        yield from _on_aggregates(nodes, labels, scaling)
+    if features:
+        settings = _network(scaling, _WIDE, labels, decay_share=1 / 2)
+        yield Candidate("mlp", "mlp", settings, own.network(_WIDE, 0, _EPOCHS), uses_graph=False)
+    if edges and not nodes.union.featureless:
+        yield _gcn(scaling, labels, costs)
+
+
+def _with_residuals(nodes: Nodes, labels: Labels, scaling: str) -> Iterator[Candidate]:
+    walks = Costs(nodes.union, labels).walks().fit
+    if nodes.hetero:
+        trees = PathCosts(nodes.graph.size, labels).trees()
+        cost = Cost(0, trees.setup + trees.fit + walks)
+        yield Candidate("path trees + residuals", "residuals", {"first": _LABEL_FREE_TREES}, cost)
+    elif not nodes.featureless:
+        trees = Costs(nodes, labels).boosting()
+        for first in "context linear, no labels", "context boosting":
+            settings = {"first": first, "scaling": scaling}
+            yield Candidate(
+                f"{first} + residuals", "residuals", settings, Cost(0, trees.fit + walks)
+            )
+
+
+def _on_aggregates(nodes: Nodes, labels: Labels, scaling: str) -> Iterator[Candidate]:
+    costs, edges = Costs(nodes, labels), nodes.graph.has_edges
+    learners = {"context linear": costs.aggregates(0)} if edges else {}
+    if labels.given >= FEWEST_HELD_OUT and labels.width <= _FEW_COLUMNS:
+        learners["context boosting"] = costs.boosting()
+        learners["context trees"] = costs.aggregates(TREES_A_LABEL)
+    if edges:
+        learners["context mlp"] = costs.aggregates(PERCEPTRON_A_LABEL)
+    for name, cost in learners.items():
+        yield Candidate(name, name, {"scaling": scaling}, cost, uses_graph=edges)
+
+
+def _for_classes(nodes: Nodes, labels: Labels, scaling: str, counts: bool) -> Iterator[Candidate]:
     costs, own = Costs(nodes.union, labels), Costs(nodes, labels)
     edges, features = nodes.union.graph.has_edges, not nodes.featureless
     one_kind = nodes.union is nodes
     scaled: dict[str, Any] = {"scaling": scaling}
-    network = scaled | {"epochs": _EPOCHS, "learning_rate": _LEARNING_RATE}
-    decay = min(_MOST_DECAY, _DECAY_LABELS / labels.size)
     smoothed, half_weight = costs.linear(_HOPS), _LINEAR_WEIGHT / 2
     perceptron = own.network(_WIDE, 0, _EPOCHS)
-    mlp_settings = network | {"hidden": _WIDE, "weight_decay": decay / 2}
+    mlp_settings = _network(scaling, _WIDE, labels, decay_share=1 / 2)
 
     if edges:
         yield Candidate("linear, far", "linear", scaled, smoothed, prior_weight=half_weight)
@@ -79,9 +147,7 @@ def catalogue(nodes: Nodes, labels: Labels, scaling: str, counts: bool) -> Itera
         cost = costs.aggregates(TREES_A_LABEL)
         yield Candidate("context trees", "context trees", scaled, cost, uses_graph=edges)
     if edges:
-        width = _NARROW if labels.size < _MANY_LABELS else _WIDE
-        settings = network | {"hidden": width, "weight_decay": decay}
-        yield Candidate("gcn", "gcn", settings, costs.network(width, 2, _EPOCHS))
+        yield _gcn(scaling, labels, costs)
         if one_kind:
             cost = costs.aggregates(PERCEPTRON_A_LABEL)
             yield Candidate("context mlp", "context mlp", scaled, cost)
@@ -116,12 +182,12 @@ def _nearest(costs: Costs, settings: dict[str, Any], perceptron: Cost) -> Iterat
 
 def _on_paths(graph: HeteroGraph, labels: Labels) -> Iterator[Candidate]:
     costs = PathCosts(graph.tables[graph.labelled].size, labels)
-    enough = labels.size >= _TREE_LABELS * labels.width
+    enough = labels.given >= _TREE_LABELS * labels.rivals
     if enough or any(records.has_columns for records in graph.tables.values()):
         yield Candidate("path linear", "path linear", {}, costs.linear(), prior_weight=_PATH_WEIGHT)
     if enough:
         yield Candidate("path trees", "path trees", {}, costs.trees(), prior_weight=_PATH_WEIGHT)
-        yield Candidate("path trees, no labels", "path trees, no labels", {}, costs.trees())
+        yield Candidate(_LABEL_FREE_TREES, _LABEL_FREE_TREES, {}, costs.trees())
 
 
 def plan(

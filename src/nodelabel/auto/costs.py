@@ -13,6 +13,8 @@ from nodelabel.core.nearest import CELL, MOST_EXACT, PROBES
 from nodelabel.core.nearest_graph import BASIS_SAMPLE, NEIGHBOURS, directions_for
 from nodelabel.core.nodes import Nodes
 from nodelabel.engines.base import NARROWEST, ROW_COST
+from nodelabel.models import embedding, walks
+from nodelabel.models.boosted import ROUNDS
 from nodelabel.models.reduction import affordable_columns
 
 # Seconds for one multiplication and addition
@@ -35,6 +37,9 @@ _BASIS_PRODUCTS = 5  # with the sample, to find the principal directions
 
 _AGGREGATES_A_NODE = 1.6e-6
 TREES_A_LABEL, PERCEPTRON_A_LABEL = 7e-5, 8e-5
+A_TREE, GROWING, DESCENDING = 3e-4, 1e-7, 1e-8  # boosted: fixed; for a label; for a node scored
+_EMBEDDING_SWEEPS, _EMBEDDING_PRODUCTS = 14, 10  # with the graph, and with a square matrix
+_STACKING = 0.1  # seconds to fit a few weights
 _MOST_LABELS = 30_000  # between the samples that those two learners take
 
 
@@ -47,8 +52,10 @@ class Costs:
     def __init__(self, nodes: Nodes, labels: Labels) -> None:
         self.nodes, self.columns = nodes.features.shape
         self.entries, self.edges = nodes.features.size, nodes.graph.normalised.nnz
-        self.labels, self.classes = labels.size, max(labels.width, NARROWEST)
+        self.labels, self.width = labels.size, labels.width
+        self.classes = max(labels.width, NARROWEST)
         self.reduced = min(affordable_columns(nodes, 256), self.columns)
+        self.embedded = embedding.columns_for(nodes)
         rate = _SPARSE_PRODUCT if sp.issparse(nodes.features) else _DENSE_PRODUCT
         self.projection = rate * self.entries  # of the features, for each column of the result
         self.scoring = _NUMPY_PASS * self.nodes * self.classes
@@ -91,6 +98,32 @@ class Costs:
         learning = seconds_a_label * min(self.labels, _MOST_LABELS)
         fit = _AGGREGATE_FIT + _AGGREGATES_A_NODE * self.nodes + learning + self.scoring
         return Cost(4 * self.sweep(16), fit)
+
+    def boosting(self) -> Cost:
+        trees, columns = ROUNDS * self.width, self.aggregates(0)
+        learning = trees * (A_TREE + GROWING * self.labels + DESCENDING * self.nodes)
+        return Cost(columns.setup, columns.fit + learning)
+
+    def walks(self) -> Cost:
+        spreading = max(walks.LENGTHS) * self.sweep(self.classes)
+        return Cost(
+            0, (walks.FOLDS + 1) * spreading + len(walks.LENGTHS) * self.scoring + _STACKING
+        )
+
+    def embedding(self) -> Cost:
+        """With the linear model on it."""
+        columns = self.embedded
+        products = _EMBEDDING_PRODUCTS * columns + 2 * embedding.LANDMARKS
+        setup = (
+            _EMBEDDING_SWEEPS * self.sweep(columns)
+            + _DENSE_PRODUCT * self.nodes * columns * products
+        )
+        solving = _DENSE_PRODUCT * self.labels * 2 * columns * (2 * columns + self.classes)
+        return Cost(setup, _AGGREGATE_FIT + solving + self.scoring)
+
+    def on_embedding(self) -> Cost:
+        """The perceptron."""
+        return Cost(0, self.aggregates(PERCEPTRON_A_LABEL * (1 + self.classes / 128)).fit)
 
     def network(self, width: int, hops: int, epochs: int) -> Cost:
         spread = 2 * self.edges / self.nodes if hops else 1

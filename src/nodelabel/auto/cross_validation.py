@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nodelabel.auto.candidates import Candidate
+from nodelabel.auto.candidate import Candidate
 from nodelabel.core.folds import Folds
 from nodelabel.core.labels import Labels
 from nodelabel.core.nodes import Nodes

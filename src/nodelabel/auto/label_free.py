@@ -15,6 +15,11 @@ _ENOUGH_NODES = 0.5  # of the training graph's; among fewer, the nearest are not
 _MOSTLY_NEW = 0.5  # the share of a graph's nodes that must be known by their ids
 
 
+def density_of(labels: Labels, size: int) -> np.ndarray:
+    """The labels for each of so many nodes: those of each class, or else of all together."""
+    return (labels.counts if labels.target.exclusive else np.array([labels.given])) / size
+
+
 @dataclass(frozen=True)
 class LabelFree:
     members: np.ndarray  # positions among the automatic choice's members
@@ -26,7 +31,7 @@ class LabelFree:
 
     def is_needed(self, nodes: Nodes, labels: Labels) -> bool:
         """Whether the labels are too scarce, in some classes or in all, for the main blend."""
-        if not labels.size:
+        if not labels.given:
             return True
         by_ids = nodes.featureless and nodes.hetero is None
         if by_ids and nodes.features.size < _MOSTLY_NEW * nodes.graph.size:
@@ -35,7 +40,7 @@ class LabelFree:
             return True
         # Further nodes thin out the labels of a graph, but only bring the nearest ones nearer.
         size = self.nearest_among or nodes.graph.size
-        present = np.minimum(labels.counts / size, self.density)
+        present = np.minimum(density_of(labels, size), self.density)
         return bool(present.sum() < _ENOUGH_LABELS * self.density.sum())
 
     @property

@@ -11,9 +11,10 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from nodelabel.auto.blend import Blend
-from nodelabel.auto.candidates import Candidate, catalogue, plan
+from nodelabel.auto.candidate import Candidate
+from nodelabel.auto.candidates import catalogue, plan
 from nodelabel.auto.cross_validation import CrossValidation
-from nodelabel.auto.label_free import LabelFree
+from nodelabel.auto.label_free import LabelFree, density_of
 from nodelabel.auto.selection import Choice, Selection
 from nodelabel.core.assurance import Assurance
 from nodelabel.core.folds import Folds
@@ -32,6 +33,7 @@ from nodelabel.support import blas
 from nodelabel.support.settings import Rule, number, one_of
 from nodelabel.trust.estimate import notes_on
 from nodelabel.trust.judge import Judge
+from nodelabel.trust.judges import judge_for
 from nodelabel.trust.likeness import twin_groups
 
 
@@ -177,7 +179,7 @@ class AutoModel(Model):
         self.members_ = [Member(one.method, self._create(one)) for one in candidates]
         self.labelled_components_ = labelled_components(nodes, labels)
         balanced = bool(self.class_weight)
-        judge = Judge(nodes, labels, folds, self.class_prior_, balanced, self.scaler_)
+        judge = judge_for(nodes, labels, folds, self.class_prior_, balanced, self.scaler_)
         stages = _stages(candidates[: len(best.members)], best.curve)
         pooled, samples = self._fit_members(validation, best, stages, judge.sample)
         samples_by_position = dict(zip(needed, samples, strict=True))
@@ -193,7 +195,7 @@ class AutoModel(Model):
                 blend=spare.blend.adjusted(factor=factor),
                 assurance=spare.held_out.assurance if spare.held_out else Assurance(),
                 accuracy=selection.accuracy(second.scores) if spare.held_out else None,
-                density=labels.counts / nodes.graph.size,
+                density=density_of(labels, nodes.graph.size),
                 nearest_among=nodes.graph.size if selection.rests_on_nearest(best) else 0,
             )
         return Fit(
@@ -204,7 +206,7 @@ class AutoModel(Model):
             stages=stages,
             candidates=selection.table(suited, best),
             graph_effect=selection.graph_effect(best),
-            notes=notes_on(main.held_out),
+            notes=notes_on(main.held_out, labels),
         )
 
     def _fit_members(
@@ -218,8 +220,8 @@ class AutoModel(Model):
         for position, member in enumerate(self.members_[:count]):
             scores = member.model.fit_nodes(nodes, labels).scores
             samples.append(scores[rows])
-            blend = best.blend or Blend.even([samples[-1]] * count)
-            pooled += blend.term(position, scores)
+            blend = best.blend or Blend.even([samples[-1]] * count, labels.target)
+            pooled += blend.term(position, scores, labels.target)
             validation.report(partial(np.add, pooled, blend.bias), stages[position].name)
         for member in self.members_[count:]:
             samples.append(member.model.fit_nodes(nodes, labels, rows=rows).scores)
@@ -229,11 +231,11 @@ class AutoModel(Model):
         self, choice: Choice, samples: dict[int, np.ndarray], judge: Judge
     ) -> _Calibrated:
         scores = [samples[position] for position in choice.members]
-        blend = choice.blend or Blend.even(scores)
+        blend = choice.blend or Blend.even(scores, judge.labels.target)
         if not len(choice.scores):
             return _Calibrated(blend, 1.0, None)
         pooled = within_labelled_components(
-            blend.pool(scores, len(judge.sample)) + blend.bias,
+            blend.pool(scores, len(judge.sample), judge.labels.target) + blend.bias,
             judge.nodes,
             judge.labels,
             self.labelled_components_,
@@ -248,7 +250,7 @@ class AutoModel(Model):
         """Only the members are fitted again. The choice among them, and their weights, stand."""
         members = self.members_[: len(self.blend_.weights)]
         scores = (member.model.refit_scores(nodes, labels, rows, callback) for member in members)
-        pooled = self.blend_.pool(scores, len(nodes.keys[rows]))
+        pooled = self.blend_.pool(scores, len(nodes.keys[rows]), labels.target)
         return self._finish(pooled, self.blend_, nodes, labels, rows)
 
     def predict_nodes(self, nodes: NodeData, labels: Labels) -> Prediction:
@@ -275,7 +277,7 @@ class AutoModel(Model):
         models = [self.members_[position].model.on(self.engine) for position in positions]
         with blas.one_thread():
             scores = (model.predict_nodes(nodes, labels).scores for model in models)
-            pooled = blend.pool(scores, nodes.graph.size)
+            pooled = blend.pool(scores, nodes.graph.size, labels.target)
         return self._finish(pooled, blend, nodes, labels)
 
     def _finish(

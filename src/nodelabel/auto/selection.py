@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nodelabel.auto.blend import Blend
-from nodelabel.auto.candidates import Candidate
+from nodelabel.auto.candidate import Candidate
 from nodelabel.auto.cross_validation import CrossValidation
 from nodelabel.core.folds import FEWEST_HELD_OUT
 from nodelabel.trust.estimate import graph_effect
@@ -34,7 +34,7 @@ class Selection:
         self._featureless = validation.nodes.featureless
         self._held = validation.labels.subset(folds.held_out)
         # The labels whose class their fold never saw would only teach distrust.
-        self._fair = folds.stratum_is_seen(validation.labels)[folds.held_out]
+        self._fair = folds.predictable(validation.labels)[folds.held_out]
         self._groups = folds.numbers[folds.held_out]
         if folds.used == 1:  # split in two, so that neither half is judged by its own weights
             self._groups = validation.nodes.keys[self._held.nodes] % 2
@@ -53,7 +53,7 @@ class Selection:
                 best.curve[-1] - second.curve[-1],
                 best.curve[-1] - self._merit(self._guesses),
             )
-            if loss > max(_MOST_LOSS * gain, _SMALL_LOSS + self._held.size**-0.5):
+            if loss > max(_MOST_LOSS * gain, _SMALL_LOSS + self._held.given**-0.5):
                 return None
         return second
 
@@ -78,15 +78,13 @@ class Selection:
         """A row for each candidate, with None for the figures of one that was skipped."""
         weights = np.zeros(len(self._tried))
         weights[best.members] = best.blend.weights if best.blend else 1
-        metric = self._held.target.merit_name(self._held.values)
-        skipped: dict[str, Any] = dict.fromkeys(["accuracy", metric, "weight", "seconds"])
+        target, values = self._held.target, self._held.values
+        figures = ["accuracy"] * target.exclusive + [target.merit_name(values)]
+        skipped: dict[str, Any] = dict.fromkeys([*figures, "weight", "seconds"])
         rows = {candidate.name: {"name": candidate.name} | skipped for candidate in suited}
         for (candidate, scores, seconds), weight in zip(self._tried, weights, strict=True):
             if self._held.size:
-                rows[candidate.name] |= {
-                    "accuracy": self.accuracy(scores),
-                    metric: self._merit(scores),
-                }
+                rows[candidate.name] |= target.merits(scores, values)
             rows[candidate.name].update(
                 weight=float(weight / (weights.sum() or 1)),
                 seconds=round(seconds, 3),
@@ -109,7 +107,7 @@ class Selection:
     def _fit(self, models: list[int], rows: np.ndarray) -> Blend:
         tried, rows = [self._tried[model] for model in models], rows & self._fair
         if rows.sum() < FEWEST_HELD_OUT / 2:
-            return Blend.even([one.scores for one in tried])
+            return Blend.even([one.scores for one in tried], self._held.target)
         return Blend.fit(
             scores=[one.scores[rows] for one in tried],
             labels=self._held.subset(rows),
@@ -127,16 +125,19 @@ class Selection:
             scores[rows] = blend.bias
         for position, model in enumerate(models if folds else []):
             for rows, blend in zip(folds, blends, strict=True):
-                scores[rows] += blend.term(position, self._tried[model].scores[rows])
+                own = self._tried[model].scores[rows]
+                scores[rows] += blend.term(position, own, self._held.target)
             curve.append(self._merit(scores))
         return scores, curve
 
     @property
     def _guesses(self) -> np.ndarray:
-        return np.broadcast_to(self._prior, (self._held.size, self._held.width))
+        guess = self._held.target.scores_of(self._prior, floor=1e-30)
+        return np.broadcast_to(guess, (self._held.size, self._held.width))
 
     def _merit(self, scores: np.ndarray) -> float:
         return self._held.target.merit(scores, self._held.values)
 
-    def accuracy(self, scores: np.ndarray) -> float:
-        return float(self._held.target.is_right(scores, self._held.values).mean())
+    def accuracy(self, scores: np.ndarray) -> float | None:
+        """If the target has one."""
+        return self._held.target.merits(scores, self._held.values).get("accuracy")

@@ -1,11 +1,12 @@
 """What held-out labels let a model promise. It is saved with the model."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
 
 from nodelabel.core.coverage import plausible_from
+from nodelabel.core.metrics import effective_size
 
 _FEWEST_BELOW = 3  # labels of a class under its threshold; with fewer, it would be mere noise
 
@@ -23,6 +24,13 @@ class Assurance:
     conformity_by_class: list[np.ndarray] = field(default_factory=list)
     class_shares: np.ndarray = field(default_factory=_nothing)  # among the predicted nodes
     leads_by_class: list[np.ndarray] = field(default_factory=list)  # of the second of two classes
+
+    threshold: float = 0.5  # from which a node gets each of several labels
+    depths: np.ndarray = field(default_factory=_nothing)  # of hidden positives in their ranking
+    # For a number: some predictions, and the residuals near each, on the standard scale.
+    levels: np.ndarray = field(default_factory=_nothing)
+    residuals_by_level: list[np.ndarray] = field(default_factory=list)
+    smeared: bool = False  # whether they shift a prediction to the mean of what a node may have
 
     def thresholds(self, coverage: float, width: int) -> np.ndarray:
         """For each class, the probability from which it is plausible.
@@ -42,12 +50,27 @@ class Assurance:
         return thresholds
 
     def without_coverage(self) -> "Assurance":
-        return Assurance(class_shares=self.class_shares, leads_by_class=self.leads_by_class)
+        """For classes. Intervals are still given, as none at all would tell less."""
+        return replace(self, conformity=_nothing(), conformity_by_class=[])
+
+    def without_smearing(self) -> "Assurance":
+        return replace(self, smeared=False)
 
     @classmethod
     def within(cls, state: dict[str, Any]) -> "Assurance":
         """From a part of a saved model, which has the fields under their names, or only one."""
         return cls(**{one.name: state[one.name] for one in fields(cls) if one.name in state})
+
+
+def evenly(values: np.ndarray, weights: np.ndarray, most: float = np.inf) -> np.ndarray:
+    """Weighted values as so many equal ones as they are worth, in rising order."""
+    if not weights.any():
+        return np.empty(0)
+    order = np.argsort(values, kind="stable")
+    cumulative = np.cumsum(weights[order]) / weights.sum()
+    count = round(min(effective_size(weights), most))
+    quantiles = (np.arange(count) + 0.5) / count  # the middles of so many equal parts
+    return np.asarray(values[order][cumulative.searchsorted(quantiles)])
 
 
 def _has_enough(conformity: np.ndarray, coverage: float) -> bool:

@@ -5,12 +5,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from nodelabel.core.labels import Labels
+from nodelabel.core.targets import Regression
+from nodelabel.core.targets.independent import Independent
 from nodelabel.core.trees import Trees
 from nodelabel.errors import InputError
 from nodelabel.kernels.threads import thread_count
 
 _THREADED_SIZE = 500_000  # entries; threads cost a smaller matrix more than they gain
 _REPRODUCIBLE = {"deterministic": True, "force_col_wise": True, "verbosity": -1}
+
+
+class _Task(NamedTuple):
+    truth: np.ndarray
+    start: float | None = None  # the score that the trees add to, unless they are to hold it
 
 
 class _Tree(NamedTuple):
@@ -23,16 +31,30 @@ class _Tree(NamedTuple):
 
 
 def boost(
-    matrix: np.ndarray,
-    codes: np.ndarray,
-    weights: np.ndarray | None,
-    classes: int,
-    settings: dict[str, Any],
+    matrix: np.ndarray, labels: Labels, weights: np.ndarray | None, settings: dict[str, Any]
 ) -> Trees:
-    """Trees whose leaves add up to each class's score. `settings` are LightGBM's.
+    """Trees whose leaves add up to each column's score. `settings` are LightGBM's.
 
     With two classes, the first's score is 0.
     """
+    target, classes = labels.target, labels.width
+    if isinstance(target, Independent):
+        objective = {"objective": "regression" if isinstance(target, Regression) else "binary"}
+        tasks = list(map(_Task, target.matrix(labels.values).T, target.offsets))
+        by_column = _grow(matrix, tasks, weights, settings | objective)
+        scored = np.repeat(np.arange(classes), list(map(len, by_column)))
+        return _joined([tree for trees in by_column for tree in trees], scored)
+    several = {"objective": "multiclass", "num_class": classes}
+    settings = settings | ({"objective": "binary"} if classes == 2 else several)
+    (grown,) = _grow(matrix, [_Task(labels.values)], weights, settings)
+    scored = np.ones(len(grown), int) if classes == 2 else np.arange(len(grown)) % classes
+    return _joined(grown, scored)
+
+
+def _grow(
+    matrix: np.ndarray, tasks: list[_Task], weights: np.ndarray | None, settings: dict[str, Any]
+) -> list[list[_Tree]]:
+    """The trees of each task. The columns are put in bins once for all."""
     try:
         import lightgbm
     except OSError as error:
@@ -40,22 +62,20 @@ def boost(
             f"LightGBM could not be loaded ({str(error).splitlines()[0]}). It needs OpenMP: "
             "libomp from Homebrew on macOS, or libgomp1 on Debian."
         ) from error
-    objective: dict[str, Any] = {"objective": "multiclass", "num_class": classes}
-    if classes == 2:
-        objective = {"objective": "binary"}
     threads = {"num_threads": thread_count() if matrix.size > _THREADED_SIZE else 1}
-    settings = settings | objective | threads | _REPRODUCIBLE
+    settings = settings | threads | _REPRODUCIBLE
+    data = lightgbm.Dataset(matrix, weight=weights, params=settings)
 
-    def grow() -> str:
-        data = lightgbm.Dataset(matrix, codes, weight=weights, params=settings)
-        return lightgbm.train(settings, data).model_to_string()
+    def grow(task: _Task) -> list[_Tree]:
+        data.set_label(np.ascontiguousarray(task.truth))
+        if task.start is not None:
+            data.set_init_score(np.full(len(matrix), task.start))
+        text = lightgbm.train(settings, data).model_to_string()
+        return [_parsed(part) for part in text.partition("end of trees")[0].split("\nTree=")[1:]]
 
     # OpenMP's threads end with the one that started them. Left alive, they would hang a fork.
     with ThreadPoolExecutor(1) as pool:
-        text = pool.submit(grow).result()
-    grown = [_parsed(part) for part in text.partition("end of trees")[0].split("\nTree=")[1:]]
-    scored = np.ones(len(grown), int) if classes == 2 else np.arange(len(grown)) % classes
-    return _joined(grown, scored)
+        return list(pool.map(grow, tasks))
 
 
 def _parsed(text: str) -> _Tree:

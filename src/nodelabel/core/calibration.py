@@ -12,6 +12,8 @@ _SHARPEST = 1e6
 _FIRST_GUESS = 2  # on the same scale; it only decides where the search starts
 _LEAST_DEVIATION = 1e-9  # keeps scores that are all equal from dividing by zero
 _LEAST_LOGGED = 1e-300  # keeps an expected gap of zero from having no logarithm
+_MOST_LOG_ODDS = 80  # whose exponential 32 bits still hold
+_ODDS_FACTORS = (1e-3, 30)  # the range of a factor on log-odds
 _TOLERANCE = 1e-3  # on the logarithm of an inverse temperature
 
 
@@ -19,6 +21,10 @@ def softmax(scores: np.ndarray) -> np.ndarray:
     powers = np.exp(scores - scores.max(1, keepdims=True))
     powers /= np.einsum("ij->i", powers)[:, None]
     return powers
+
+
+def sigmoid(scores: np.ndarray) -> np.ndarray:
+    return np.asarray(1 / (1 + np.exp(-scores.clip(-_MOST_LOG_ODDS))))
 
 
 def fall_back_on_prior(probabilities: np.ndarray, prior: np.ndarray) -> np.ndarray:
@@ -59,6 +65,24 @@ def fit_inverse_temperature(
     return _root(
         excess, start=_FIRST_GUESS / spread, least=_FLATTEST / spread, most=_SHARPEST / spread
     )
+
+
+def fit_factor_on_odds(
+    scores: np.ndarray, offsets: np.ndarray, truth: np.ndarray, weights: np.ndarray
+) -> float:
+    """The factor `s` under which ``sigmoid(s * scores + offsets)`` best explains a mask of labels.
+
+    The targets are softened towards the offsets' probabilities, as if by two more labels.
+    """
+    doubt = 2 / (np.count_nonzero(truth.any(1)) + 2)
+    wanted = truth * np.float32(1 - doubt) + np.float32(doubt) * sigmoid(offsets)
+    weighted = scores * weights.astype(np.float32)[:, None]
+
+    def slope(factor: float) -> float:
+        errors = sigmoid(np.float32(factor) * scores + offsets) - wanted
+        return float(np.einsum("ij,ij->i", errors, weighted).sum(dtype=np.float64))
+
+    return _root(slope, 1, *_ODDS_FACTORS) if scores.any() else 1.0
 
 
 def modest_inverse_temperature(scores: np.ndarray) -> float:

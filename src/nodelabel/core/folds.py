@@ -11,6 +11,7 @@ from nodelabel.support.hashing import uniform
 
 FEWEST_HELD_OUT = 10  # with fewer labels there is nothing to choose or calibrate by
 ENOUGH_HELD_OUT = 5000  # labels, which pin an accuracy to about a point
+_MOST_BYSTANDERS = 25_000  # held-out nodes that stand for the rest, among which positives rank
 
 
 @dataclass(frozen=True)
@@ -44,17 +45,23 @@ class Folds:
             np.minimum.at(firsts, groups, turns)
             turns = np.unique(firsts[groups], return_inverse=True)[1]
         count = min(count, int(turns.max()) + 1)
-        enough = math.ceil(ENOUGH_HELD_OUT * count / labels.size)
+        enough = math.ceil(ENOUGH_HELD_OUT * count / labels.given)
         used = min(enough, count)
         if most_used:
             used = min(used, most_used)
-        folds = cls(numbers=turns % count, count=count, used=used)
-        if not folds.stratum_is_seen(labels).any():
+        numbers = turns % count
+        bystanders = order[~labels.target.are_given(labels.values)[order]]
+        numbers[bystanders[_MOST_BYSTANDERS:]] = -1
+        folds = cls(numbers=numbers, count=count, used=used)
+        is_scarce = labels.given < FEWEST_HELD_OUT and not labels.target.exclusive
+        if is_scarce or not folds.predictable(labels).any():
             return cls(numbers=np.full(labels.size, -1), count=0, used=0)
         return folds
 
-    def stratum_is_seen(self, labels: Labels) -> np.ndarray:
-        """Which labels have another of their stratum in another fold. No other can be predicted."""
+    def predictable(self, labels: Labels) -> np.ndarray:
+        """Which labels their fold's fit could get right: for a class, one must be in another."""
+        if not labels.target.exclusive:
+            return np.ones(labels.size, bool)
         strata = labels.target.strata(labels.values)
         _, cells, in_own_fold = np.unique(
             strata * self.count + self.numbers, return_inverse=True, return_counts=True
@@ -77,5 +84,5 @@ class Folds:
         scores = np.zeros((labels.size, labels.width), np.float32)
         for fold in folds:
             inside = self.numbers == fold
-            scores[inside] = fit(labels.subset(~inside), labels.nodes[inside])
+            scores[inside] = fit(labels.hiding(inside), labels.nodes[inside])
         return scores[np.isin(self.numbers, folds)]

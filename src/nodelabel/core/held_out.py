@@ -9,11 +9,7 @@ from nodelabel.core.assurance import Assurance
 from nodelabel.core.coverage import plausible
 from nodelabel.core.folds import Folds
 from nodelabel.core.labels import Labels
-from nodelabel.core.metrics import effective_size
 from nodelabel.core.targets import Target
-from nodelabel.core.targets.binary import lead
-
-_MOST_LEADS = 2000  # of a class, which pin its recall at any cut well enough
 
 
 class Match(NamedTuple):
@@ -49,35 +45,10 @@ class HeldOut:
     @property
     def assurance(self) -> Assurance:
         """It promises no coverage where these labels do not stand for the predicted nodes."""
-        labels, weights = self.labels, self.match.weights
-        by_class = np.split(np.argsort(labels.values, kind="stable"), np.cumsum(labels.counts)[:-1])
-        conformity = labels.target.conformity(self.probabilities, labels.values)
-        conformity[self.unseen] = 0  # these stand for the nodes whose class has no label at all
-        leads = []
-        if labels.width == 2:
-            every = lead(self.probabilities, positive=1)
-            leads = [_evenly(every[rows], weights[rows], _MOST_LEADS) for rows in by_class]
-        # Half a label is added, as a class may have had none held out.
-        totals = np.bincount(labels.values, weights / weights.mean(), labels.width) + 0.5
-        assurance = Assurance(
-            conformity=_evenly(conformity, weights),
-            conformity_by_class=[_evenly(conformity[rows], weights[rows]) for rows in by_class],
-            class_shares=totals / totals.sum(),
-            leads_by_class=leads,
-        )
+        target, values = self.labels.target, self.labels.values
+        assurance = target.assurance(self.probabilities, values, self.match.weights, self.unseen)
         return assurance.without_coverage() if self.match.mismatch else assurance
 
     def sets(self, probabilities: np.ndarray, coverage: float) -> np.ndarray:
         """A mask of each node's plausible classes, which hold the truth for `coverage` of nodes."""
         return plausible(probabilities, self.assurance.thresholds(coverage, self.labels.width))
-
-
-def _evenly(values: np.ndarray, weights: np.ndarray, most: float = np.inf) -> np.ndarray:
-    """Weighted values as so many equal ones as they are worth, in rising order."""
-    if not weights.any():
-        return np.empty(0)
-    order = np.argsort(values, kind="stable")
-    cumulative = np.cumsum(weights[order]) / weights.sum()
-    count = round(min(effective_size(weights), most))
-    quantiles = (np.arange(count) + 0.5) / count  # the middles of so many equal parts
-    return np.asarray(values[order][cumulative.searchsorted(quantiles)])

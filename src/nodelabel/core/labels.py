@@ -25,14 +25,20 @@ class Labels:
     place: Place = IN_MEMORY
 
     @classmethod
-    def of(cls, y: np.ndarray, target: Target, validation_mask: Any = None) -> "Labels":
-        """From an array with a label, or a mark for unknown, for each node."""
-        nodes = known_rows(y)
+    def of(
+        cls,
+        y: np.ndarray,
+        target: Target,
+        validation_mask: Any = None,
+        nodes: np.ndarray | None = None,
+    ) -> "Labels":
+        """From an array with a label for some `nodes`: by default, those not marked as unknown."""
+        nodes = known_rows(y) if nodes is None else nodes
         values = target.encode(y[nodes])
         if validation_mask is None:
             return cls(nodes, values, target)
         mask = np.asarray(validation_mask)
-        if mask.dtype != bool or mask.shape != y.shape:
+        if mask.dtype != bool or mask.shape != y.shape[:1]:
             raise InputError(
                 f"validation_mask must hold one boolean for each of the {len(y):,} nodes, "
                 f"but it has type {mask.dtype} and shape {mask.shape}."
@@ -47,12 +53,23 @@ class Labels:
 
     def sample(self, keys: NodeArray, most: int) -> "Labels":
         """At most so many labels, picked and ordered by their nodes' `keys`."""
-        return self.subset(lowest_keys(self.place, keys[self.nodes], most))
+        own = self.target.sampling_keys(keys[self.nodes], self.values)
+        return self.subset(lowest_keys(self.place, own, most))
+
+    def hiding(self, hidden: np.ndarray) -> "Labels":
+        """In memory, the labels as they would be had a user not given those of this mask."""
+        left, values = self.target.hiding(self.values, hidden)
+        return replace(self, values=values).subset(left)
 
     @property
     def width(self) -> int:
         """The number of scores that a node gets: one for each class."""
         return self.target.width
+
+    @property
+    def rivals(self) -> int:
+        """The number of columns among which the labels are shared out."""
+        return self.width if self.target.exclusive else 1
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -61,11 +78,16 @@ class Labels:
 
     @property
     def size(self) -> int:
-        return int(self.counts.sum())
+        return int(self.counts.sum()) if self.target.exclusive else len(self.values)
+
+    @property
+    def given(self) -> int:
+        """How many of them a user gave."""
+        return self.size if self.target.exclusive else int(self.target.are_given(self.values).sum())
 
     @property
     def frequencies(self) -> np.ndarray:
-        """Each class's share of the labels."""
+        """Each class's share of the labels: the means of the target's `matrix`."""
         return self.counts / max(self.size, 1)
 
     @property
@@ -81,7 +103,7 @@ class Labels:
 
     def by_class(self, table: np.ndarray) -> NodeArray:
         """For each label, its class's entry in `table`."""
-        return self.place.map(self.target.look_up, table, self.values)
+        return self.place.map(np.take, table, self.values)
 
 
 def label_array(y: Any) -> np.ndarray:
@@ -103,6 +125,8 @@ def label_array(y: Any) -> np.ndarray:
 
 def known_rows(y: np.ndarray) -> np.ndarray:
     """The rows whose label is not -1, None, NaN, or what those become in an array of text."""
+    if y.ndim == 2:
+        return np.flatnonzero(y[:, 0] != -1)
     if y.dtype.kind in "OT":
         unknown = (-1, *_BLANKS)
         known = [

@@ -22,6 +22,31 @@ def wilson_interval(share: float, count: float) -> list[float]:
     return [min(max(end / (count + Z_90**2), 0), 1) for end in (centre - half, centre + half)]
 
 
+def is_beyond_chance(gains: np.ndarray) -> bool:
+    """Whether their mean is above zero (one-sided, 5%)."""
+    return bool(gains.mean() > Z_90 * gains.std() / math.sqrt(len(gains)))
+
+
+def widened(
+    found: float, ends: list[float], labels: int, predicted: int, least: float = 0
+) -> list[float]:
+    """An interval from so many labels, for so many predicted nodes, which are a sample too."""
+    widening = (1 + labels / predicted) ** 0.5 if predicted else 1
+    middle = sum(ends) / 2
+    low, high = (min(max(middle + widening * (end - middle), least), 1) for end in ends)
+    return [min(low, found), max(high, found)]
+
+
+def class_metrics(members: float, guesses: float, hits: float, squares: float) -> dict[str, Any]:
+    """From sums of the weights of one class's labels, and of their squares."""
+    recall = interval = None
+    if members:
+        recall = hits / members
+        interval = wilson_interval(recall, members**2 / squares)
+    precision = hits / guesses if guesses else None
+    return {"recall": recall, "recall_interval": interval, "precision": precision}
+
+
 def reliability(
     confidence: np.ndarray, right: np.ndarray, weights: np.ndarray | None = None
 ) -> list[dict[str, Any]]:
@@ -44,6 +69,7 @@ def reliability(
 def calibration_error(
     confidence: np.ndarray, right: np.ndarray, weights: np.ndarray | None = None
 ) -> float:
-    ranges = reliability(confidence, right, weights)
+    if not (ranges := reliability(confidence, right, weights)):
+        return 0.0
     gaps = [abs(row["confidence"] - row["accuracy"]) for row in ranges]
     return float(np.average(gaps, weights=[row["nodes"] for row in ranges]))

@@ -6,6 +6,7 @@ import numpy as np
 
 _RESAMPLES = 200  # which pin the ends of a 90% interval to a tenth of its width
 _ENDS = (0.05, 0.95)
+_FIRST_RANK, _RANK_FACTORS = 10, (1, 3)
 
 
 class Ranking:
@@ -37,6 +38,21 @@ class Ranking:
         misses = taken - hits
         area = np.trapezoid(np.r_[0, hits], np.r_[0, misses])
         return float(area / max(hits[-1] * misses[-1], 1e-30))
+
+
+def ranks_of(scores: np.ndarray, last: np.ndarray) -> np.ndarray:
+    """From 1 for the highest score, with the rows `last` after all others."""
+    order = -scores
+    order[last] = np.inf
+    ranks = np.empty(len(scores), np.int64)
+    ranks[np.argsort(order, kind="stable")] = np.arange(1, len(scores) + 1)
+    return ranks
+
+
+def ranks_in_words(count: int) -> list[int]:
+    """Those that a summary speaks of: 10, 30, 100, 300 and so on, below `count`."""
+    powers = _FIRST_RANK * 10 ** np.arange(len(str(count)))
+    return [rank for rank in np.outer(powers, _RANK_FACTORS).ravel().tolist() if rank < count]
 
 
 def resampled(weights: np.ndarray) -> Iterator[np.ndarray]:

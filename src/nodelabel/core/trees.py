@@ -37,22 +37,24 @@ class Trees:
     def grow(
         cls,
         matrix: np.ndarray,
-        codes: np.ndarray,
+        truth: np.ndarray,
         weights: np.ndarray | None,
         count: int,
         seed: int,
     ) -> "Trees":
-        from sklearn.ensemble import ExtraTreesClassifier
+        """`truth` has a class for each row, or else a row of numbers to take the means of."""
+        from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
-        forest = ExtraTreesClassifier(
+        of_classes = truth.ndim == 1
+        forest = (ExtraTreesClassifier if of_classes else ExtraTreesRegressor)(
             n_estimators=count,
-            min_samples_leaf=max(_SMALLEST_LEAF, len(codes) // _MOST_LEAVES),
+            min_samples_leaf=max(_SMALLEST_LEAF, len(truth) // _MOST_LEAVES),
             max_features=min(max(matrix.shape[1] // _COLUMNS_A_TRY, 1), _MOST_TRIES),
             max_depth=_MOST_DEPTH,
             n_jobs=thread_count() if matrix.size > _THREADED_SIZE else 1,
             random_state=seed,
         )
-        forest.fit(matrix, codes, weights)
+        forest.fit(matrix, truth.ravel() if truth.size == len(truth) else truth, weights)
         grown = [estimator.tree_ for estimator in forest.estimators_]
         sizes = [tree.node_count for tree in grown]
         roots = np.cumsum([0, *sizes[:-1]])
@@ -61,13 +63,14 @@ class Trees:
         own_numbers = np.arange(len(children))[:, None]
         children = np.where(is_leaf, own_numbers, children + np.repeat(roots, sizes)[:, None])
         shares = sp.vstack([_leaf_shares(tree) for tree in grown], "csr")
+        classes = forest.classes_[shares.indices] if of_classes else shares.indices
         return cls(
             roots=roots.astype(np.int32),
             children=children.astype(np.int32),
             columns=np.concatenate([tree.feature.clip(0) for tree in grown]).astype(np.int32),
             thresholds=np.concatenate([tree.threshold for tree in grown]).astype(np.float32),
             bounds=shares.indptr.astype(np.int32),
-            classes=forest.classes_[shares.indices].astype(np.int32),
+            classes=classes.astype(np.int32),
             shares=(shares.data / count).astype(np.float32),
         )
 
@@ -99,7 +102,7 @@ class Trees:
 def _leaf_shares(tree: Any) -> sp.csr_array:
     """The class shares at each node of one of scikit-learn's trees; empty unless it is a leaf."""
     is_leaf = tree.children_left < 0
-    return sp.csr_array(tree.value[:, 0] * is_leaf[:, None])
+    return sp.csr_array(tree.value.reshape(len(is_leaf), -1) * is_leaf[:, None])
 
 
 def _all_within(numbers: np.ndarray, start: np.ndarray | int, stop: int) -> bool:

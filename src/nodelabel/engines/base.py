@@ -135,6 +135,10 @@ class Engine(ABC):
     def softmax(self, scores: Rows, inverse_temperature: float = 1) -> Rows:
         """``softmax(inverse_temperature * scores)``."""
 
+    @abstractmethod
+    def sigmoid(self, scores: Rows) -> Rows:
+        """``1 / (1 + exp(-scores))``."""
+
     # Training networks
 
     @abstractmethod

@@ -7,9 +7,11 @@ most runs of the command line.
 from typing import Any
 
 from nodelabel.auto.model import AutoModel
-from nodelabel.core.targets import Multiclass
+from nodelabel.core.labels import Labels
 from nodelabel.errors import InputError
-from nodelabel.estimators.base import CROSS_VALIDATION, Estimator
+from nodelabel.estimators.base import CROSS_VALIDATION
+from nodelabel.estimators.classifier import Classifier
+from nodelabel.estimators.regressor import Regressor
 from nodelabel.models.fit import Fit
 from nodelabel.models.gcn import GCNModel, MLPModel
 from nodelabel.models.linear import LinearModel
@@ -18,32 +20,84 @@ from nodelabel.models.propagation import PropagationModel
 from nodelabel.trust.estimate import estimate
 
 
-class OGC(Estimator, OGCModel):
+class OGC(Classifier, OGCModel):
     __doc__ = OGCModel.__doc__
 
 
-class GCN(Estimator, GCNModel):
+class GCN(Classifier, GCNModel):
     __doc__ = GCNModel.__doc__
 
 
-class MLP(Estimator, MLPModel):
+class MLP(Classifier, MLPModel):
     __doc__ = MLPModel.__doc__
 
 
-class AutoClassifier(Estimator, AutoModel):
-    __doc__ = AutoModel.__doc__
-
-    def _publish(self, fit: Fit, target: Multiclass) -> None:
+class _Automatic(AutoModel):
+    def _publish_trust(self, fit: Fit) -> None:
         self.held_out_, self.estimate_ = fit.held_out, fit.held_out and estimate(fit.held_out)
         self.candidates_, self.graph_effect_ = fit.candidates, fit.graph_effect
-        super()._publish(fit, target)
 
 
-class SmoothedLinear(Estimator, LinearModel):
+class AutoClassifier(Classifier, _Automatic):
+    __doc__ = AutoModel.__doc__
+
+    def _publish(self, fit: Fit, labels: Labels) -> None:
+        self._publish_trust(fit)
+        super()._publish(fit, labels)
+
+
+class AutoRegressor(Regressor, _Automatic):
+    """`AutoClassifier` for a number: it chooses and blends methods, and gives intervals.
+
+    Parameters
+    ----------
+    time_limit : float or None, default=None
+    scaling : {"unit", "auto", "rows", "tfidf", "standard", "none"}, default="unit"
+    engine : str, default="numba"
+    random_state : int, NumPy generator or None, default=0
+
+    Attributes
+    ----------
+    transduction_ : array of shape (nodes,)
+    estimate_ : dict or None
+        For the unlabelled nodes: `r2` and its 90% `interval`, `mae`, `coverage`, and more.
+    candidates_, graph_effect_, held_out_
+        As those of `AutoClassifier`.
+
+    Examples
+    --------
+    >>> from nodelabel import AutoRegressor
+    >>> edges, nan = [(0, 1), (1, 2), (2, 3), (3, 4), (4, 5)], float("nan")
+    >>> numbers = AutoRegressor().fit(None, [1, nan, nan, nan, nan, 6], graph=edges).transduction_
+    >>> bool(numbers[1] < numbers[4])
+    True
+    """
+
+    class_weight = None
+
+    def __init__(
+        self,
+        *,
+        time_limit: float | None = None,
+        scaling: str = "unit",
+        engine: str = "numba",
+        random_state: Any = 0,
+    ) -> None:
+        self.time_limit = time_limit
+        self.scaling = scaling
+        self.engine = engine
+        self.random_state = random_state
+
+    def _publish(self, fit: Fit, labels: Labels) -> None:
+        self._publish_trust(fit)
+        super()._publish(fit, labels)
+
+
+class SmoothedLinear(Classifier, LinearModel):
     __doc__ = LinearModel.__doc__
 
 
-class LabelPropagation(Estimator, PropagationModel):
+class LabelPropagation(Classifier, PropagationModel):
     __doc__ = PropagationModel.__doc__
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, graph: Any = None) -> float:

@@ -1,19 +1,20 @@
 """scikit-learn's protocol for any model: from a user's arrays to labels and probabilities."""
 
+from abc import abstractmethod
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from nodelabel.core.adjacency import matched_to_index
 from nodelabel.core.graph import Graph
-from nodelabel.core.labels import Labels, known_rows, label_array
+from nodelabel.core.labels import Labels
 from nodelabel.core.nodes import Nodes
-from nodelabel.core.targets import Multiclass, classes_in, of_classes
+from nodelabel.core.targets import Target
 from nodelabel.errors import InputError
 from nodelabel.models.base import Model
 from nodelabel.models.fit import Callback, Fit
@@ -24,7 +25,7 @@ CROSS_VALIDATION = (
 )
 
 
-class Estimator(ClassifierMixin, Model, BaseEstimator):
+class Estimator(Model, BaseEstimator):
     # With scikit-learn's metadata routing on, every method gets the graph without being set to.
     __metadata_request__fit: ClassVar = {"graph": True}
     __metadata_request__predict: ClassVar = {"graph": True}
@@ -40,6 +41,17 @@ class Estimator(ClassifierMixin, Model, BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "transduction_")
 
+    @abstractmethod
+    def _label_array(self, y: Any) -> np.ndarray:
+        """A user's `y`, checked."""
+
+    @abstractmethod
+    def _known(self, y: np.ndarray) -> np.ndarray:
+        """The rows that have a label."""
+
+    @abstractmethod
+    def _target_of(self, known: np.ndarray) -> Target: ...
+
     def fit(
         self,
         X: Any,
@@ -54,8 +66,9 @@ class Estimator(ClassifierMixin, Model, BaseEstimator):
         ----------
         X : array or sparse matrix of shape (nodes, columns), or None
             Features. With None, each node is its own feature.
-        y : array of shape (nodes,)
-            Labels, with -1, None or NaN where unknown.
+        y : array of shape (nodes,) or (nodes, labels)
+            Classes, with -1, None or NaN where unknown. For several labels a node, rows of 0 and 1,
+            and of -1 where unknown. For a regressor, numbers, with NaN where unknown.
         graph : SciPy sparse matrix, NetworkX graph, edge array or None
             Edges between the rows of `X`. A NetworkX graph's nodes are taken in its own order.
         validation_mask : boolean array of shape (nodes,), optional
@@ -66,55 +79,48 @@ class Estimator(ClassifierMixin, Model, BaseEstimator):
         self.__dict__.pop("transduction_", None)  # a fit that fails must not pass for the last one
         self.check_settings()
         graph = matched_to_index(graph, X=X, y=y)
-        if getattr(y, "shape", ())[1:] == (1,):
-            y = y.ravel() if np.ma.is_masked(y) else column_or_1d(y, warn=True)
-        y = label_array(y)
+        y = self._label_array(y)
         nodes = Nodes.of(X, _checked_graph(graph, len(y)), len(y))
-        target = of_classes(classes_in(y[known_rows(y)]))
-        fit = self.fit_nodes(nodes, Labels.of(y, target, validation_mask), callback)
+        known = self._known(y)
+        self._target = self._target_of(y[known])
+        labels = Labels.of(y, self._target, validation_mask, known)
+        self._no_values = labels.values[:0]
+        fit = self.fit_nodes(nodes, labels, callback)
         self._needs_graph = self.uses_graph and nodes.graph.has_edges
         if hasattr(X, "columns"):
             validate_data(self, X, skip_check_array=True)
         else:
             self.__dict__.pop("feature_names_in_", None)
-        self._publish(fit, target)
+        self._publish(fit, labels)
         return self
 
-    def _publish(self, fit: Fit, target: Multiclass) -> None:
+    def _publish(self, fit: Fit, labels: Labels) -> None:
         """Set the attributes that users read."""
-        self.classes_ = target.classes
-        self.label_distributions_ = self.probabilities(fit.scores, target)
-        self.transduction_ = target.decode(self.label_distributions_)
-
-    def decision_function(
-        self, X: Any, graph: Any = None, y: Any = None, validation_mask: Any = None
-    ) -> np.ndarray:
-        """Raw scores, nodes × classes. For two classes, the second's score less the first's."""
-        scores = self.predict_nodes(*self._checked(X, graph, y, validation_mask)).scores
-        return np.asarray(scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores)
-
-    def predict_proba(
-        self, X: Any, graph: Any = None, y: Any = None, validation_mask: Any = None
-    ) -> np.ndarray:
-        """Probabilities, nodes × classes, on any graph. `y` holds that graph's known labels."""
-        nodes, labels = self._checked(X, graph, y, validation_mask)
-        return self.probabilities(self.predict_nodes(nodes, labels).scores, labels.target)
+        probabilities = self.probabilities(fit.scores, labels.target)
+        self.transduction_ = labels.target.assured(self.assurance_).decode(probabilities)
 
     def predict(
         self, X: Any, graph: Any = None, y: Any = None, validation_mask: Any = None
     ) -> np.ndarray:
-        """The likeliest class of each node. The arguments are those of `predict_proba`."""
-        probabilities = self.predict_proba(X, graph, y, validation_mask)
-        return Multiclass(self.classes_).decode(probabilities)
+        """The prediction for each node of any graph. `y` holds that graph's known labels."""
+        probabilities, target = self._predict(X, graph, y, validation_mask)
+        return target.decode(probabilities)
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None, graph: Any = None) -> float:
-        """Accuracy on the nodes that have a label in `y`. The model is shown none of them."""
-        graph, y = matched_to_index(graph, X=X, y=y), label_array(y)
-        rows, predicted = known_rows(y), self.predict(X, graph)
-        if len(y) != len(predicted) or not len(rows):
+    def _predict(self, X: Any, graph: Any, y: Any, mask: Any) -> tuple[np.ndarray, Target]:
+        """The probabilities, and the target that decides by them."""
+        scores, assurance, _ = self.predict_nodes(*self._checked(X, graph, y, mask))
+        return self.probabilities(scores, self._target), self._target.assured(assurance)
+
+    def _scored(
+        self, X: Any, y: Any, sample_weight: Any, graph: Any
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+        """The labels in `y`, their predictions by a model that is shown none, and their weights."""
+        graph, y = matched_to_index(graph, X=X, y=y), self._label_array(y)
+        rows, predicted = self._known(y), self.predict(X, graph)
+        if y.shape != predicted.shape or not len(rows):
             raise InputError(f"y must have {len(predicted):,} rows and at least one label.")
         weights = None if sample_weight is None else np.asarray(sample_weight)[rows]
-        return float(np.average(predicted[rows] == y[rows], weights=weights))
+        return y[rows], predicted[rows], weights
 
     def _checked(self, X: Any, graph: Any, y: Any, validation_mask: Any) -> tuple[Nodes, Labels]:
         """Input to predict on, which must be like that of the fit."""
@@ -132,7 +138,7 @@ class Estimator(ClassifierMixin, Model, BaseEstimator):
             fitted, wanted = ("without", "None") if self.featureless_ else ("with", "given")
             raise InputError(f"This model was fitted {fitted} features, so X must be {wanted}.")
         graph = matched_to_index(graph, X=X, y=y)
-        y = None if y is None else label_array(y)
+        y = None if y is None else self._label_array(y)
         nodes = Nodes.of(X, graph, None if y is None else len(y))
         size, columns = nodes.features.shape
         if X is None and size >= self.n_features_in_:  # nodes added at the end have no feature
@@ -148,8 +154,17 @@ class Estimator(ClassifierMixin, Model, BaseEstimator):
                 f"X has {columns} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input."
             )
-        y = np.full(size, -1) if y is None else y
-        return nodes, Labels.of(y, Multiclass(self.classes_), validation_mask)
+        if y is None:
+            nobody = np.empty(0, int)
+            return nodes, Labels(nobody, self._no_values, self._target)
+        return nodes, Labels.of(y, self._target, validation_mask, self._known(y))
+
+
+def flattened(y: Any) -> Any:
+    """A single column as a vector, with the warning that scikit-learn gives."""
+    if getattr(y, "shape", ())[1:] != (1,):
+        return y
+    return y.ravel() if np.ma.is_masked(y) else column_or_1d(y, warn=True)
 
 
 def _checked_graph(graph: Any, size: int) -> Graph:

@@ -80,7 +80,7 @@ def _verdict(values: np.ndarray, data: Input, labels: Labels, others: np.ndarray
     midpoints = (known[1:] + known[:-1]) / 2
     nearest = np.searchsorted(midpoints, values)  # the labelled node with the closest value
     implied = labels.values[order][nearest]
-    given = data.labels.among(data.labels.names)
+    given = data.labels.as_classes()
     others = others[others < data.listed][:_SAMPLE]
     testimony = Testimony.of(
         data.graph,

@@ -40,7 +40,7 @@ class Groups(NamedTuple):
 
     @classmethod
     def of(cls, data: Input) -> "Groups":
-        labels = data.labels.among(data.labels.names)
+        labels = data.labels.as_classes()
         labels = labels.subset(labels.nodes < data.listed)
         sample = labels.subset(lowest(data.id_hashes[labels.nodes], _LABEL_SAMPLE))
         return cls(labels, sample, _to_be_predicted(data))

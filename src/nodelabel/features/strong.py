@@ -79,7 +79,7 @@ def check_strong_columns(
     terms = _terms(encoder, blocks, labels, rows=np.r_[labels.nodes, others], only=only)
     implied = _implied(terms, labels, labels.size + len(others))
     gains = _gains(implied, labels)
-    given = data.labels.among(data.labels.names)
+    given = data.labels.as_classes()
     for column in np.flatnonzero(gains > _STRONG):
         names = terms.names[column]
         ours, theirs = np.split(implied[:, column], [labels.size])

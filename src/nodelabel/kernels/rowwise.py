@@ -145,6 +145,19 @@ def softmax(
 
 
 @kernel
+def sigmoid(turn: Turn, scores: Array, columns: int, out: Array, lanes: Lanes) -> None:
+    width = out.shape[1]
+    for part in claim(turn):
+        first, last = span(turn, part, len(out))
+        for row in range(first, last):
+            for panel in range(0, width, 4 * len(lanes)):
+                score = load(scores, row * width + panel, lanes)
+                peak = larger(score, 0.0)  # which keeps both powers from overflowing
+                yes, no = exp(score - peak), exp(peak * -1.0)
+                store(out, row * width + panel, leading(yes / (yes + no), columns - panel, 0.0))
+
+
+@kernel
 def argmax(turn: Turn, scores: Array, classes: int, out: Array, lanes: Lanes) -> None:
     for part in claim(turn):
         first, last = span(turn, part, len(out))

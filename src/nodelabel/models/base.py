@@ -10,7 +10,6 @@ import numpy as np
 
 from nodelabel.core import scaling
 from nodelabel.core.assurance import Assurance
-from nodelabel.core.calibration import fall_back_on_prior
 from nodelabel.core.labels import Labels
 from nodelabel.core.node_data import NodeData
 from nodelabel.core.place import ALL, Index, NodeArray
@@ -123,6 +122,10 @@ class Model(ABC):
         seconds_spent: float = 0,
     ) -> Fit:
         """Learn from the labels. The other arguments are those of a `Request`."""
+        if self.class_weight and not labels.target.exclusive:
+            raise InputError(
+                f"--balance (class_weight) is for classes, and not for {labels.target.in_words}."
+            )
         engine, count = create_engine(self.engine, nodes.place), nodes.graph.size
         nodes = self.view(nodes)
         if rows is ALL and nodes.graph.size > count:
@@ -154,6 +157,8 @@ class Model(ABC):
         return 1 / (labels.frequencies.clip(1e-30) * np.count_nonzero(labels.frequencies))
 
     def label_weights(self, labels: Labels) -> NodeArray:
+        if not self.class_weight:
+            return labels.place.map(_ones, labels.nodes)
         return labels.by_class(self.class_weights(labels))
 
     # Predicting
@@ -161,7 +166,7 @@ class Model(ABC):
     def predict_nodes(self, nodes: NodeData, labels: Labels) -> Prediction:
         """Score any graph, whose known `labels` may be none."""
         count, nodes = nodes.graph.size, self.view(nodes)
-        if self.spreads_labels and not labels.size and nodes.graph.has_edges:
+        if self.spreads_labels and not labels.given and nodes.graph.has_edges:
             raise InputError(
                 "This model spreads known labels along the edges, and was given none. Give it the "
                 "labels that you have (the label column, --labels or y), or train a method that "
@@ -191,7 +196,7 @@ class Model(ABC):
                 )
             linked = target.link(engine, some, self.inverse_temperature_)
             probabilities[first : first + count] = engine.collect(linked)
-        return fall_back_on_prior(probabilities, self.class_prior_)
+        return target.or_prior(probabilities, self.class_prior_)
 
 
 def rows_of(engine: Engine, scores: Rows, rows: Index) -> NodeArray:
@@ -205,6 +210,10 @@ def check_shapes(weights: list[np.ndarray], shapes: list[Any]) -> None:
         raise InputError(
             "The model's weights do not match its settings and features. Fit it again."
         )
+
+
+def _ones(rows: np.ndarray) -> np.ndarray:
+    return np.ones(len(rows))
 
 
 def _seed(random_state: Any) -> int:

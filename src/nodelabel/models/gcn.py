@@ -181,10 +181,9 @@ class GCNModel(Model):
         start[0] = start[0][rings.columns]
         salts = random.integers(2**32, size=(self.epochs, depth)).tolist()
         field = ReceptiveField.of(engine, rings, depth)
+        target, loss_weights = labels.target, self._loss_weights(rings, labels)
         objective = Objective(
-            labels.target.loss_gradient,
-            engine.vector(rings.values),
-            engine.vector(self._loss_weights(rings, labels)),
+            target.loss_gradient, *target.in_engine(engine, rings.values, loss_weights)
         )
         del rings
         states: list[Sequence[Weights]] = [
@@ -204,8 +203,9 @@ class GCNModel(Model):
 
     def _loss_weights(self, rings: Neighbourhood, labels: Labels) -> NodeArray:
         """Each label's share of the loss, in the order of the rings."""
-        by_class = self.class_weights(labels) / labels.size
-        return labels.place.map(labels.target.look_up, by_class, rings.values)
+        if not labels.target.exclusive:
+            return np.full(labels.size, 1 / labels.size)
+        return labels.place.map(np.take, self.class_weights(labels) / labels.size, rings.values)
 
     def _loss_on(
         self, engine: Engine, rings: Neighbourhood, labels: Labels, depth: int

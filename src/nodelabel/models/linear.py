@@ -9,6 +9,7 @@ from nodelabel.core.folds import FEWEST_HELD_OUT
 from nodelabel.core.labels import Labels
 from nodelabel.core.node_data import NodeData
 from nodelabel.core.place import ALL, Index, NodeArray
+from nodelabel.core.targets import Regression, Target
 from nodelabel.engines import create_engine
 from nodelabel.engines.base import Engine
 from nodelabel.models.base import Model, check_shapes
@@ -65,7 +66,7 @@ class LinearModel(Model):
         Stretches each direction of H by its variance to this power, which mutes the noisy ones.
     ridge : float, default=2.0
     self_training : int, default=3
-        The number of rounds.
+        The number of rounds. It is for classes only.
     columns : int, default=256
         At most; graphs of over half a million nodes get fewer.
     class_weight : None or "balanced", default=None
@@ -138,7 +139,7 @@ class LinearModel(Model):
         size, place = nodes.graph.size, nodes.place
         job = f"A linear model on {size:,} nodes and {labels.width:,} classes"
         nodes.require_memory(_BYTES_A_CLASS * size * labels.width, job, "Use fewer classes")
-        smoothed = self._fit_smoothing(engine, nodes)
+        smoothed = self._fit_smoothing(engine, nodes, labels.target)
         self.labelled_components_ = labelled_components(nodes, labels)
         self.n_fitted_ = labels.size
 
@@ -153,23 +154,26 @@ class LinearModel(Model):
             known = place.sum(
                 Moments.of, smoothed.matrix[labels.nodes], targets, self.label_weights(labels)
             )
-            self._solve(known)
-            inverse_temperature = self._left_out_calibration(smoothed, nodes, labels, known)
-            rounds = self.self_training + 1
+            self._solve(known, labels.target)
+            inverse_temperature, rounds = 1.0, 1
+            if labels.target.exclusive:
+                inverse_temperature = self._left_out_calibration(smoothed, nodes, labels, known)
+                rounds += self.self_training
             for self.n_iter_ in range(1, rounds + 1):
                 stop = request.stops_after(Step(self.n_iter_, rounds, snapshot))
                 if stop or self.n_iter_ == rounds:
                     break
                 others = nodes.shared(("crowd", id(smoothed)), crowd)
                 guessed = others.moments(others.rows @ self.weights_ + self.intercept_)
-                self._solve(known + min(labels.size, _MOST_PSEUDO_LABELS) * guessed)
+                self._solve(known + min(labels.size, _MOST_PSEUDO_LABELS) * guessed, labels.target)
         scores = self._scores(engine, smoothed, nodes, labels, request.rows)
         return Fit(scores, inverse_temperature)
 
-    def _solve(self, moments: Moments) -> None:
+    def _solve(self, moments: Moments, target: Target) -> None:
         weights, intercept = moments.solve(self.ridge)
         self.weights_ = weights.astype(np.float32)
-        self.intercept_ = (intercept - 1 / len(intercept)).astype(np.float32)  # scores sum to 0
+        even = 1 / len(intercept) if target.exclusive else 0  # the scores of classes sum to 0
+        self.intercept_ = (intercept - even).astype(np.float32)
 
     def _left_out_calibration(
         self, smoothed: Smoothed, nodes: NodeData, labels: Labels, moments: Moments
@@ -187,7 +191,7 @@ class LinearModel(Model):
         return target.fit_inverse_temperature(left_out, values)
 
     def _score(self, engine: Engine, nodes: NodeData, labels: Labels) -> NodeArray:
-        smoothed = self._smooth(engine, nodes, self.offset_, self.stretch_)
+        smoothed = self._smooth(engine, nodes, labels.target, self.offset_, self.stretch_)
         check_shapes([self.weights_], [(self._width(nodes), labels.width)])
         return self._scores(engine, smoothed, nodes, labels)
 
@@ -198,10 +202,14 @@ class LinearModel(Model):
         if rows is not ALL:
             matrix = engine.features(smoothed.matrix[rows], training=False)
         scores = engine.node_array(engine.project(matrix, engine.weights(self.weights_)))
-        scores = nodes.place.map(_with_intercept, scores, self.intercept_, smoothed.reached[rows])
+        scores = nodes.place.map(
+            _finished, scores, self.intercept_, smoothed.reached[rows], labels.target
+        )
         return within_labelled_components(scores, nodes, labels, self.labelled_components_, rows)
 
-    def _fit_smoothing(self, engine: Engine, nodes: NodeData) -> Smoothed:
+    def _fit_smoothing(
+        self, engine: Engine, nodes: NodeData, target: Target | None = None
+    ) -> Smoothed:
         """It does not depend on the labels, so all fits on these nodes share it."""
         size, columns = nodes.graph.size, affordable_columns(nodes, self.columns)
 
@@ -215,20 +223,26 @@ class LinearModel(Model):
         key = (self.engine, self.scaling, columns, self.seed_)
         self.basis_ = nodes.shared(("basis", *key), basis)
         smoothed = nodes.shared(
-            ("smoothed", *key, self.hops, self.restart, self.emphasis),
-            lambda: self._smooth(engine, nodes),
+            ("smoothed", *key, self._smoothing(nodes, target)),
+            lambda: self._smooth(engine, nodes, target),
         )
         self.offset_, self.stretch_ = smoothed.offset, smoothed.stretch
         return smoothed
+
+    def _smoothing(self, nodes: NodeData, target: Target | None) -> Smoothing:
+        """A number may well grow with the features, so for one their rows keep their length."""
+        unit_rows = nodes.featureless or not isinstance(target, Regression)
+        return Smoothing(self.hops, self.restart, self.emphasis * unit_rows, unit_rows)
 
     def _smooth(
         self,
         engine: Engine,
         nodes: NodeData,
+        target: Target | None,
         offset: np.ndarray | None = None,
         stretch: np.ndarray | None = None,
     ) -> Smoothed:
-        return Smoothing(self.hops, self.restart, self.emphasis).of(
+        return self._smoothing(nodes, target).of(
             engine,
             nodes,
             reduced(engine, nodes, nodes.scaled(self.scaler_), self.basis_),
@@ -241,6 +255,8 @@ class LinearModel(Model):
         return int(self.basis_.shape[-1] or nodes.features.shape[1])
 
 
-def _with_intercept(scores: np.ndarray, intercept: np.ndarray, reached: np.ndarray) -> np.ndarray:
-    scores += intercept
-    return zero_outside(scores, reached)
+def _finished(
+    fitted: np.ndarray, intercept: np.ndarray, reached: np.ndarray, target: Target
+) -> np.ndarray:
+    fitted += intercept
+    return zero_outside(target.scores_of_fitted(fitted), reached)

@@ -72,4 +72,4 @@ def _smoothed(
     graph = engine.operator(nodes.graph.normalised)
     for _ in range(SMOOTHING_STEPS):
         state = engine.propagate(graph, state, 1 - _RESTART, source, _RESTART)
-    return np.log(rows_of(engine, state, rows) + np.float32(_FLOOR))
+    return labels.target.scores_of(rows_of(engine, state, rows), _FLOOR)

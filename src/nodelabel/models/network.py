@@ -37,8 +37,8 @@ class Objective(NamedTuple):
     """The loss on the nodes of a receptive field."""
 
     gradient: Callable[..., Rows]  # the target's `loss_gradient`
-    values: Vector
-    weights: Vector
+    values: Any  # these two come from its `in_engine`
+    weights: Any
 
 
 class AdamStep(NamedTuple):

@@ -12,6 +12,7 @@ from nodelabel.core.labels import Labels
 from nodelabel.core.node_data import NodeData
 from nodelabel.core.place import ALL, Index, NodeArray
 from nodelabel.core.targets import Target
+from nodelabel.core.targets.independent import Independent
 from nodelabel.engines.base import Engine, Rows
 from nodelabel.models.base import Model, rows_of
 from nodelabel.models.fit import Fit, Request, Step
@@ -19,6 +20,8 @@ from nodelabel.support.settings import Rule, number, whole
 
 _FLOOR = 0.01  # added to a class's share, so that its logarithm is finite
 _FEW_CLASSES = 10  # the floors of more would outweigh the labels, unless the scores are sharpened
+_DOUBT = 0.1  # of the weight that reaches a node on average; so much is added at the mean
+_LEAST_WEIGHT = 1e-30
 _BYTES_A_SCORE = 28  # seven arrays of floats
 
 
@@ -72,46 +75,63 @@ class PropagationModel(Model):
 
     def _train(self, engine: Engine, nodes: NodeData, labels: Labels, request: Request) -> Fit:
         def snapshot(state: Rows) -> np.ndarray:
-            return nodes.place.collect(_scores(engine, nodes, state))
+            return nodes.place.collect(_scores(engine, nodes, labels, state))
 
         self.n_fitted_ = labels.size
         states = islice(self._states(engine, nodes, labels), self.steps)
         for self.n_iter_, state in enumerate(states, 1):
             if request.stops_after(Step(self.n_iter_, self.steps, partial(snapshot, state))):
                 break
-        inverse_temperature = 1 + math.log(max(labels.width / _FEW_CLASSES, 1), 1 / _FLOOR)
-        return Fit(_scores(engine, nodes, state, request.rows), inverse_temperature)
+        inverse_temperature = 1 + math.log(max(labels.rivals / _FEW_CLASSES, 1), 1 / _FLOOR)
+        return Fit(_scores(engine, nodes, labels, state, request.rows), inverse_temperature)
 
     def _score(self, engine: Engine, nodes: NodeData, labels: Labels) -> NodeArray:
         states = self._states(engine, nodes, labels)
-        return _scores(engine, nodes, next(islice(states, self.n_iter_ - 1, None)))
+        return _scores(engine, nodes, labels, next(islice(states, self.n_iter_ - 1, None)))
 
     def _states(self, engine: Engine, nodes: NodeData, labels: Labels) -> Iterator[Rows]:
         """F after each step, without end."""
-        size, width = nodes.graph.size, labels.width
-        job = f"Label propagation on {size:,} nodes and {width:,} classes"
-        nodes.require_memory(_BYTES_A_SCORE * size * width, job, "Use fewer classes")
-        weights = self.label_weights(labels)
-        state = source = engine.rows(
-            nodes.place.map(_start, nodes.keys, labels.nodes, labels.values, weights, labels.target)
-        )
+        masses = masses_on_nodes(nodes, labels, self.label_weights(labels), "Label propagation")
+        state = source = engine.rows(masses)
+        del masses
         graph = engine.operator(nodes.graph.normalised)
         while True:
             state = engine.propagate(graph, state, 1 - self.restart, source, self.restart)
             yield state
 
 
+def masses_on_nodes(nodes: NodeData, labels: Labels, weights: NodeArray, method: str) -> NodeArray:
+    """What is spread: the weighted `masses` of the labelled nodes, and zeros for the others."""
+    size, width = nodes.graph.size, labels.width
+    job = f"{method} on {size:,} nodes and {width:,} classes"
+    nodes.require_memory(_BYTES_A_SCORE * size * width, job, "Use fewer classes")
+    return nodes.place.map(_start, nodes.keys, labels.nodes, labels.values, weights, labels.target)
+
+
+def scores_of_masses(nodes: NodeData, labels: Labels, masses: NodeArray) -> NodeArray:
+    """Classes are drawn together by their floor. Other targets are drawn to their mean."""
+    doubt = 0 if labels.target.exclusive else _DOUBT * labels.size / nodes.graph.size
+    return nodes.place.map(_scores_of_masses, masses, labels.target, doubt)
+
+
 def _start(
     keys: np.ndarray, rows: np.ndarray, values: np.ndarray, weights: np.ndarray, target: Target
 ) -> np.ndarray:
-    start = np.zeros((len(keys), target.width), np.float32)
-    start[rows] = target.matrix(values) * weights.astype(np.float32)[:, None]
+    masses = target.masses(values) * weights.astype(np.float32)[:, None]
+    start = np.zeros((len(keys), masses.shape[1]), np.float32)
+    start[rows] = masses
     return start
 
 
-def _scores(engine: Engine, nodes: NodeData, state: Rows, rows: Index = ALL) -> NodeArray:
-    return nodes.place.map(_log_class_shares, rows_of(engine, state, rows))
+def _scores(
+    engine: Engine, nodes: NodeData, labels: Labels, state: Rows, rows: Index = ALL
+) -> NodeArray:
+    return scores_of_masses(nodes, labels, rows_of(engine, state, rows))
 
 
-def _log_class_shares(mass: np.ndarray) -> np.ndarray:
-    return np.log(mass / np.maximum(np.einsum("ij->i", mass), 1e-30)[:, None] + _FLOOR)
+def _scores_of_masses(masses: np.ndarray, target: Target, doubt: float) -> np.ndarray:
+    sums, totals = target.totals(masses)
+    if isinstance(target, Independent):
+        doubt = max(doubt, _LEAST_WEIGHT)
+        sums, totals = sums + (doubt * target.means).astype(np.float32), totals + doubt
+    return target.scores_of(sums / np.maximum(totals, _LEAST_WEIGHT), _FLOOR)

@@ -44,7 +44,7 @@ def principal_basis(
         return _graph_basis(engine, nodes, positions)
     matrix = engine.features(nodes.place.map(_sample_if_dense, features, nodes.sample(_SAMPLE)))
     for _ in range(1 if width <= columns else _ROUNDS):
-        basis = _orthonormal(engine, engine.inner(matrix, engine.project(matrix, basis)))
+        basis = orthonormal(engine, engine.inner(matrix, engine.project(matrix, basis)))
     return engine.collect(basis)
 
 
@@ -62,11 +62,11 @@ def _graph_basis(engine: Engine, nodes: NodeData, positions: Rows) -> np.ndarray
     for _ in range(_ROUNDS):
         for _ in range(_WALK_STEPS):
             positions = engine.propagate(graph, positions, _MOVING, positions, 1 - _MOVING)
-        positions = _orthonormal(engine, positions)
+        positions = orthonormal(engine, positions)
     return np.asarray(nodes.place.sum(by_column, nodes.features, engine.node_array(positions)))
 
 
-def _orthonormal(engine: Engine, vectors: Rows | Weights) -> Rows | Weights:
+def orthonormal(engine: Engine, vectors: Rows | Weights) -> Rows | Weights:
     """The same span, with the directions of the greatest length first."""
     gram = engine.collect(engine.inner(vectors, vectors)).astype(np.float64)
     with blas.one_thread():

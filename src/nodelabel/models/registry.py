@@ -38,6 +38,19 @@ METHODS = {
     "propagation": Method("Label propagation", "models.propagation.PropagationModel"),
     "context trees": Method("Trees", "models.aggregates.trees.AggregateTreesModel", offered=False),
     "context mlp": Method("Perceptron", "models.aggregates.mlp.AggregateMLPModel", offered=False),
+    "context linear": Method(
+        "Ridge", "models.aggregates.linear.AggregateLinearModel", offered=False
+    ),
+    "context linear, no labels": Method(
+        "Ridge", "models.aggregates.linear.LabelFreeAggregateLinearModel", offered=False
+    ),
+    "context boosting": Method(
+        "Boosted trees", "models.aggregates.boosting.AggregateBoostingModel", offered=False
+    ),
+    "walks": Method("Walks", "models.walks.WalksModel", offered=False),
+    "residuals": Method("Residuals", "models.residuals.ResidualModel", offered=False),
+    "embedding linear": Method("Ridge", "models.embedding.EmbeddingLinearModel", offered=False),
+    "embedding mlp": Method("Perceptron", "models.embedding.EmbeddingMLPModel", offered=False),
     "path trees": Method("Trees", "models.paths.trees.PathTreesModel", offered=False),
     "path trees, no labels": Method(
         "Trees", "models.paths.trees.LabelFreePathTreesModel", offered=False

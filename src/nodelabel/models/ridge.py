@@ -5,7 +5,22 @@ from typing import Any
 
 import numpy as np
 
+_RIDGES = np.logspace(-2, 4, 19)  # that `tuned_ridge` tries, for rows of about length 1
 _LEAST_FREEDOM = 0.05  # of 1 − leverage; a row that the fit follows closer would blow up its error
+
+
+def tuned_ridge(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The coefficients and intercept, under the penalty that generalised cross-validation picks."""
+    centre, mean = x.mean(0, np.float64).astype(np.float32), y.mean(0, np.float64)
+    x, y = x - centre, y - mean.astype(np.float32)
+    variances, directions = np.linalg.eigh((x.T @ x).astype(np.float64))
+    variances, products = variances.clip(0), directions.T @ (x.T @ y)
+    shrunk = 1 / (variances + _RIDGES[:, None])
+    explained = (shrunk * (2 - variances * shrunk)) @ (products**2).sum(1)
+    left = (np.einsum("ij,ij->", y, y, dtype=np.float64) - explained).clip(0)
+    freedom = (len(x) - 1 - shrunk @ variances).clip(_LEAST_FREEDOM)
+    coefficients = directions @ (shrunk[np.argmin(left / freedom**2), :, None] * products)
+    return coefficients.astype(np.float32), (mean - centre @ coefficients).astype(np.float32)
 
 
 @dataclass(frozen=True)

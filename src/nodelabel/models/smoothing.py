@@ -34,6 +34,7 @@ class Smoothing(NamedTuple):
     hops: int
     restart: float
     emphasis: float
+    unit_rows: bool = True
 
     def of(
         self,
@@ -55,7 +56,8 @@ class Smoothing(NamedTuple):
         matrix = self._propagated(engine, nodes, start, width, offset)
         del start
         lengths = place.map(_lengths, matrix, level)
-        matrix = place.map(_divided, matrix, lengths)
+        if self.unit_rows:
+            matrix = place.map(_divided, matrix, lengths)
         if stretch is None:
             stretch = np.empty(0, np.float32)
             if self.emphasis and not level:

@@ -42,7 +42,7 @@ class Page(NamedTuple):
 
     def render(self) -> str:
         trained, ids, scene, evidence = self.trained, self.ids, self.scene, self.evidence
-        review = review_table(trained, ids, scene.names, thorough=False)
+        review = review_table(trained, ids, thorough=False)
         review = review.groupby("action").head(_REVIEW_ROWS)
         reviewed = pd.Index(ids).get_indexer(review["id"])
         rows = searchable(trained, ids, needed=np.union1d(scene.rows, reviewed).astype(int))

@@ -100,8 +100,10 @@ class Recorder:
             title = step.stage if step.stage else f"{self.unit} {number:,}"
             self.shots[number] = title, scores[self.pool]
         if scored:
-            probabilities = self.model.probabilities(scores[scored.nodes], scored.target)
-            self.curve[number] = float(scored.target.is_right(probabilities, scored.values).mean())
+            target, own = scored.target, scores[scored.nodes]
+            if target.exclusive:  # so that a node which no evidence reached gets the commonest
+                own = self.model.probabilities(own, target)
+            self.curve[number] = next(iter(target.merits(own, scored.values).values()))
 
     def track(self, fit: Fit) -> Track:
         """The frames to show of a finished fit."""

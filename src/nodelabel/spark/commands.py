@@ -94,6 +94,9 @@ def apply(
     check_method(labeller.method, on_spark=True)
     if labeller.layout.schema:
         raise InputError("A model of several tables is not available with --engine spark.")
+    if not labeller.target.exclusive:
+        wanted = labeller.target.in_words
+        raise InputError(f"A model for {wanted} is not available with --engine spark.")
     refuse_embedding(labeller.encoder)
     notes: list[str] = []
     assurance, width = labeller.model.assurance_, len(labeller.classes)

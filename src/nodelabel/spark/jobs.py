@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from pyspark.sql import SparkSession
 
+from nodelabel.core.targets import Multiclass
 from nodelabel.engines import SPARK
 from nodelabel.engines.spark.blocks import Cluster, Spread
 from nodelabel.engines.spark.sessions import explaining_errors
@@ -61,7 +62,12 @@ class Job:
             data.notes.append(f"Trained {where}, on the labelled nodes' neighbourhood.")
         data.notes.append("On Spark no labels are hidden, so there is no estimate of accuracy.")
         labeller = Labeller.of(
-            recipe.method, model, plan.encoder, data.names, data.options, nodes.graph.has_edges
+            recipe.method,
+            model,
+            plan.encoder,
+            Multiclass(data.names),
+            data.options,
+            nodes.graph.has_edges,
         )
         return self._finish(labeller, data, fit.scores, "fit")
 
@@ -94,12 +100,9 @@ class Job:
         shared = model, labeller.target, self.extras, data.names
         by_block = data.rolls, given.nodes, given.values, scores
         tables_and_counts = cluster.map(block_table, *shared, *by_block)
-        counts = Counts(
-            names=data.names,
-            known=given.counts,
-            predicted=cluster.sum(getitem, tables_and_counts, 1),
-            edges=data.edges,
-        )
+        known, predicted = given.counts, cluster.sum(getitem, tables_and_counts, 1)
+        nodes = int(known.sum() + predicted.sum())
+        counts = Counts(data.names, known, predicted, nodes, given.size, data.edges)
         self.clock.lap(stage)
         columns = labeller.encoder.describe()
         summary = Summary.of(

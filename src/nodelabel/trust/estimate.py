@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from nodelabel.core.folds import FEWEST_HELD_OUT
 from nodelabel.core.held_out import HeldOut
 from nodelabel.core.labels import Labels
 from nodelabel.core.metrics import effective_size, wilson_interval
@@ -13,7 +14,7 @@ def assess(held: HeldOut, weights: np.ndarray | None = None, predicted: int = 0)
     """The target's metrics on the held-out labels, or for so many `predicted` nodes."""
     labels = held.labels
     metrics = labels.target.metrics(held.probabilities, labels.values, weights, predicted)
-    return metrics | {"labels_hidden": labels.size, "folds": held.folds.count}
+    return metrics | {"labels_hidden": labels.given, "folds": held.folds.count}
 
 
 def estimate(held: HeldOut) -> dict[str, Any] | None:
@@ -22,6 +23,9 @@ def estimate(held: HeldOut) -> dict[str, Any] | None:
     if match.mismatch:
         return None
     metrics = assess(held, match.weights, held.predicted)
+    metrics["corrected_for"] = match.corrected_for
+    if not held.labels.target.exclusive:
+        return metrics
     # The predicted nodes are a sample too, and their accuracy varies as the held-out ones' does.
     variance = 1 / effective_size(match.weights)  # of the mean, in units of one node's
     if held.predicted:
@@ -35,12 +39,16 @@ def estimate(held: HeldOut) -> dict[str, Any] | None:
     return metrics | {
         "accuracy": drifted if match.by_traits else weighted,
         "interval": [min(ends), max(ends)],
-        "corrected_for": match.corrected_for,
     }
 
 
-def notes_on(held: HeldOut | None) -> list[str]:
+def notes_on(held: HeldOut | None, labels: Labels) -> list[str]:
     """What a user should know of how cross-validation went."""
+    if held is None and not labels.target.exclusive:
+        return [
+            f"{labels.given} {'label is' if labels.given == 1 else 'labels are'} too few to hide "
+            f"any, so how good the result is cannot be estimated. That takes {FEWEST_HELD_OUT}."
+        ]
     if held is None:
         return [
             "With one label a class none can be hidden, so accuracy cannot be estimated and the "

@@ -8,25 +8,24 @@ import numpy as np
 import pandas as pd
 
 from nodelabel.core.labels import Labels
+from nodelabel.core.targets import Positives
+from nodelabel.core.targets.base import CONFIDENCE_DECIMALS
 from nodelabel.models.linear import LinearModel
 from nodelabel.support import blas
+from nodelabel.trust.doubts import doubts, guess_of, uncertainty_of
 from nodelabel.trust.trained import Trained
 
-MOST_SUSPECTS = 10_000  # more than a person will check
-_STANDS_OUT = 1 / 3  # of the mean probability that its class's labels get
-_MOST_DOUBTED = 0.2  # of the labels of either of two classes
 SUGGESTIONS = 100  # about one round of labelling, after which a new fit picks better
 # Unlabelled and labelled nodes are sampled, as all pairs of them are compared.
 _POOL = 2500
 _MOST_LABELS = 5000
-_CONFIDENCE_DECIMALS = 4  # as in the output table
 _FALLOFF = 3.0  # of likeness, with the cosine distance between nodes
 _GOOD_ALONE = 0.5  # an accuracy without the graph at which the features alone tell what is alike
 _COLUMNS = ["id", "action", "rank", "given", "predicted", "confidence", "reason"]
 
 
-def all_held_out(trained: Trained) -> np.ndarray:
-    """Held-out probabilities for every label. On a large job, the estimate left some folds out."""
+def all_held_out(trained: Trained) -> tuple[np.ndarray, Labels]:
+    """Held-out probabilities for every given label. A large job's estimate left some folds out."""
     model, labels, held = trained.model, trained.labels, trained.fit.held_out
     assert held is not None
     folds = held.folds
@@ -35,25 +34,8 @@ def all_held_out(trained: Trained) -> np.ndarray:
     if folds.used < folds.count:
         refit = partial(model.refit_scores, trained.nodes)
         scores = folds.scores(refit, labels, range(folds.used, folds.count))
-        probabilities[~folds.held_out] = model.probabilities(scores, labels.target)
-    return probabilities
-
-
-def suspects(probabilities: np.ndarray, labels: Labels) -> np.ndarray:
-    """The labels that their held-out prediction contradicts, and that stand out in their class.
-
-    A rare or hard class is contradicted all over, through no fault of its labels. So a label is
-    judged beside the others of its class. The least probable come first.
-    """
-    own = pd.Series(probabilities[np.arange(labels.size), labels.values])
-    by_class = own.groupby(labels.values)
-    stands_out = own < _STANDS_OUT * by_class.transform("mean")
-    if labels.width == 2:  # among many classes, a small one may well be mostly others' strays
-        most = np.ceil(_MOST_DOUBTED * by_class.transform("size"))
-        stands_out &= by_class.rank(method="first") <= most
-    contradicted = ~labels.target.is_right(probabilities, labels.values) & labels.has_peer
-    rows = np.flatnonzero(contradicted & stands_out.to_numpy())
-    return rows[np.argsort(own.to_numpy()[rows], kind="stable")][:MOST_SUSPECTS]
+        probabilities[folds.numbers >= folds.used] = model.probabilities(scores, labels.target)
+    return probabilities[folds.numbers >= 0], labels.subset(folds.numbers >= 0)
 
 
 def suggestions(trained: Trained, count: int = SUGGESTIONS) -> list[tuple[int, int]]:
@@ -68,8 +50,7 @@ def suggestions(trained: Trained, count: int = SUGGESTIONS) -> list[tuple[int, i
     if not len(pool):
         return []
     points = _points(trained)
-    ranked = np.sort(trained.probabilities[pool], axis=1)
-    uncertainty = 1 - ranked[:, -1] + ranked[:, -2]  # 1 less the margin of the likeliest class
+    uncertainty = uncertainty_of(labels.target, trained.probabilities[pool])
     with blas.one_thread():
         pool_points = points[pool]
         label_points = points[labels.sample(nodes.keys, _MOST_LABELS).nodes]
@@ -117,55 +98,54 @@ def _points(trained: Trained) -> np.ndarray:
     return linear.smoothed(trained.nodes)
 
 
-def review_table(
-    trained: Trained, ids: np.ndarray, names: list[str], thorough: bool = True
-) -> pd.DataFrame:
+def review_table(trained: Trained, ids: np.ndarray, thorough: bool = True) -> pd.DataFrame:
     """Rows to ``check``, the likeliest mistake first, then rows to ``label``, the best first.
 
     Unless `thorough`, only the labels that the estimate held out are checked, which needs no fits.
     """
-    rows = [*_to_check(trained, ids, names, thorough), *_to_label(trained, ids, names)]
+    rows = [*_to_check(trained, ids, thorough), *_to_label(trained, ids)]
     table = pd.DataFrame(rows, columns=_COLUMNS)
-    return table.astype({"confidence": float}).round({"confidence": _CONFIDENCE_DECIMALS})
+    return table.astype({"confidence": float}).round({"confidence": CONFIDENCE_DECIMALS})
 
 
-def _to_check(
-    trained: Trained, ids: np.ndarray, names: list[str], thorough: bool
-) -> Iterator[tuple[Any, ...]]:
+def _to_check(trained: Trained, ids: np.ndarray, thorough: bool) -> Iterator[tuple[Any, ...]]:
     if not (held := trained.fit.held_out):
         return
-    labels, probabilities = held.labels, held.probabilities
-    if thorough:
-        labels, probabilities = trained.labels, all_held_out(trained)
-    for rank, row in enumerate(suspects(probabilities, labels), 1):
-        node, given = labels.nodes[row], labels.values[row]
-        chances = probabilities[row]
-        best = int(chances.argmax())
-        reason = (
-            f"With its label hidden, {names[given]} gets {chances[given]:.1%} and "
-            f"{names[best]} {chances[best]:.0%}. {_neighbours(trained, node, best, names)}"
-        )
-        yield ids[node], "check", rank, names[given], names[best], chances[best], reason.strip()
+    probabilities, labels = all_held_out(trained) if thorough else (held.probabilities, held.labels)
+    for rank, doubt in enumerate(doubts(trained.target, probabilities, labels), 1):
+        node = labels.nodes[doubt.row]
+        reason = f"{doubt.reason} {_neighbours(trained, node, probabilities[doubt.row])}".strip()
+        yield ids[node], "check", rank, doubt.given, doubt.predicted, doubt.confidence, reason
 
 
-def _to_label(trained: Trained, ids: np.ndarray, names: list[str]) -> Iterator[tuple[Any, ...]]:
-    for rank, (node, similar) in enumerate(suggestions(trained), 1):
+def _to_label(trained: Trained, ids: np.ndarray) -> Iterator[tuple[Any, ...]]:
+    for rank, (node, why) in enumerate(_worth_labelling(trained), 1):
         chances = trained.probabilities[node]
-        crowd = "It is unlike the labelled nodes."
-        if similar > 1:
-            crowd = f"About {similar:,} nodes are more like it than like any labelled one."
-        best, second = np.argsort(-chances, kind="stable")[:2]
-        reason = (
-            f"{crowd} It gets "
-            f"{chances[best]:.0%} for {names[best]} and {chances[second]:.0%} for {names[second]}. "
-            f"{_neighbours(trained, node, best, names)}"
-        )
-        yield ids[node], "label", rank, None, names[best], chances[best], reason.strip()
+        guess = guess_of(trained.target, chances)
+        reason = f"{why} {guess.words} {_neighbours(trained, node, chances)}".strip()
+        yield ids[node], "label", rank, None, guess.predicted, guess.confidence, reason
 
 
-def _neighbours(trained: Trained, node: int, value: int, names: list[str]) -> str:
-    graph = trained.nodes.graph.undirected
-    around = trained.given[graph.indices[graph.indptr[node] : graph.indptr[node + 1]]]
-    if not (known := int((around >= 0).sum())):
+def _worth_labelling(trained: Trained) -> Iterator[tuple[int, str]]:
+    if isinstance(trained.target, Positives):  # only a node that turns out positive adds a label
+        others = np.flatnonzero(~trained.labels.values)
+        order = np.argsort(-trained.probabilities[others, 0], kind="stable")
+        yield from ((node, "It is among the first.") for node in others[order[:SUGGESTIONS]])
+        return
+    for node, similar in suggestions(trained):
+        crowd = f"About {similar:,} nodes are more like it than like any labelled one."
+        yield node, crowd if similar > 1 else "It is unlike the labelled nodes."
+
+
+def _neighbours(trained: Trained, node: int, chances: np.ndarray) -> str:
+    """What the labelled ones say of the node's likeliest label."""
+    graph, target = trained.nodes.graph.undirected, trained.target
+    rows = trained.label_rows[graph.indices[graph.indptr[node] : graph.indptr[node + 1]]]
+    values, best = trained.labels.values[rows[rows >= 0]], chances.argmax(0, keepdims=True)
+    if not len(values):
         return "No neighbour is labelled." if trained.nodes.union is trained.nodes else ""
-    return f"Labelled neighbours: {int((around == value).sum())} of {known} are {names[value]}."
+    if not len(target.classes):
+        return f"Labelled neighbours: {len(values)}, with a median of {np.median(values):.4g}."
+    whose = "Neighbours" if isinstance(target, Positives) else "Labelled neighbours"
+    count = int(target.matrix(values, best).sum())
+    return f"{whose}: {count} of {len(values)} are {target.classes[best[0]]}."

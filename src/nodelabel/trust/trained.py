@@ -19,6 +19,14 @@ class Trained:
         self.labels = labels
         self.fit = fit
         self.probabilities = model.probabilities(fit.scores, labels.target)  # of all nodes
+        self.target = labels.target.assured(model.assurance_)
+
+    @cached_property
+    def label_rows(self) -> np.ndarray:
+        """Each node's row among the labels, or -1."""
+        rows = np.full(self.nodes.graph.size, -1)
+        rows[self.labels.nodes] = np.arange(self.labels.size)
+        return rows
 
     @cached_property
     def given(self) -> np.ndarray:

@@ -6,6 +6,7 @@ from nodelabel.core.assurance import Assurance
 from nodelabel.core.folds import FEWEST_HELD_OUT, Folds
 from nodelabel.core.labels import Labels
 from nodelabel.core.nodes import Nodes
+from nodelabel.core.targets import Multiclass
 from nodelabel.models.base import Model
 from nodelabel.models.fit import Prediction
 from nodelabel.support.proportions import g_statistic
@@ -46,11 +47,11 @@ def recalibrated(
 
 def _overconfidence(model: Model, nodes: Nodes, labels: Labels) -> tuple[float, str] | None:
     """Hold out some of the graph's own labels. If they call for one, a factor and a note."""
-    if labels.size < _FOLDS * FEWEST_HELD_OUT:
+    target = labels.target
+    if not isinstance(target, Multiclass) or labels.size < _FOLDS * FEWEST_HELD_OUT:
         return None
     inside = Folds.of(nodes.keys, labels, _FOLDS, model.seed_).numbers == 0
     held = labels.subset(inside)
-    target = labels.target
     if not held.size:
         return None
     scores = model.predict_nodes(nodes, labels.subset(~inside)).scores[held.nodes]

@@ -12,7 +12,7 @@ from nodelabel.engines.base import NARROWEST
 from nodelabel.models.base import Model
 from nodelabel.models.fit import Callback, Fit
 from nodelabel.trust.estimate import notes_on
-from nodelabel.trust.judge import Judge
+from nodelabel.trust.judges import judge_for
 from nodelabel.trust.likeness import twin_groups
 
 _FOLDS = 5  # the usual number: each refit still sees four fifths of the labels
@@ -43,7 +43,7 @@ def cross_validate(
 
     scores = folds.scores(refit, labels)
     if len(scores):
-        judge = Judge(
+        judge = judge_for(
             nodes,
             labels,
             folds,
@@ -56,7 +56,7 @@ def cross_validate(
         fit = replace(
             fit, inverse_temperature=judgement.inverse_temperature, held_out=judgement.held_out
         )
-    return replace(fit, cross_validated=True, notes=fit.notes + notes_on(fit.held_out))
+    return replace(fit, cross_validated=True, notes=fit.notes + notes_on(fit.held_out, labels))
 
 
 def _scaler_of(model: Model, nodes: Nodes) -> Scaler | None:

@@ -20,7 +20,7 @@ from nodelabel.trust.trained import Trained
 from nodelabel.workflows.decision import Decision
 from nodelabel.workflows.labeller import Labeller
 from nodelabel.workflows.progress import progress
-from nodelabel.workflows.result import Answer, Result, check_table_paths, output_columns
+from nodelabel.workflows.result import Answer, Result, Wanted, check_table_paths
 from nodelabel.workflows.stages import Prepared, Recipe, prepare, train
 from nodelabel.workflows.summary import summarise
 
@@ -86,17 +86,19 @@ def classify(
     estimate : bool
         For other methods, False skips the fits on hidden labels that estimate and calibrate.
     coverage : float
-        Add a column `plausible`, of labels among which this share of nodes has its true one.
+        Add a column `plausible`, of labels among which this share of nodes has its true one. For a
+        number, the share that lies between `low` and `high` (default: 0.9).
     probabilities : bool
         Add a column ``p_<class>`` for each class to the table.
     out, save, review, report : path
         Where to write the table, model, review list and HTML report. All are checked before
         training.
     **reading
-        How to read the input: `id`, `ignore`, `roles`, `id_as_text`, `unknown`,
-        `exact_labels`, `links`, `node_type`, `edge_type`, `source`, `target`, `weight`, `header`,
-        `encoding`, `delimiter`, `decimal`, `date_format`, `sheet`. And `embed`, to encode text with
-        a pretrained sentence model: True, a name on the Hugging Face hub, or a folder.
+        How to read the input: `task`, `id`, `ignore`, `roles`, `id_as_text`, `unknown`,
+        `exact_labels`, `label_separator`, `links`, `node_type`, `edge_type`, `source`, `target`,
+        `weight`, `header`, `encoding`, `delimiter`, `decimal`, `date_format`, `sheet`. And `embed`,
+        to encode text with a pretrained sentence model: True, a name on the Hugging Face hub, or a
+        folder.
 
     Examples
     --------
@@ -122,7 +124,9 @@ def classify(
     check_table_paths([out], prepared.nodes.graph.size)
 
     data, notes, classes = prepared.data, prepared.notes, prepared.data.labels.names
-    decision = decision.among(classes, prepared.labels.counts)
+    wanted = Wanted(probabilities, coverage)
+    wanted.check(prepared.labels.target)
+    decision = decision.suited_to(prepared.labels.target, prepared.labels.counts)
     decision.check_labels(classes, prepared.labels.counts)
 
     validate = bool(estimate or coverage or review or report or decision.needs_held_out)
@@ -130,9 +134,8 @@ def classify(
 
     labeller = replace(_labeller(method, trained, prepared, options), decision=decision)
     assurance = trained.model.assurance_
-    columns = output_columns(probabilities, coverage, assurance, len(classes), notes)
-    answer = Answer.of(labeller, data, trained.probabilities, assurance, columns, notes)
-    summary = summarise(method, trained.model, prepared.columns, data, answer.values, notes, clock)
+    answer = Answer.of(labeller, data, trained.probabilities, assurance, wanted, notes)
+    summary = summarise(method, trained.model, prepared.columns, data, answer.tally, notes, clock)
     summary.add_trust(trained.fit, classes, answer.target)
     result = Result(labeller, data.ids, answer, summary, inputs, trained)
 
@@ -201,10 +204,16 @@ def _fit(
 
 def _labeller(method: str, trained: Trained, prepared: Prepared, options: ReadOptions) -> Labeller:
     data, found = prepared.data, prepared.data.facts["nodes"]
-    options = replace(options, id=found["id"], label=found["label"], unknown=data.labels.unknown)
+    options = replace(
+        options,
+        id=found["id"],
+        label=found["label"],
+        unknown=data.labels.unknown,
+        label_separator=data.labels.separator,
+    )
     has_edges = prepared.nodes.union.graph.has_edges
     labeller = Labeller.of(
-        method, trained.model, prepared.encoder, data.labels.names, options, has_edges
+        method, trained.model, prepared.encoder, prepared.labels.target, options, has_edges
     )
     return replace(labeller, linked=prepared.linked, layout=data.layout)
 

@@ -1,5 +1,6 @@
 """From probabilities to labels: which of two classes is sought, and who is flagged."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,8 +8,9 @@ import numpy as np
 from nodelabel.core.assurance import Assurance
 from nodelabel.core.folds import FEWEST_HELD_OUT
 from nodelabel.core.ranking import Ranking
-from nodelabel.core.targets import Binary, Multiclass
-from nodelabel.core.targets.binary import Flagging, lead, rarer
+from nodelabel.core.targets import Binary, Multiclass, Positives, Target
+from nodelabel.core.targets.binary import Flagging, rarer
+from nodelabel.core.targets.multiclass import lead
 from nodelabel.errors import InputError
 from nodelabel.support.settings import whole
 from nodelabel.tables.labels import loose_key
@@ -54,7 +56,28 @@ class Decision:
             return self
         return replace(self if self._rules else saved, positive=saved.positive)
 
-    def among(self, classes: list[str], counts: np.ndarray) -> "Decision":
+    def suited_to(self, target: Target, counts: np.ndarray) -> "Decision":
+        """Checked against the target. `counts` are of its classes, or in proportion to them."""
+        if isinstance(target, Multiclass):
+            return self._among(target.classes.tolist(), counts)
+        asked = self._rules + ["--positive"] * (self.positive is not None)
+        if not isinstance(target, Positives):
+            if asked:
+                raise InputError(f"{asked[0]} is for two classes, and not for {target.in_words}.")
+        elif self.precision is not None:
+            raise InputError(
+                "Positives only do not tell how many there are, so --precision cannot be met. Use "
+                "--top or --recall, or label some nodes of the other class."
+            )
+        elif self.positive is not None and loose_key(str(self.positive)) != loose_key(
+            target.classes[0]
+        ):
+            raise InputError(
+                f"--positive {self.positive!r} is not the class {target.classes[0]!r}."
+            )
+        return replace(self, positive=None)
+
+    def _among(self, classes: list[str], counts: np.ndarray) -> "Decision":
         """With `positive` as one of these classes: by default, the one whose count is the lower."""
         if len(classes) != 2:
             if asked := self._rules or (["--positive"] if self.positive is not None else []):
@@ -99,6 +122,18 @@ class Decision:
             chances = Multiclass(classes, shares).posterior(probabilities)[:, positive]
             cut = _below_ties(cut, lead(probabilities, positive), chances, self.recall)
         return Binary(classes, shares, Flagging(positive, cut, self.top))
+
+    def flagged(self, assurance: Assurance, count: int) -> int | None:
+        """With positives only, how many of so many nodes are, if any."""
+        if self.recall is None:
+            return self.top
+        if not len(assurance.depths):
+            raise InputError(
+                "--recall needs held-out positives, which this model was trained without. Use "
+                "--top, or train it again."
+            )
+        depth = assurance.depths[math.ceil(self.recall * len(assurance.depths) - _ROUNDING) - 1]
+        return max(math.ceil(depth * count), 1)
 
     def _cut(self, assurance: Assurance, positive: int, notes: list[str]) -> float:
         counts = np.array(list(map(len, assurance.leads_by_class)))

@@ -16,7 +16,7 @@ from nodelabel.tables.reader import Given, Input, given_sources, read_input
 from nodelabel.tables.workspace import Workspace, workspace
 from nodelabel.trust.transfer import recalibrated
 from nodelabel.workflows.decision import Decision
-from nodelabel.workflows.result import Answer, Result, check_table_paths, output_columns
+from nodelabel.workflows.result import Answer, Result, Wanted, check_table_paths
 from nodelabel.workflows.saved_model import SavedModel
 from nodelabel.workflows.summary import summarise
 
@@ -54,20 +54,21 @@ class Labeller(SavedModel):
         check_table_paths([out])
         check_coverage(coverage)
         decision = Decision(positive, top, precision, recall).over(self.decision)
-        decision = decision.among(self.classes, self.model.class_prior_)
+        decision = decision.suited_to(self.target, self.model.class_prior_)
+        wanted = Wanted(probabilities, coverage)
+        wanted.check(self.target)
         create_engine(engine)  # a missing one is reported before the files are read
         clock.lap("start")
         with self.blaming_file():
             data, encoded, notes = self._read(inputs, reading, clock, show_progress)
             model = self.model.on(engine)
-            prediction = self._predict(model, encoded, data.labels.among(self.classes))
+            prediction = self._predict(model, encoded, data.labels.under(self.target, data.size))
             found = model.probabilities(prediction.scores, self.target)
             clock.lap("apply")
         notes += prediction.notes
         assurance, deciding = prediction.assurance, replace(self, decision=decision)
-        columns = output_columns(probabilities, coverage, assurance, len(self.classes), notes)
-        answer = Answer.of(deciding, data, found, assurance, columns, notes)
-        summary = summarise(self.method, model, self.columns, data, answer.values, notes, clock)
+        answer = Answer.of(deciding, data, found, assurance, wanted, notes)
+        summary = summarise(self.method, model, self.columns, data, answer.tally, notes, clock)
         result = Result(self, data.ids, answer, summary, inputs)
         if out:
             result.write(out)

@@ -12,7 +12,7 @@ from nodelabel.support.files import write_bytes
 from nodelabel.tables.reader import Input
 from nodelabel.trust.trained import Trained
 from nodelabel.workflows.summary import Summary
-from nodelabel.workflows.wording import METRIC_WORDS
+from nodelabel.workflows.verdicts import METRIC_WORDS
 
 
 def write_report(

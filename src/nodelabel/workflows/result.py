@@ -10,8 +10,8 @@ import pandas as pd
 
 from nodelabel.core import targets
 from nodelabel.core.assurance import Assurance
-from nodelabel.core.coverage import coverage_notes
-from nodelabel.core.targets import Columns, Target
+from nodelabel.core.coverage import DEFAULT_COVERAGE, coverage_notes, interval_notes
+from nodelabel.core.targets import Columns, Multiclass, Positives, Regression, Target
 from nodelabel.errors import InputError
 from nodelabel.support.files import check_outputs
 from nodelabel.tables.reader import Given, Input
@@ -34,6 +34,17 @@ def output_columns(
     )
 
 
+class Wanted(NamedTuple):
+    """A user's options for the output."""
+
+    probabilities: bool
+    coverage: float | None
+
+    def check(self, target: Target) -> None:
+        if self.coverage is not None and not isinstance(target, Multiclass | Regression):
+            raise InputError(f"--coverage is for classes and numbers, and not {target.in_words}.")
+
+
 class Answer(NamedTuple):
     """All that the output table is made from."""
 
@@ -49,21 +60,26 @@ class Answer(NamedTuple):
         data: Input,
         probabilities: np.ndarray,
         assurance: Assurance,
-        columns: Columns,
+        wanted: Wanted,
         notes: list[str],
     ) -> "Answer":
-        known, balanced = data.labels, bool(saved.model.class_weight)
-        predicted = (
-            np.delete(probabilities, known.rows, 0) if len(saved.classes) == 2 else probabilities
-        )
-        target = saved.decision.target(saved.classes, predicted, assurance, balanced, notes)
-        return cls(
-            target, probabilities, targets.Given(known.rows, known.values, known.names), columns
-        )
+        given, balanced = data.labels.given, bool(saved.model.class_weight)
+        target, columns = saved.target.assured(assurance), Columns(wanted.probabilities)
+        if isinstance(target, Multiclass):
+            columns = output_columns(*wanted, assurance, target.width, notes)
+            others = np.delete(probabilities, given.rows, 0) if target.width == 2 else probabilities
+            target = saved.decision.target(saved.classes, others, assurance, balanced, notes)
+        elif isinstance(target, Positives):
+            count = len(probabilities) - len(given.rows)
+            target = target.flagging(saved.decision.flagged(assurance, count))
+        elif isinstance(target, Regression):
+            target = target.covering(wanted.coverage or DEFAULT_COVERAGE)
+            notes += interval_notes(assurance.residuals_by_level, target.coverage)
+        return cls(target, probabilities, given, columns)
 
     @property
-    def values(self) -> np.ndarray:
-        return self.target.decided(self.probabilities, self.given)
+    def tally(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.target.tally(self.probabilities, self.given)
 
 
 def check_table_paths(paths: Iterable[Any], rows: int = 0) -> None:
@@ -77,7 +93,8 @@ class Result(Generic[Saved]):
     ----------
     table : pandas.DataFrame
         `id`, `label`, `confidence` and `known`, one row a node, in the node table's order. With
-        two classes, also `score` and `rank`.
+        two classes, also `score` and `rank`. A number has `low` and `high` for `confidence`, and
+        positives only have `score` and `rank` for both that and `label`.
     summary : dict
         What was read and done. Printing it gives the same in words.
     review : pandas.DataFrame
@@ -116,7 +133,7 @@ class Result(Generic[Saved]):
             raise InputError(
                 "A review needs hidden labels, so it comes from classify and not apply."
             )
-        return review_table(self._trained, self._ids, self.labeller.classes)
+        return review_table(self._trained, self._ids)
 
     def write(self, path: Any) -> None:
         """Write `table` as CSV, TSV, Parquet or xlsx, by the extension."""

@@ -2,13 +2,12 @@
 
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 from nodelabel import __version__
 from nodelabel.core.assurance import Assurance
-from nodelabel.core.targets import Multiclass, Target
+from nodelabel.core.targets import BY_TASK, Multiclass, Target
 from nodelabel.errors import InputError
 from nodelabel.features.encoder import Encoder
 from nodelabel.features.linked import LinkedEncoder
@@ -26,6 +25,7 @@ from nodelabel.workflows.integrity import blaming, check_restored
 # What the columns mean carries over to other files. How one file is written does not.
 _REMEMBERED = (
     "label",
+    "label_separator",
     "id",
     "id_as_text",
     "unknown",
@@ -43,7 +43,7 @@ class SavedModel:
     method: str
     model: Model
     encoder: Encoder
-    classes: list[str]
+    target: Target
     options: ReadOptions
     needs_edges: bool
     linked: LinkedEncoder | None = None  # of the tables beside the label's
@@ -58,18 +58,18 @@ class SavedModel:
         method: str,
         model: Model,
         encoder: Encoder,
-        classes: list[str],
+        target: Target,
         options: ReadOptions,
         had_edges: bool,
     ) -> Self:
         """After a fit. `options` have the names that reading found filled in."""
         options = replace(options, id_as_text=ID_TEXT in encoder.roles)
-        remembered = ReadOptions(**_remembered(options))
-        return cls(method, model, encoder, classes, remembered, model.uses_graph and had_edges)
+        remembered = ReadOptions(**_remembered(options), task=target.task)
+        return cls(method, model, encoder, target, remembered, model.uses_graph and had_edges)
 
-    @cached_property
-    def target(self) -> Target:
-        return Multiclass(self.classes)
+    @property
+    def classes(self) -> list[str]:
+        return list(self.target.classes.tolist())
 
     @property
     def expected(self) -> Expected:
@@ -104,7 +104,9 @@ class SavedModel:
             "written_by": f"nodelabel {__version__}",
             "method": self.method,
             "settings": self.model.saved_settings,
+            "task": self.target.task,
             "classes": self.classes,
+            "target": self.target.state(),
             "reading": _remembered(self.options),
             **vars(self.model.assurance_),
             "decision": vars(self.decision),
@@ -125,12 +127,13 @@ class SavedModel:
             model = create_model(content["method"], content["settings"])
             model.restore(content["state"], Assurance.within(content))
             encoder, linked = Encoder.restore(content["encoder"]), content.get("linked")
+            kind = BY_TASK[content.get("task", Multiclass.task)]
             saved = cls(
                 method=content["method"],
                 model=model,
                 encoder=encoder,
-                classes=content["classes"],
-                options=ReadOptions(**content["reading"]),
+                target=kind.restore(content["classes"], **content.get("target", {})),
+                options=ReadOptions(**content["reading"], task=kind.task),
                 needs_edges=content.get("needs_edges", False),
                 linked=linked and LinkedEncoder.restore(linked, encoder),
                 layout=Layout(**content.get("layout", {})),

@@ -102,7 +102,7 @@ def prepare(
         encoder=encoded.encoder,
         linked=encoded.linked,
         nodes=encoded.nodes,
-        labels=data.labels.among(data.labels.names),
+        labels=data.labels.under(data.labels.target(data.size), data.size),
         notes=space.notes,
         doubt=encoded.doubt,
     )

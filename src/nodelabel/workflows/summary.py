@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nodelabel.core.targets import Target
+from nodelabel.core.targets import Multiclass, Positives, Target
 from nodelabel.engines import create_engine
 from nodelabel.models.base import Model
 from nodelabel.models.fit import Fit
@@ -12,12 +12,15 @@ from nodelabel.support.stopwatch import Stopwatch
 from nodelabel.tables.reader import Input
 from nodelabel.trust.estimate import assess, estimate
 from nodelabel.workflows import wording
+from nodelabel.workflows.text_table import TextTable
 
 
 class Counts(NamedTuple):
     names: list[str]  # of the classes
     known: np.ndarray  # each class's nodes
     predicted: np.ndarray
+    nodes: int
+    labelled: int
     edges: int
 
 
@@ -26,27 +29,21 @@ def summarise(
     model: Model,
     columns: list[dict[str, Any]],
     data: Input,
-    values: np.ndarray,
+    tally: tuple[np.ndarray, np.ndarray],
     notes: list[str],
     clock: Stopwatch,
 ) -> "Summary":
-    """Of a run on one machine, which gave the nodes these `values`."""
-    known, names = data.labels, data.labels.names
-    predicted = np.delete(values, known.rows)
-    counts = Counts(
-        names=names,
-        known=np.bincount(known.values, minlength=len(names)),
-        predicted=np.bincount(predicted, minlength=len(names)),
-        edges=data.edges,
-    )
+    """Of a run on one machine. `tally` has each class's known and predicted nodes."""
+    known = data.labels
+    counts = Counts(known.names, *tally, data.size, labelled=len(known.rows), edges=data.edges)
     summary = Summary.of(method, model, columns, counts, data.facts, notes, clock)
-    summary.update(engine=model.engine, device=create_engine(model.engine).device)
+    summary.update(task=known.task, engine=model.engine, device=create_engine(model.engine).device)
     return summary
 
 
 def _nothing_to_predict(names: list[str], known: list[int]) -> str:
     note = "Every node already has a label, so nothing was left to predict."
-    if max(known) > sum(known) / 2:
+    if known and max(known) > sum(known) / 2:
         label = names[known.index(max(known))]
         note += f" Most have {label!r}; if that means unknown, pass --unknown={label!r}."
     return note
@@ -71,13 +68,14 @@ class Summary(dict[str, Any]):
             {"label": name, "known": given, "predicted": guessed}
             for name, given, guessed in zip(counts.names, known, predicted, strict=True)
         ]
-        if not sum(predicted):
+        if counts.labelled == counts.nodes:
             notes.append(_nothing_to_predict(counts.names, known))
         return cls(
-            nodes=sum(known) + sum(predicted),
+            task=Multiclass.task,
+            nodes=counts.nodes,
             edges=counts.edges,
-            known=sum(known),
-            predicted=sum(predicted),
+            known=counts.labelled,
+            predicted=counts.nodes - counts.labelled,
             method=method,
             settings=model.settings | {"random_state": model.seed_},
             labels_fitted=model.n_fitted_,
@@ -103,7 +101,9 @@ class Summary(dict[str, Any]):
             graph_effect=fit.graph_effect,
         )
         self["notes"] += fit.notes
-        if as_found:
+        if isinstance(target, Positives):  # the other nodes were fitted too, but are no labels
+            self["labels_fitted"] = self["known"]
+        if as_found and "classes" in as_found:
             # Each class's figures move to its own row: the estimated ones, where there are any.
             figures = as_found.pop("classes")
             if expected:
@@ -126,8 +126,8 @@ class Summary(dict[str, Any]):
     def input_lines(self) -> list[str]:
         return wording.input_lines(self)
 
-    def candidate_table(self) -> wording.TextTable:
+    def candidate_table(self) -> TextTable:
         return wording.candidate_table(self)
 
-    def class_table(self) -> wording.TextTable:
+    def class_table(self) -> TextTable:
         return wording.class_table(self)

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from nodelabel.core.ranking import Ranking, interval, resampled
-from nodelabel.core.targets.base import Columns, Given
-from nodelabel.core.targets.multiclass import PROBABILITY_DECIMALS, Multiclass
+from nodelabel.core.metrics import widened
+from nodelabel.core.ranking import Ranking, interval, ranks_in_words, ranks_of, resampled
+from nodelabel.core.targets.base import PROBABILITY_DECIMALS, Columns, Given
+from nodelabel.core.targets.multiclass import Multiclass, lead
 
 AVERAGE_PRECISION = "average_precision"
 _RARE = 0.25  # of the labels; below that, never predicting a class costs little accuracy
 _FEWEST_AT_A_RANK = 20  # labels from which a precision is taken, however high the rank
-_FIRST_RANK, _RANK_FACTORS = 10, (1, 3)  # the ranks of the summary are 10, 30, 100, 300, …
 
 
 @dataclass(frozen=True)
@@ -23,11 +23,6 @@ class Flagging:
     positive: int
     cut: float | None = None  # the least `lead` of a node that is flagged
     top: int | None = None  # how many are, where ties at the cut would make it more
-
-
-def lead(scores: np.ndarray, positive: int) -> np.ndarray:
-    """How far a class's score or probability is ahead of the other's. Nodes are ranked by this."""
-    return scores[:, positive].astype(np.float64) - scores[:, 1 - positive]
 
 
 def rarer(counts: np.ndarray, classes: Sequence[Any] | np.ndarray) -> int:
@@ -98,15 +93,11 @@ class Binary(Multiclass):
         ranking = self.ranking(probabilities, values, positive)
         found = ranking.average_precision(weights)
         ends = interval([ranking.average_precision(draw) for draw in resampled(weights)])
-        # So many predicted nodes are a sample too.
-        widening = (1 + len(values) / predicted_count) ** 0.5 if predicted_count else 1
-        middle = sum(ends) / 2
-        ends = [min(max(middle + widening * (end - middle), 0), 1) for end in ends]
         return figures | {
             "positive": str(self.classes[positive]),
             "positive_share": float(np.average(values == positive, weights=weights)),
             AVERAGE_PRECISION: found,
-            "average_precision_interval": [min(ends[0], found), max(ends[1], found)],
+            "average_precision_interval": widened(found, ends, len(values), predicted_count),
             "roc_auc": ranking.roc_auc(weights),
             "by_rank": _by_rank(ranking, weights, predicted_count or len(values)),
         }
@@ -130,20 +121,14 @@ class Binary(Multiclass):
     def _ranks(self, probabilities: np.ndarray, given: Given) -> np.ndarray:
         """From 1, with the nodes whose label was given last."""
         assert self.flagging is not None
-        leads = lead(probabilities, self.flagging.positive)
-        leads[given.rows] = -np.inf
-        ranks = np.empty(len(leads), np.int64)
-        ranks[np.argsort(-leads, kind="stable")] = np.arange(1, len(leads) + 1)
-        return ranks
+        return ranks_of(lead(probabilities, self.flagging.positive), last=given.rows)
 
 
 def _by_rank(ranking: Ranking, weights: np.ndarray, count: int) -> list[dict[str, Any]]:
     """What the first so many of `count` nodes hold, going by the same share of the labels."""
     hits, taken = (np.r_[0, sums] for sums in ranking.counts(weights))
-    powers = _FIRST_RANK * 10 ** np.arange(len(str(count)))
-    ranks = [rank for rank in np.outer(powers, _RANK_FACTORS).ravel().tolist() if rank < count]
     rows = []
-    for rank in [*ranks, count]:
+    for rank in [*ranks_in_words(count), count]:
         share = min(max(rank / count, _FEWEST_AT_A_RANK / len(weights)), 1)
         precision = float(np.interp(share * taken[-1], taken, hits) / (share * taken[-1]))
         recall = precision * rank / count * taken[-1] / max(hits[-1], 1e-30)

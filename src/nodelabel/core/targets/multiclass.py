@@ -2,19 +2,39 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from nodelabel.core.calibration import fit_inverse_temperature
+from nodelabel.core.assurance import Assurance, evenly
+from nodelabel.core.calibration import (
+    fall_back_on_prior,
+    fit_inverse_temperature,
+    modest_inverse_temperature,
+    softmax,
+)
 from nodelabel.core.coverage import plausible
-from nodelabel.core.metrics import Z_90, calibration_error, effective_size, wilson_interval
-from nodelabel.core.targets.base import Arithmetic, Columns, Given, Target
+from nodelabel.core.metrics import (
+    Z_90,
+    calibration_error,
+    class_metrics,
+    effective_size,
+    wilson_interval,
+)
+from nodelabel.core.targets.base import (
+    CONFIDENCE_DECIMALS,
+    PROBABILITY_DECIMALS,
+    Arithmetic,
+    Columns,
+    Given,
+    Target,
+    joined,
+    known_mask,
+)
 from nodelabel.errors import InputError
 
 MOST_CLASSES = 10_000  # every node gets a score for each
-_CONFIDENCE_DECIMALS = 4  # it is there to be read
-PROBABILITY_DECIMALS = 6  # about all that 32-bit arithmetic holds
+_MOST_LEADS = 2000  # of a class, which pin its recall at any cut well enough
 
 
 def classes_in(labels: np.ndarray) -> np.ndarray:
@@ -43,6 +63,10 @@ class Multiclass(Target):
     A model that weighs all classes equally predicts as if they were equally common. Given their
     true `shares`, its labels stand, and their confidence and probabilities are put right.
     """
+
+    task = "multiclass"
+    in_words = "one class a node"
+    exclusive = True
 
     def __init__(
         self, classes: np.ndarray | Sequence[str], shares: np.ndarray | None = None
@@ -79,19 +103,44 @@ class Multiclass(Target):
     def count(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(values, minlength=self.width)
 
-    def look_up(self, table: np.ndarray, values: np.ndarray) -> np.ndarray:
-        return table[values]
-
     def strata(self, values: np.ndarray) -> np.ndarray:
         return values
 
-    @staticmethod
-    def link(engine: Arithmetic, scores: Any, inverse_temperature: float = 1) -> Any:
+    def commonest(self, frequencies: np.ndarray, most: int) -> np.ndarray:
+        columns = super().commonest(frequencies, most)
+        return columns[-1:] if self.width == 2 else columns
+
+    def masses(self, values: np.ndarray, columns: np.ndarray | None = None) -> np.ndarray:
+        return self.matrix(values, columns)
+
+    def totals(self, masses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return masses, np.einsum("ij->i", masses)[:, None]
+
+    def probabilities(self, scores: np.ndarray) -> np.ndarray:
+        return softmax(scores)
+
+    def link(self, engine: Arithmetic, scores: Any, inverse_temperature: float = 1) -> Any:
         return engine.softmax(scores, inverse_temperature)
 
-    @staticmethod
-    def loss(probabilities: np.ndarray, values: np.ndarray, weights: np.ndarray) -> float:
-        return -float((weights * np.log(_of_own_class(probabilities, values))).sum())
+    def scores_of(self, probabilities: np.ndarray, floor: float) -> np.ndarray:
+        return np.log(probabilities + float(floor))
+
+    def scores_of_fitted(self, fitted: Any) -> Any:
+        """As they are, since a temperature calibrates them better than a logarithm would."""
+        return fitted
+
+    def votes(self, scores: np.ndarray, floor: float) -> np.ndarray:
+        """With the floor, no one model can rule a class out."""
+        return self.scores_of(softmax(scores), floor)
+
+    def or_prior(self, probabilities: np.ndarray, prior: np.ndarray) -> np.ndarray:
+        return fall_back_on_prior(probabilities, prior)
+
+    def loss(self, probabilities: np.ndarray, values: np.ndarray, weights: np.ndarray) -> float:
+        return -float(weights @ np.log(_of_own_class(probabilities, values) + 1e-300))
+
+    def in_engine(self, engine: Arithmetic, values: Any, weights: Any) -> tuple[Any, Any]:
+        return engine.vector(values), engine.vector(weights)
 
     @staticmethod
     def loss_gradient(engine: Arithmetic, scores: Any, values: Any, weights: Any) -> Any:
@@ -102,12 +151,36 @@ class Multiclass(Target):
     ) -> float:
         return fit_inverse_temperature(scores, values, weights)
 
+    def modest_inverse_temperature(self, scores: np.ndarray) -> float:
+        return modest_inverse_temperature(scores)
+
+    def assurance(
+        self, probabilities: np.ndarray, values: np.ndarray, weights: np.ndarray, unseen: np.ndarray
+    ) -> Assurance:
+        by_class = np.split(np.argsort(values, kind="stable"), np.cumsum(self.count(values))[:-1])
+        conformity = self.conformity(probabilities, values)
+        conformity[unseen] = 0  # these stand for the nodes whose class has no label at all
+        leads = []
+        if self.width == 2:
+            every = lead(probabilities, positive=1)
+            leads = [evenly(every[rows], weights[rows], _MOST_LEADS) for rows in by_class]
+        # Half a label is added, as a class may have had none held out.
+        totals = np.bincount(values, weights / weights.mean(), self.width) + 0.5
+        return Assurance(
+            conformity=evenly(conformity, weights),
+            conformity_by_class=[evenly(conformity[rows], weights[rows]) for rows in by_class],
+            class_shares=totals / totals.sum(),
+            leads_by_class=leads,
+        )
+
     def conformity(self, probabilities: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """The highest threshold under which each label is plausible."""
         conformity = _of_own_class(probabilities, values).clip(np.finfo(np.float32).tiny)
         conformity[self.is_right(probabilities, values)] = 1  # the likeliest is always plausible
         return conformity
 
     def is_right(self, scores: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """Which labels these scores, or probabilities, predict."""
         return np.asarray(self.predicted(scores) == values)
 
     def predicted(self, probabilities: np.ndarray) -> np.ndarray:
@@ -121,6 +194,7 @@ class Multiclass(Target):
         return np.asarray(joint / joint.sum(1, keepdims=True))
 
     def confidence(self, probabilities: np.ndarray) -> np.ndarray:
+        """The chance that each prediction is right."""
         return _of_own_class(self.posterior(probabilities), self.predicted(probabilities))
 
     def merit_name(self, values: np.ndarray) -> str:
@@ -128,6 +202,10 @@ class Multiclass(Target):
 
     def merit(self, scores: np.ndarray, values: np.ndarray) -> float:
         return float(self.is_right(scores, values).mean())
+
+    def merits(self, scores: np.ndarray, values: np.ndarray) -> dict[str, float]:
+        accuracy = float(self.is_right(scores, values).mean())
+        return {"accuracy": accuracy} | super().merits(scores, values)
 
     def beats(self, scores: np.ndarray, others: np.ndarray, values: np.ndarray) -> bool:
         """By McNemar's test."""
@@ -158,27 +236,31 @@ class Multiclass(Target):
             "commonest_class": float(members.max() / members.sum()),
             "calibration_error": calibration_error(self.confidence(probabilities), right, weights),
             "classes": [
-                _class_metrics(*sums) for sums in np.c_[members, guesses, hits, squares].tolist()
+                class_metrics(*sums) for sums in np.c_[members, guesses, hits, squares].tolist()
             ],
         }
 
     def decided(self, probabilities: np.ndarray, given: Given) -> np.ndarray:
+        """The value of every node in the output. A given label stands as it is."""
         values = self.predicted(probabilities)
         values[given.rows] = given.values
         return values
+
+    def tally(self, probabilities: np.ndarray, given: Given) -> tuple[np.ndarray, np.ndarray]:
+        known = np.bincount(given.values, minlength=len(given.names))
+        return known, np.bincount(self.decided(probabilities, given), minlength=len(known)) - known
 
     def output_columns(
         self, probabilities: np.ndarray, given: Given, wanted: Columns
     ) -> dict[str, np.ndarray]:
         values, posterior = self.decided(probabilities, given), self.posterior(probabilities)
-        known = np.zeros(len(probabilities), bool)
-        known[given.rows] = True
+        known = known_mask(given, len(probabilities))
         confidence = _of_own_class(posterior, np.where(known, 0, values)).astype(np.float64)
         confidence[known] = 1
         labels = np.array(given.names, object)[values]
         columns = {
             "label": labels,
-            "confidence": confidence.round(_CONFIDENCE_DECIMALS),
+            "confidence": confidence.round(CONFIDENCE_DECIMALS),
             "known": known,
         }
         if wanted.thresholds is not None:
@@ -191,6 +273,10 @@ class Multiclass(Target):
                 columns[f"p_{self.classes[value]}"] = column
         return columns
 
+    @classmethod
+    def restore(cls, classes: Sequence[str], **state: Any) -> Self:
+        return cls(classes)
+
     def _plausible(
         self, probabilities: np.ndarray, thresholds: np.ndarray, predicted: np.ndarray
     ) -> np.ndarray:
@@ -199,20 +285,13 @@ class Multiclass(Target):
         mask[np.arange(len(mask)), predicted] = True
         rows, values = np.nonzero(mask)
         values = values[np.lexsort((-probabilities[rows, values], values != predicted[rows], rows))]
-        firsts = np.diff(rows, prepend=-1) > 0
-        pieces = np.where(firsts, self.classes[values], (" | " + self.classes)[values])
-        return np.asarray(np.add.reduceat(pieces, np.flatnonzero(firsts)))
+        return joined(self.classes, rows, values, len(mask))
+
+
+def lead(scores: np.ndarray, positive: int) -> np.ndarray:
+    """How far one of two classes' score or probability is ahead. Nodes are ranked by this."""
+    return scores[:, positive].astype(np.float64) - scores[:, 1 - positive]
 
 
 def _of_own_class(probabilities: np.ndarray, values: np.ndarray) -> np.ndarray:
     return probabilities[np.arange(len(values)), values]
-
-
-def _class_metrics(members: float, guesses: float, hits: float, squares: float) -> dict[str, Any]:
-    """From sums of the weights of one class's labels, and of their squares."""
-    recall = interval = None
-    if members:
-        recall = hits / members
-        interval = wilson_interval(recall, members**2 / squares)
-    precision = hits / guesses if guesses else None
-    return {"recall": recall, "recall_interval": interval, "precision": precision}

@@ -105,6 +105,7 @@ class KerasEngine(Operations):
     zeros = _alone(Operations.zeros)
     argmax = _alone(Operations.argmax)
     softmax = _alone(Operations.softmax)
+    sigmoid = _alone(Operations.sigmoid)
     activate = _alone(Operations.activate)
     gate = _alone(Operations.gate)
     loss_gradient = _alone(Operations.loss_gradient)

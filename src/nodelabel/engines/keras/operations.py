@@ -133,6 +133,9 @@ class Operations(Engine):
     def softmax(self, scores: Any, inverse_temperature: float = 1) -> Any:
         return ops.softmax(scores * inverse_temperature)
 
+    def sigmoid(self, scores: Any) -> Any:
+        return ops.sigmoid(scores)
+
     def drop(self, features: Any, keys: Any, dropout: Any) -> Any:
         if not isinstance(dropout, Draw):
             return features

@@ -243,6 +243,12 @@ class CpuEngine(Engine):
     def softmax(self, scores: Dense, inverse_temperature: float = 1) -> Dense:
         return self._softmax(scores, float(inverse_temperature), NO_INDEX, _NO_WEIGHTS)
 
+    def sigmoid(self, scores: Dense) -> Dense:
+        shelf, parts = scores.shelf, _row_parts(scores, _SOFTMAX_COST)
+        out = Dense(shelf)
+        run(rowwise.sigmoid, parts, scores.data, shelf.width, out.data, shelf.lanes)
+        return out
+
     def loss_gradient(self, scores: Dense, truth: np.ndarray, weights: np.ndarray) -> Dense:
         return self._softmax(scores, 1.0, truth, weights)
 

@@ -64,6 +64,7 @@ class SparkEngine(Engine):
     add_at = _forwarded("add_at")
     argmax = _forwarded("argmax")
     softmax = _forwarded("softmax")
+    sigmoid = _forwarded("sigmoid")
     activate = _forwarded("activate")
     gate = _forwarded("gate")
     loss_gradient = _forwarded("loss_gradient")

@@ -56,6 +56,15 @@ class Structure(NamedTuple):
         return cls(place.map(_side_by_side, *columns), sides)
 
 
+class Fixed(NamedTuple):
+    """Columns that are in memory, and do not depend on the labels."""
+
+    matrix: np.ndarray
+
+    def of(self, rows: Index) -> np.ndarray:
+        return np.array(self.matrix[rows])
+
+
 class Aggregates:
     """A `Structure`, and the shares of some classes among the labels within two hops.
 
@@ -70,7 +79,7 @@ class Aggregates:
         classes: np.ndarray,
         prior: np.ndarray,
     ) -> None:
-        self._place, self._structure = nodes.place, structure
+        self._place, self._structure, self._target = nodes.place, structure, labels.target
         self._prior = prior[classes].astype(np.float32)
         self._known = nodes.place.map(
             _known_labels, nodes.keys, labels.nodes, labels.values, labels.target, classes
@@ -86,7 +95,8 @@ class Aggregates:
             for means, side in zip(self._near, sides, strict=True)
         ]
         far = place.map(_others, self._walked[rows], sides[0].returning[rows], self._known[rows])
-        return place.map(_all_columns, self._structure.columns[rows], self._prior, far, *counts)
+        structure = self._structure.columns[rows]
+        return place.map(_all_columns, structure, self._target, self._prior, far, *counts)
 
 
 def _degree_terms(degrees: np.ndarray) -> np.ndarray:
@@ -104,8 +114,9 @@ def _degree_columns(means: np.ndarray, degrees: np.ndarray) -> np.ndarray:
 def _known_labels(
     keys: np.ndarray, rows: np.ndarray, values: np.ndarray, target: Target, classes: np.ndarray
 ) -> np.ndarray:
-    known = np.zeros((len(keys), len(classes)), np.float32)
-    known[rows] = target.matrix(values, classes)
+    masses = target.masses(values, classes)
+    known = np.zeros((len(keys), masses.shape[1]), np.float32)
+    known[rows] = masses
     return known
 
 
@@ -114,19 +125,19 @@ def _times(means: np.ndarray, degrees: np.ndarray) -> np.ndarray:
 
 
 def _others(walked: np.ndarray, returning: np.ndarray, own: np.ndarray) -> np.ndarray:
-    return (walked - returning[:, None] * own).round(_DECIMALS).clip(0)
+    return (walked - returning[:, None] * own).round(_DECIMALS)
 
 
 def _all_columns(
-    structure: np.ndarray, prior: np.ndarray, far: np.ndarray, *counts: np.ndarray
+    structure: np.ndarray, target: Target, prior: np.ndarray, far: np.ndarray, *counts: np.ndarray
 ) -> np.ndarray:
-    both, *directed = (_class_shares(side, prior, _NEAR_SMOOTHING) for side in counts)
-    far = _class_shares(far, prior, _FAR_SMOOTHING)
-    return _side_by_side(structure, both, np.log1p(counts[0]), far, *directed)
+    def shares(masses: np.ndarray, smoothing: float) -> np.ndarray:
+        sums, totals = target.totals(masses)
+        return (sums + smoothing * prior) / (totals + smoothing)
 
-
-def _class_shares(counts: np.ndarray, prior: np.ndarray, smoothing: float) -> np.ndarray:
-    return (counts + smoothing * prior) / (np.einsum("ij->i", counts)[:, None] + smoothing)
+    both, *directed = (shares(side, _NEAR_SMOOTHING) for side in counts)
+    sizes = np.sign(counts[0]) * np.log1p(np.abs(counts[0]))  # the sums of a number have a sign
+    return _side_by_side(structure, both, sizes, shares(far, _FAR_SMOOTHING), *directed)
 
 
 def _side_by_side(*columns: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from nodelabel.core.labels import Labels
 from nodelabel.core.node_data import NodeData
 from nodelabel.core.place import NodeArray
 from nodelabel.core.targets import Target
-from nodelabel.engines.base import Engine, Vector
+from nodelabel.engines.base import Engine, Rows, Vector
 from nodelabel.models.base import Model, check_shapes, rows_of
 from nodelabel.models.fit import Fit, Request, Step
 from nodelabel.models.ogc.embedding import (
@@ -133,27 +133,39 @@ class OGCModel(Model):
         self.random_state = random_state
 
     def _train(self, engine: Engine, nodes: NodeData, labels: Labels, request: Request) -> Fit:
+        target = labels.target
         # Least squares estimates each class's probability times the height of its target.
         self.heights_ = self.class_prior_ / labels.frequencies.clip(1e-9)
         self.intercept_ = self.class_prior_ * (self.scaler_.kind == "standard")
+        if not target.exclusive:
+            self.heights_, self.intercept_ = np.ones(labels.width), self.class_prior_
         self.n_fitted_ = labels.size
         corrected = self._corrected(nodes, labels)
         state = self._start(engine, nodes, labels, corrected)
-        for _ in self._iterate(state, engine.vector(labels.values), labels.frequencies.max()):
-            snapshot = partial(engine.collect, state.scores)
-            if request.stops_after(Step(self.n_iter_, self.max_iter, snapshot)):
+        truth = engine.vector(labels.values) if target.exclusive else None
+
+        def snapshot(fitted: Rows) -> np.ndarray:
+            return target.scores_of_fitted(engine.collect(fitted))
+
+        for _ in self._iterate(state, truth, labels.frequencies.max()):
+            step = Step(self.n_iter_, self.max_iter, partial(snapshot, state.scores))
+            if request.stops_after(step):
                 break
         # Corrected nodes have been pulled towards their labels, so the others are the fairer test.
         fair = labels.subset(~corrected)
         fair = (fair if fair.size else labels).sample(nodes.keys, _CALIBRATION_LABELS)
-        inverse_temperature = labels.target.fit_inverse_temperature(
-            engine.collect(engine.take(state.scores, engine.vector(fair.nodes))),
+        inverse_temperature = target.fit_inverse_temperature(
+            snapshot(engine.take(state.scores, engine.vector(fair.nodes))),
             nodes.place.collect(fair.values),
         )
-        return Fit(rows_of(engine, state.scores, request.rows), inverse_temperature)
+        fitted = rows_of(engine, state.scores, request.rows)
+        return Fit(target.scores_of_fitted(fitted), inverse_temperature)
 
-    def _iterate(self, state: Iteration, truth: Vector, guessing: float) -> Iterator[None]:
-        """Train until the predictions settle. `guessing` is the commonest class's share."""
+    def _iterate(self, state: Iteration, truth: Vector | None, guessing: float) -> Iterator[None]:
+        """Train until the predictions settle. `guessing` is the commonest class's share.
+
+        Only classes can settle, so without their `truth` every iteration runs.
+        """
         engine, embedding = state.engine, state.embedding
         self.gradients_: list[np.ndarray] = []
         self.steps_: list[tuple[float, float]] = []
@@ -176,6 +188,8 @@ class OGCModel(Model):
             self.steps_.append((float(step), float(eta)))
             yield
 
+            if truth is None:
+                continue
             predicted = engine.argmax(state.scores)
             if (
                 previous is not None
@@ -195,7 +209,7 @@ class OGCModel(Model):
             gradient = engine.weights(stored)
             state.move(-2 * step, gradient, state.embedding.push(gradient))
             state.correct(eta)
-        return engine.node_array(state.scores)
+        return labels.target.scores_of_fitted(engine.node_array(state.scores))
 
     def _corrected(self, nodes: NodeData, labels: Labels) -> NodeArray:
         """A mask of the labels that S selects."""
@@ -266,9 +280,11 @@ def _picked(keys: np.ndarray, seed: int) -> np.ndarray:
 def _targets(
     target: Target, values: np.ndarray, heights: np.ndarray, intercept: np.ndarray
 ) -> np.ndarray:
-    """Y: one-hot rows of these heights, less the intercept."""
-    base = -intercept.astype(np.float32)
-    return np.where(target.matrix(values), (base + heights).astype(np.float32), base)
+    """Y: the target's rows at these heights, less the intercept."""
+    ideal, base = target.matrix(values), -intercept.astype(np.float32)
+    if not target.exclusive:
+        return ideal + base
+    return np.where(ideal, (base + heights).astype(np.float32), base)
 
 
 def _repeated(row: np.ndarray, keys: np.ndarray) -> np.ndarray:

@@ -66,8 +66,8 @@ class PathModel(Model):
         """From the columns of the labelled nodes."""
 
     @abstractmethod
-    def _predict(self, columns: Columns, width: int) -> np.ndarray:
-        """The scores of so many classes."""
+    def _predict(self, columns: Columns, labels: Labels) -> np.ndarray:
+        """The scores, for the target of these labels."""
 
     def view(self, nodes: NodeData) -> NodeData:
         return nodes
@@ -94,7 +94,7 @@ class PathModel(Model):
         parts: list[Index] = [slice(start, start + _SCORED_AT_A_TIME) for start in starts]
         if rows is not ALL:
             parts = [rows[part] for part in parts]
-        scores = [self._predict(self._columns(values, nodes, part), labels.width) for part in parts]
+        scores = [self._predict(self._columns(values, nodes, part), labels) for part in parts]
         return np.concatenate(scores)
 
     def _choose_blocks(self, nodes: NodeData, labels: Labels) -> None:
@@ -102,8 +102,7 @@ class PathModel(Model):
         largest = max(kind.size for kind in store.graph.kinds)
         directions = int(np.clip(_WORD_FLOATS // largest, _FEWEST_DIRECTIONS, _MOST_DIRECTIONS))
         most = np.clip(_LABEL_FLOATS // (largest * spread_width(0)), _FEWEST_CLASSES, _MOST_CLASSES)
-        commonest = np.argsort(-labels.frequencies, kind="stable")
-        self.counted_ = commonest[-1:] if labels.width == 2 else commonest[:most]
+        self.counted_ = labels.target.commonest(labels.frequencies, most)
         self.frequencies_ = labels.frequencies[self.counted_]
 
         def plan() -> list[Block]:
@@ -113,7 +112,7 @@ class PathModel(Model):
             """With labels, and without."""
             planned = nodes.shared(("paths' plan", len(self.counted_)), plan)
             free = [block for block in planned if block.source.what != LABELS]
-            if labels.size < _LABELS_A_CLASS * labels.width:
+            if labels.given < _LABELS_A_CLASS * labels.rivals:
                 planned = free
             if not planned:
                 return [], []

@@ -27,8 +27,8 @@ class Choice:
         self, values: Mapping[Block, np.ndarray], keys: np.ndarray, labels: Labels
     ) -> None:
         labels = _class_by_class(labels, keys)
-        classes = np.argsort(-labels.counts, kind="stable")[:_MOST_CLASSES]
-        truth = labels.target.matrix(labels.values, classes[-1:] if labels.width == 2 else classes)
+        columns = labels.target.commonest(labels.frequencies, _MOST_CLASSES)
+        truth = labels.target.matrix(labels.values, columns)
         self._truth = truth - truth.mean(0)
         self._widths = {block: own.shape[1] for block, own in values.items()}
         judged = [own[labels.nodes, :_JUDGED_COLUMNS] for own in values.values()]

@@ -170,7 +170,7 @@ def _enter(
         fit = model.fit_nodes(nodes, labels, recorder.watch(bar, frames=True, scored=scored))
         scores = nodes.place.collect(fit.scores)[scored.nodes]
     probabilities = model.probabilities(scores, scored.target)
-    accuracy = float(scored.target.is_right(probabilities, scored.values).mean())
+    accuracy = scored.target.merits(probabilities, scored.values)["accuracy"]
     return _Entrant(recorder.track(fit), probabilities, accuracy, device)
 
 
@@ -199,8 +199,8 @@ def _scene(
 def _summary(
     entrants: dict[str, _Entrant], best: str, trained: Trained, task: Task, clock: Stopwatch
 ) -> Summary:
-    values = trained.probabilities.argmax(1)
-    summary = summarise(best, trained.model, task.columns, task.data, values, task.notes, clock)
+    tally = trained.target.tally(trained.probabilities, task.data.labels.given)
+    summary = summarise(best, trained.model, task.columns, task.data, tally, task.notes, clock)
     summary["candidates"] = [
         {
             "name": METHODS[method].title,

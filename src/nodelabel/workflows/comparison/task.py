@@ -31,6 +31,11 @@ class Task(NamedTuple):
 
 def own_task(prepared: Prepared, seed: int) -> Task:
     nodes, known, notes = prepared.nodes, prepared.labels, prepared.notes
+    if not known.target.exclusive:
+        raise InputError(
+            f"compare is for one class a node, and not for {known.target.in_words}. The summary "
+            "of predict compares its candidates; or pass --task multiclass."
+        )
     scored = (Folds.of(nodes.keys, known, _FOLDS, seed).numbers == 0) & known.has_peer
     if not scored.any():
         raise InputError(

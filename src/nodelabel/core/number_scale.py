@@ -1,0 +1,79 @@
+"""The scale on which a numeric target is fitted: standardised and, if it is skewed, compressed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+_FEWEST = 20  # numbers; the shape of fewer says little
+_SAMPLE = 20_000
+_LONG_TAILED = 2.0  # in `_oddness`: a skewness of 1.4, or an excess kurtosis of 2.8
+_NEARLY_BEST = 0.1  # a milder compression is taken if it is no odder than this beyond the best
+_KNEES = (3, 1, 0.3, 0.1, 0.01)  # times the usual distance from the centre, the mildest first
+_BEYOND = 1  # deviations past the labels, where a compressed prediction stops lest it explode
+
+
+@dataclass(frozen=True)
+class NumberScale:
+    """``(asinh((y − centre) / knee) − mean) / deviation``, or with no knee ``(y − mean) / …``.
+
+    Far from the centre, asinh is the logarithm. Unlike that, it takes zeros and either sign.
+    """
+
+    centre: float
+    knee: float
+    mean: float
+    deviation: float
+    least: float  # of the labels
+    most: float
+
+    @classmethod
+    def fit(cls, numbers: np.ndarray) -> "NumberScale":
+        numbers = np.sort(numbers)
+        centre, knee = _compression(numbers[:: len(numbers) // _SAMPLE + 1])
+        compressed = _compressed(numbers, centre, knee)
+        mean, deviation = float(compressed.mean()), float(compressed.std())
+        return cls(centre, knee, mean, deviation or 1.0, float(numbers[0]), float(numbers[-1]))
+
+    def standard(self, numbers: np.ndarray) -> np.ndarray:
+        return (_compressed(numbers, self.centre, self.knee) - self.mean) / self.deviation
+
+    def original(self, standard: np.ndarray) -> np.ndarray:
+        """The inverse. If the labels all have one sign, so has the result."""
+        standard = standard.astype(np.float64)
+        if self.knee:
+            low, high = self.standard(np.array([self.least, self.most]))
+            standard = standard.clip(low - _BEYOND, high + _BEYOND)
+        numbers = standard * self.deviation + self.mean
+        if self.knee:
+            numbers = self.centre + self.knee * np.sinh(numbers)
+        return numbers.clip(0 if self.least >= 0 else -np.inf, 0 if self.most <= 0 else np.inf)
+
+
+AS_IT_IS = NumberScale(centre=0, knee=0, mean=0, deviation=1, least=-np.inf, most=np.inf)
+
+
+def _compressed(numbers: np.ndarray, centre: float, knee: float) -> np.ndarray:
+    return np.arcsinh((numbers - centre) / knee) if knee else numbers
+
+
+def _compression(numbers: np.ndarray) -> tuple[float, float]:
+    """The centre and knee that make sorted numbers most like a normal sample, if they need any."""
+    if len(numbers) < _FEWEST or numbers[0] == numbers[-1] or _oddness(numbers) < _LONG_TAILED:
+        return 0.0, 0.0
+    centres = [0, np.median(numbers), numbers[0], numbers[-1]]
+    usual = [np.median(np.abs(numbers[numbers != centre] - centre)) for centre in centres]
+    options = [
+        (float(centre), float(knee * distance))
+        for knee in _KNEES
+        for centre, distance in zip(centres, usual, strict=True)
+    ]
+    oddness = np.array([_oddness(_compressed(numbers, *option)) for option in options])
+    if oddness.min() > _oddness(numbers) / 2:  # a few values far apart, which no scale mends
+        return 0.0, 0.0
+    return options[int(np.argmax(oddness <= oddness.min() + _NEARLY_BEST))]
+
+
+def _oddness(numbers: np.ndarray) -> float:
+    """As in the test of Jarque and Bera, from the skewness and the excess kurtosis."""
+    standard = (numbers - numbers.mean()) / (numbers.std() or 1)
+    return float(np.mean(standard**3) ** 2 + (np.mean(standard**4) - 3) ** 2 / 4)

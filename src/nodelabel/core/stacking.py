@@ -1,0 +1,64 @@
+"""Weights under which several models' scores add up to the best ones, by penalised likelihood."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nodelabel.core.labels import Labels
+
+_BIAS_PENALTY = 20  # in labels' worth of evidence
+_SOLVER = {"maxiter": 50, "ftol": 1e-6}  # the weights are far noisier than this
+_MOST_CELLS, _FEWEST_ROWS = 100_000, 300  # of labels × columns that do not compete
+
+
+class Belief(NamedTuple):
+    """About the weights, before any evidence."""
+
+    weights: np.ndarray
+    penalty: float  # on straying from them, in labels' worth of evidence
+    least: float | None = None
+
+
+def enough_rows(labels: Labels) -> slice:
+    """A few weights need not see each of many columns of each label."""
+    if labels.target.exclusive:
+        return slice(None)
+    return slice(None, None, labels.size // max(_MOST_CELLS // labels.width, _FEWEST_ROWS) + 1)
+
+
+def stack(
+    votes: np.ndarray, guess: np.ndarray, labels: Labels, label_weights: np.ndarray, belief: Belief
+) -> tuple[np.ndarray, np.ndarray]:
+    """The weights and bias for ``guess + bias + Σ_m weights[m] votes[m]``.
+
+    `votes` is models × labels × columns.
+    """
+    from scipy.optimize import minimize  # slow to import, and applying the weights needs none
+
+    target, truth, (models, count, width) = labels.target, labels.values, votes.shape
+    ideal, flat = target.matrix(truth), votes.reshape(models, -1)
+    label_weights = label_weights / min(target.dispersion(own, truth) for own in votes)
+    # A point is the weights followed by the bias.
+    penalties = np.repeat([belief.penalty, _BIAS_PENALTY], [models, width])
+    centre = np.r_[belief.weights, np.zeros(width)]
+    # The solver's tolerances are for a loss near 1 or below, which rare labels keep far below.
+    evidence = labels.given
+
+    def loss_and_gradient(point: np.ndarray) -> tuple[float, np.ndarray]:
+        weights, bias = point[:models], point[models:]
+        errors = target.probabilities((weights @ flat).reshape(count, width) + guess + bias)
+        loss = penalties @ (point - centre) ** 2 / 2 + target.loss(errors, truth, label_weights)
+        errors -= ideal
+        errors *= label_weights[:, None]
+        gradient = np.r_[flat @ errors.ravel(), errors.sum(0)] + penalties * (point - centre)
+        return loss / max(evidence, 1), gradient / max(evidence, 1)
+
+    found = minimize(
+        loss_and_gradient,
+        np.r_[np.full(models, 1 / models), np.zeros(width)],
+        jac=True,
+        method="L-BFGS-B",
+        bounds=[(belief.least, None)] * models + [(None, None)] * width,
+        options=_SOLVER,
+    ).x
+    return found[:models], found[models:]

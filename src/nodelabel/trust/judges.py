@@ -1,0 +1,64 @@
+"""The judge for each kind of target."""
+
+import numpy as np
+
+from nodelabel.core.folds import Folds
+from nodelabel.core.held_out import Match
+from nodelabel.core.labels import Labels
+from nodelabel.core.nodes import Nodes
+from nodelabel.core.scaling import Scaler
+from nodelabel.core.targets import Multiclass, Multilabel, Positives, Regression
+from nodelabel.trust.class_judge import ClassJudge
+from nodelabel.trust.judge import Judge, Pair
+from nodelabel.trust.shift import Trait
+
+_BLUR = 0.25  # deviations of the labels; each fit gives a crowd of like nodes its own number
+_ENOUGH_TO_TELL = 20  # hidden positives
+_APART = (
+    "no other node scores as high as most known positives do, as when a column was made from the "
+    "list of them (see --ignore), or the list is complete"
+)
+
+
+class MultilabelJudge(Judge):
+    def _confidence(self, probabilities: np.ndarray) -> np.ndarray:
+        return np.asarray(probabilities.max(1))
+
+
+class NumberJudge(Judge):
+    def _traits_beside(self, probabilities: Pair) -> list[Trait]:
+        """Labels are often known for the large cases only, which shows in the predictions."""
+        random = np.random.default_rng(0)
+        held, predicted = (random.normal(np.sort(own[:, 0]), _BLUR) for own in probabilities)
+        held = held[np.argsort(np.argsort(probabilities.held[:, 0], kind="stable"))]
+        words = "predicted number", "get lower numbers", "get higher numbers"
+        return [*self._traits, Trait(*words, held, predicted)]
+
+
+class PositivesJudge(Judge):
+    def _match(
+        self, scores: Pair, inverse_temperature: float, may_shift: bool
+    ) -> tuple[Match, np.ndarray]:
+        """Nothing tells what the positives that are sought are like, unless there can be none."""
+        positives, others = scores.held[self._held.values], scores.held[~self._held.values]
+        apart = len(positives) >= _ENOUGH_TO_TELL and np.median(positives) > others.max()
+        return Match(np.ones(len(scores.held)), [], _APART if apart else None), np.zeros(1)
+
+
+_BY_TASK: dict[str, type[Judge]] = {
+    Multiclass.task: ClassJudge,
+    Multilabel.task: MultilabelJudge,
+    Positives.task: PositivesJudge,
+    Regression.task: NumberJudge,
+}
+
+
+def judge_for(
+    nodes: Nodes,
+    labels: Labels,
+    folds: Folds,
+    prior: np.ndarray,
+    balanced: bool,
+    scaler: Scaler | None,
+) -> Judge:
+    return _BY_TASK[labels.target.task](nodes, labels, folds, prior, balanced, scaler)
