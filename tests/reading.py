@@ -1,7 +1,10 @@
 """Reads input with little or no training, for the tests of what a file is taken to mean."""
 
+import numpy as np
+
 from nodelabel import classify
 from nodelabel.support.stopwatch import Stopwatch
+from nodelabel.tables.expected import Expected
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.reader import Given, read_input
 from nodelabel.tables.workspace import workspace
@@ -9,8 +12,30 @@ from nodelabel.workflows.stages import prepare
 
 
 def read(nodes, edges=None, labels=None, label="team", **options):
+    return read_with_notes(Given(nodes, edges, labels), label=label, **options)[0]
+
+
+def read_with_notes(given, expected=None, **options):
     with workspace(threads=1) as space:
-        return read_input(space, Given(nodes, edges, labels), ReadOptions(label=label, **options))
+        data = read_input(space, given, ReadOptions(**options), expected)
+        return data, "\n".join(space.notes)
+
+
+def column_of(cells):
+    return {"id": range(len(cells)), "team": cells}
+
+
+def read_again(trained, given, **options):
+    """As a model that was trained on that input reads another."""
+    known = trained.labels
+    expected = Expected({}, known.names, layout=trained.layout)
+    remembered = {
+        "label": trained.facts["nodes"]["label"],
+        "task": known.task,
+        "label_separator": known.separator,
+        "unknown": known.unknown,
+    }
+    return read_with_notes(given, expected, **remembered | options)[0]
 
 
 def prepared(tables, label="customers.churned", **options):
@@ -25,9 +50,13 @@ def edges_of(data):
 
 def labels_of(data):
     known = data.labels
-    return {
-        data.ids[row]: known.names[code] for row, code in zip(known.rows, known.values, strict=True)
-    }
+    if known.task == "multilabel":
+        values = [{known.names[code] for code in np.flatnonzero(row)} for row in known.values]
+    elif known.task == "regression":
+        values = known.values.tolist()
+    else:
+        values = [known.names[code] for code in known.values]
+    return dict(zip(data.ids[known.rows], values, strict=True))
 
 
 def quickly(*sources, **options):

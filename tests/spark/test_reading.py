@@ -68,3 +68,19 @@ def test_what_spark_cannot_read_alike_is_refused(cli, write, nodes, edges, messa
     files = "--nodes", write("n.csv", nodes), "--edges", write("e.csv", edges)
     status, _, err = cli("predict", *files, "--label=team", "--engine=spark", "--out=o.csv")
     assert (status, message in err) == (2, True), err
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "task"),
+    [
+        (["a|b", "b", "b|c", "c"], [], "multilabel"),
+        (["0.5", "1.25", "2.5", "3.75", "4.5"], [], "regression"),
+        (["ill", ""], [], "positive"),
+        (["1", "2"], ["--task=regression"], "regression"),
+    ],
+)
+def test_other_targets_are_refused(cli, write, cells, options, task):
+    rows = "".join(f"{node},{node % 3},{cell}\n" for node, cell in enumerate(cells))
+    files = "--nodes", write("n.csv", "id,x,team\n" + rows), "--out=o.csv"
+    status, _, err = cli("predict", *files, "--label=team", "--engine=spark", *options)
+    assert (status, f"task {task} is not available on Spark" in err) == (2, True), err

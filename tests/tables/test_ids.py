@@ -59,7 +59,7 @@ def test_ids_are_text_and_returned_as_given(cli, write):
         == 0
     )
     found = pd.read_csv("o.csv", dtype=str, keep_default_na=False)
-    assert found.columns.tolist() == ["id", "label", "confidence", "known"]
+    assert found.columns[:4].tolist() == ["id", "label", "confidence", "known"]
     assert (found["id"].tolist(), "".join(found["label"])) == (IDS, "xxyy" * 3)
 
 

@@ -134,7 +134,7 @@ def test_spellings_of_one_class_merge():
     ("labels", "message"),
     [
         ([None] * 6, "no labels"),
-        (["x", "X", *[None] * 4], "only one class"),
+        (["x", "X"] * 3, "only one class"),
         ([*"abcde", None], "most labels are unique"),
     ],
 )

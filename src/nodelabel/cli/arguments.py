@@ -8,7 +8,7 @@ from nodelabel import __version__
 from nodelabel.engines import NAMES
 from nodelabel.errors import InputError
 from nodelabel.models.registry import DEFAULT_METHOD, OFFERED
-from nodelabel.tables.options import ROLES
+from nodelabel.tables.options import ROLES, TASKS
 
 _ENGINES = f"{', '.join(NAMES[:-1])} or {NAMES[-1]} (default: numba)"
 _NODES = "a row for each node: CSV, TSV, Parquet, xlsx or JSON lines; repeatable"
@@ -22,6 +22,7 @@ _EMBED = (
     "encode text with a pretrained sentence model: a folder, or a name on the Hugging Face hub "
     "(default: all-MiniLM-L6-v2)"
 )
+_TASK = "one class a node, several labels, positives only, or numbers (default: as the labels show)"
 _UNKNOWN = "a label that means unknown, or '' if only empty cells do; repeatable"
 
 
@@ -101,6 +102,7 @@ def _add_files(parser: argparse.ArgumentParser, training: bool) -> None:
     add("--labels", metavar="FILE", action=_Files, help="labels to join by id; repeatable")
     add("--id", metavar="COLUMN", help="the ids, or 'none' to number the rows from 0")
     if training:
+        add("--task", choices=TASKS, type=str.lower, help=_TASK)
         add("--ignore", metavar="COLUMN", action="append", help="leave a column out; repeatable")
         add(
             "--role",
@@ -141,6 +143,7 @@ def _add_files(parser: argparse.ArgumentParser, training: bool) -> None:
     )
     add("--encoding", metavar="NAME", help="such as cp1252 (default: UTF-8)")
     add("--delimiter", metavar="MARK", help="what separates cells: one character, or 'tab'")
+    add("--label-separator", metavar="MARK", help="what separates the labels within a cell")
     add("--decimal", metavar="MARK", help="the decimal mark: . or ,")
     add("--date-format", metavar="FORMAT", help="such as %%d/%%m/%%Y")
     add("--sheet", metavar="NAME", help="a workbook's sheet, where none is called nodes or edges")

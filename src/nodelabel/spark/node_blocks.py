@@ -79,7 +79,7 @@ def read_nodes(
     query = own_labels(nodes)
     in_label_table = 0
     if labels:
-        query, in_label_table = _join_labels(space, nodes, *labels)
+        query, in_label_table = _join_labels(space, nodes, *labels, options)
     (listed,) = space.one("select count(*) from roster")
     if named is not None:
         space.db.register("named", named)
@@ -109,12 +109,12 @@ def read_nodes(
 
 
 def _join_labels(
-    space: Workspace, nodes: NodeRows, layout: Layout, rows: pa.Table
+    space: Workspace, nodes: NodeRows, layout: Layout, rows: pa.Table, options: ReadOptions
 ) -> tuple[str, int]:
     """A query for the labels in these rows of a label table, and how many nodes it has."""
     assert layout.label is not None
     table = opened(space, layout.table, rows.select(range(len(layout.table.columns))))
-    given = load_labels(space, table, layout.id, layout.label)
+    given = load_labels(space, table, layout.id, layout.label, options)
     return add_labels(space, nodes, given)[0], given.count
 
 
@@ -257,7 +257,8 @@ def _spelled_labels(
     if len(spellings) > _MOST_SPELLINGS:
         raise InputError(
             f"The labels are spelled in over {_MOST_SPELLINGS:,} ways; the limit is "
-            f"{MOST_CLASSES:,} classes. Name another column with --label."
+            f"{MOST_CLASSES:,} classes. Name another column with --label. Numbers to predict, and "
+            "several labels a node, need the default engine."
         )
     words = space.listed([text for text, *_ in spellings])
     labelled, spelled = space.arrays(

@@ -16,6 +16,7 @@ from nodelabel.features.fitting import fit_features
 from nodelabel.spark.frames import Frame, open_frame, portable
 from nodelabel.spark.node_blocks import Layout, read_nodes
 from nodelabel.spark.sampling import SparkSampler
+from nodelabel.spark.tasks import check_asked_task, other_task
 from nodelabel.tables.adjacency import Matrix, find_layout
 from nodelabel.tables.edge_columns import EdgeColumns, find_edge_columns, unused_note
 from nodelabel.tables.expected import Expected
@@ -28,6 +29,7 @@ from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.rows import feature_roles
 from nodelabel.tables.several import column_keys, each_source, have_same_columns, joint_name
 from nodelabel.tables.table import Table
+from nodelabel.tables.targets.positive_ids import is_list_of_ids
 from nodelabel.tables.unknown import Gaps
 from nodelabel.tables.workspace import Counted, workspace
 
@@ -65,6 +67,7 @@ def make_plan(
     """For the nodes, edges and labels. Without a saved model's `encoder`, one is fitted."""
     PARTITIONS.check("partitions", partitions)
     refuse_embedding(encoder)
+    check_asked_task(options)
     if inputs[0] is None:
         raise InputError("Give the nodes (--nodes). On Spark, they need a table of their own.")
     with workspace() as space:
@@ -73,6 +76,8 @@ def make_plan(
         node_tables = _open_tables(spark, sampler, node_sources, "nodes", options)
         edge_tables = _open_tables(spark, sampler, edge_sources, "edges", options)
         label_tables = _open_tables(spark, sampler, label_sources, "labels", options)
+        if lists := list(filter(is_list_of_ids, label_tables)):
+            raise other_task(f"{lists[0].name}, a list of ids,", "positive")
         if not options.header:
             node_tables = [table.without_header() for table in node_tables]
             label_tables = [table.without_header() for table in label_tables]

@@ -24,16 +24,18 @@ from nodelabel.spark.frames import route
 from nodelabel.spark.node_blocks import Layout, Roll, read_block, sort_nodes
 from nodelabel.spark.plan import Plan
 from nodelabel.spark.sampling import SparkSampler
+from nodelabel.spark.tasks import plain_classes
 from nodelabel.support.hashing import scramble
 from nodelabel.tables.all_pairs import refuse_all_pairs
 from nodelabel.tables.edge_columns import EdgeColumns, unread_columns
 from nodelabel.tables.edge_list import LOOPS, NO_EDGES, ZEROS, mismatch, mismatched, repeats_note
 from nodelabel.tables.edges import facts_of, unweighted_note
-from nodelabel.tables.labels import check_learnable, classes_among
+from nodelabel.tables.labels import check_learnable
 from nodelabel.tables.matching import MOST_SUSPECTS, SUSPECT, check_new_ids
 from nodelabel.tables.nodes import ADDED
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.table import shortlist
+from nodelabel.tables.targets.spellings import LabelColumn
 from nodelabel.tables.unknown import Gaps
 from nodelabel.tables.workspace import summed, workspace
 
@@ -123,12 +125,13 @@ def read(
 
     notes = plan.notes + summed(census.notes)
     gaps = Gaps(empty=census.blanks, absent=census.nodes - census.labelled - census.blanks)
-    names, codes, unknown = classes_among(census.spellings, gaps, options, classes, notes)
+    layout = _label_layout(plan)
+    column = LabelColumn(layout.table, layout.label)
+    names, codes, unknown = plain_classes(census.spellings, column, gaps, options, classes, notes)
     given = labels_from_pairs(cluster.map(_labels, rolls, codes), Multiclass(names))
     node_facts = _node_facts(plan, census)
     if not classes:
-        where = f"The column {node_facts['label']!r} of {_label_layout(plan).table.name}"
-        check_learnable(given.counts, names, census.nodes, where)
+        check_learnable(given.counts, names, census.nodes, column.where, options.task)
     if edge_facts:
         notes += _edge_notes(files, edge_facts["name"], census, counts)
     if not counts.different:

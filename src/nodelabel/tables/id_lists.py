@@ -85,12 +85,17 @@ def one_row_for_each(table: Table, index: int, separator: str, known: str = "ros
     return replace(table, types=types, scan=scan, numbered=False)
 
 
-def _items_sql(text: str, separator: str, known: str) -> str:
-    """`items_of` in SQL, with R's ranges spelled out unless ids hold colons."""
+def without_wrappers(text: str) -> str:
+    """SQL for a printed list without the calls round it and its items, such as ``array(…)``."""
     bare = text
     for wrapper in _WRAPPERS:
         bare = f"regexp_replace({bare}, {literal(wrapper)}, '\\1', 'g')"
-    bare = f"trim(if('(' in {text}, {bare}, {text}), {literal(_BRACKETS)})"
+    return f"if('(' in {text}, {bare}, {text})"
+
+
+def _items_sql(text: str, separator: str, known: str) -> str:
+    """`items_of` in SQL, with R's ranges spelled out unless ids hold colons."""
+    bare = f"trim({without_wrappers(text)}, {literal(_BRACKETS)})"
     items = f"[trim(item, {literal(_QUOTES)}) for item in split({bare}, {literal(separator)})]"
     if separator != ",":
         return items

@@ -1,5 +1,6 @@
 """Opens all that was given for the nodes, edges and labels, of which each may be several files."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import scipy.sparse as sp
@@ -9,12 +10,13 @@ from nodelabel.tables import several
 from nodelabel.tables.adjacency import is_array, open_array, with_row_names
 from nodelabel.tables.graphs import Sources, open_sources
 from nodelabel.tables.ids import ROW_NUMBERS, find_id_column
-from nodelabel.tables.label_files import with_first_row
+from nodelabel.tables.label_files import labels_as_nodes, with_first_row
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.python_objects import as_edge_frame, as_label_frame
 from nodelabel.tables.samples import Sampler
 from nodelabel.tables.sources import open_table
 from nodelabel.tables.table import Table
+from nodelabel.tables.targets.positive_ids import check_one_list
 from nodelabel.tables.workspace import Workspace
 
 
@@ -43,9 +45,12 @@ def open_inputs(
     if not options.header:
         label_tables = [table.without_header() for table in label_tables]
     node_parts, edge_parts = _open_graph(space, nodes, edges, labels=label_tables, options=options)
+    check_one_list(label_tables, options)
+    as_nodes: Callable[..., Table] = with_first_row
     if not node_parts:
         node_parts = [Sources(nodes=table, edges=None) for table in label_tables]
         label_tables = []
+        as_nodes = labels_as_nodes
     if not node_parts:
         raise InputError(
             "Give the nodes (--nodes or --graph), or at least their labels (--labels)."
@@ -54,7 +59,7 @@ def open_inputs(
     inputs = Inputs(sources=node_parts[0], edges=edge_parts, labels=label_tables)
     sampler = Sampler(space)
     tables = [
-        with_first_row(sampler, part.nodes, options, inputs.edge_tables)
+        as_nodes(sampler, part.nodes, options, inputs.edge_tables)
         for part in node_parts
         if part.nodes
     ]

@@ -8,12 +8,16 @@ import pandas as pd
 from nodelabel.core.column_names import plain
 from nodelabel.errors import InputError
 from nodelabel.tables.ids import id_of_two, starts_with_a_node, usual_id_column
+from nodelabel.tables.names import ID_NAMES
 from nodelabel.tables.nodes import NodeRows, add_unlisted, load_nodes
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.row_counters import label_ids_beside
 from nodelabel.tables.samples import Sampler
 from nodelabel.tables.several import stacked
 from nodelabel.tables.table import EXAMPLES, Table, shortlist
+from nodelabel.tables.targets.positive_ids import is_list_of_ids, with_positive_labels
+from nodelabel.tables.targets.repeated_ids import with_one_row_for_each_id
+from nodelabel.tables.targets.spellings import LabelColumn
 from nodelabel.tables.workspace import Counted, Workspace
 
 
@@ -31,6 +35,8 @@ def label_file_columns(
     sampler: Sampler, table: Table, nodes: Table, id_name: str, options: ReadOptions
 ) -> tuple[Table, int, int]:
     """A table of labels, with a first row that names a node kept as data; its id and label."""
+    if is_list_of_ids(table):
+        return with_positive_labels(sampler, table, options), 0, 1
     table = with_first_row(sampler, table, replace(options, id=id_name))
     if is_bare_pair(table, options):
         id_column = id_of_two(sampler.first_rows(table))
@@ -51,9 +57,31 @@ def label_file_columns(
         shared = set(map(plain, nodes.columns)) if id_name_here else set()
         taken = {index for index, name in enumerate(table.columns) if plain(name) in shared}
         id_column = label_ids_beside(
-            sampler, table, id_column, taken={label_column, *taken}, may_ask=not told
+            sampler, table, id_column, label_column, taken=taken, may_ask=not told
         )
     return table, id_column, label_column
+
+
+def labels_as_nodes(
+    sampler: Sampler, table: Table, options: ReadOptions, edges: Sequence[Table]
+) -> Table:
+    """A table of labels that stands for the nodes, with a row for each of them."""
+    if is_list_of_ids(table):
+        return with_positive_labels(sampler, table, options, edges)
+    table = with_first_row(sampler, table, options, edges)
+    label_column = None if options.label is None else table.find(options.label)
+    id_column = table.find(*(ID_NAMES if options.id is None else [options.id]))
+    if len(table.columns) == 2 and options.id is None and id_column is None:
+        if is_bare_pair(table, options):
+            id_column = id_of_two(sampler.first_rows(table))
+        else:
+            id_column = usual_id_column(table, None, label_column)
+    if len(table.columns) == 2 and label_column is None and id_column is not None:
+        label_column = 1 - id_column
+    if id_column is None or label_column in (None, id_column) or options.node_type:
+        return table
+    assert label_column is not None
+    return with_one_row_for_each_id(sampler.space, table, id_column, label_column, options)
 
 
 def check_index_is_ids(space: Workspace, rows: NodeRows, index: pd.Index) -> None:
@@ -81,7 +109,12 @@ def without_saved_id(options: ReadOptions, id_name: str) -> ReadOptions:
     return replace(options, id=None) if options.id == id_name else options
 
 
-def load_labels(space: Workspace, table: Table, id_column: int, label_column: int) -> NodeRows:
+def load_labels(
+    space: Workspace, table: Table, id_column: int, label_column: int, options: ReadOptions
+) -> NodeRows:
+    gathered = with_one_row_for_each_id(space, table, id_column, label_column, options)
+    if gathered is not table:
+        table, id_column, label_column = gathered, 0, 1
     label = {"label": table.text(label_column)}
     return load_nodes(space, table, id_column, label, key="node_key(id)")
 
@@ -109,7 +142,7 @@ def add_labels(space: Workspace, rows: NodeRows, given: NodeRows) -> tuple[str, 
 
 def join_labels(
     space: Workspace, rows: NodeRows, tables: Sequence[Table], options: ReadOptions
-) -> tuple[str, str]:
+) -> tuple[str, LabelColumn]:
     """A query for the labels of files of their own and of the node table, and their column."""
     id_name = rows.id_name
     found = [
@@ -123,7 +156,7 @@ def join_labels(
         names = [table.columns[id_column], table.columns[label_column]]
         table = stacked(space, [_id_and_label(*columns, names) for columns in found])
         id_column, label_column = 0, 1
-    given = load_labels(space, table, id_column, label_column)
+    given = load_labels(space, table, id_column, label_column, options)
     query, added = add_labels(space, rows, given)
     if added == given.count:
         theirs = _some_ids(space, given)
@@ -132,7 +165,7 @@ def join_labels(
             f"No id of {table.name} ({theirs}) is in the column {id_name!r} of {rows.table.name} "
             f"({ours}). Name the id column with --id."
         )
-    return query, table.columns[label_column]
+    return query, LabelColumn(table, label_column)
 
 
 def _some_ids(space: Workspace, rows: NodeRows) -> str:

@@ -18,7 +18,10 @@ from nodelabel.tables.unknown import USUAL_MARKS, Gaps, find_marks, later_marks
 from nodelabel.tables.workspace import Workspace
 
 _WHOLE_FLOAT = re.compile(r"(-?(?:0|[1-9]\d*))(?:\.0+|,0)")
+_WHOLE_AMOUNT = re.compile(r"[^\w\s]{0,2}\s?\d[\d,.\s]*[^\w\s]?")  # such as 7.0 or $1,200
+_IF_AMOUNTS = "If they are numbers to predict, pass --task regression."
 _FEW_UNIQUE = 2  # one label for each of two classes is the smallest job there is
+MANY_VALUES = 20  # more different numbers may well be amounts, and no classes
 
 
 def loose_key(label: str) -> str:
@@ -29,12 +32,16 @@ def loose_key(label: str) -> str:
     return re.sub(r"(?<=[^\W\d])\.$", "", words)
 
 
-def read_labels(
-    space: Workspace, query: str, gaps: Gaps, options: ReadOptions, classes: Sequence[str] = ()
+def read_labels(space: Workspace, query: str, gaps: Gaps, options: ReadOptions) -> KnownLabels:
+    """Read a query of `row`, `key` and `label`, with each different cell as a class."""
+    found = classes_among(spellings_of(space, query), gaps, options, (), notes=space.notes)
+    return known_classes(space, query, *found)
+
+
+def known_classes(
+    space: Workspace, query: str, names: list[str], codes: dict[str, int], unknown: list[str]
 ) -> KnownLabels:
-    """Read a query of `row`, `key` and `label`. A model's `classes` keep their numbers."""
-    spellings = spellings_of(space, query)
-    names, codes, unknown = classes_among(spellings, gaps, options, classes, notes=space.notes)
+    """The nodes of a query whose spelling has one of these `codes`."""
     rows, places = space.arrays(
         f"select row, place from ({query}) join {space.listed(list(codes))} on word = label "
         f"order by row"
@@ -44,9 +51,17 @@ def read_labels(
 
 
 def spellings_of(space: Workspace, query: str) -> list[tuple[Any, ...]]:
-    """Each different label, its count, and the least hash of its nodes' ids."""
-    return space.rows(f"""select label, count(*), min(md5_number(key)) from ({query})
-        where label is not null group by label""")
+    return space.rows(spellings_sql(query))
+
+
+def spellings_sql(query: str) -> str:
+    """For each different label, its count, and the least hash of its nodes' ids."""
+    return f"""select label, count(*), min(md5_number(key)) from ({query})
+        where label is not null group by label"""
+
+
+def unknown_note(label: str, count: int) -> str:
+    return f"The label {label!r} was read as unknown, {count:,} times (see --unknown)."
 
 
 def classes_among(
@@ -82,10 +97,7 @@ def classes_among(
         unknown = [*unknown, *later_marks(new, unknown, loose_key)]
     for word in map(key_of, unknown):
         if dropped := spelled.pop(word, None):
-            count = groups[word].total()
-            notes.append(
-                f"The label {dropped[0]!r} was read as unknown, {count:,} times (see --unknown)."
-            )
+            notes.append(unknown_note(dropped[0], groups[word].total()))
 
     names = list(classes)
     numbers = {key_of(name): code for code, name in enumerate(classes)}
@@ -118,19 +130,31 @@ def _commonest_first(spellings: Counter[str]) -> list[str]:
     return sorted(by_count, key=lambda spelling: bool(_WHOLE_FLOAT.fullmatch(spelling)))
 
 
-def check_learnable(counts: np.ndarray, names: list[str], nodes: int, where: str) -> None:
-    """`counts` has the number of labels of each class."""
+def check_learnable(
+    counts: np.ndarray, names: list[str], nodes: int, where: str, task: str | None
+) -> None:
+    """`counts` has the number of labels of each class. `task` is the one that was asked for."""
     if not len(counts):
         raise InputError(f"{where} holds no labels. Label at least one node of each class.")
     if len(counts) == 1:
         raise InputError(f"{where} holds only one class, {names[0]!r}. At least two are needed.")
     most_are_labelled = counts.sum() > nodes / 2
     most_are_unique = (counts == 1).sum() > max(counts.sum() / 2, _FEW_UNIQUE)
-    if most_are_labelled and most_are_unique:
+    advice = f" {_IF_AMOUNTS}" if any(map(str.isdigit, names[0])) else ""
+    if most_are_labelled and most_are_unique and task is None:
         raise InputError(
             f"{where} does not look like classes: most nodes are labelled and most labels are "
             f"unique ({len(counts):,} different ones in {counts.sum():,}). Name another column "
-            "with --label."
+            f"with --label.{advice}"
         )
     if len(counts) > MOST_CLASSES:
-        raise InputError(f"{where} holds {len(counts):,} classes; the limit is {MOST_CLASSES:,}.")
+        raise InputError(
+            f"{where} holds {len(counts):,} classes; the limit is {MOST_CLASSES:,}.{advice}"
+        )
+
+
+def regression_note(names: list[str], task: str | None) -> list[str]:
+    """A note, if many whole numbers were read as classes unasked."""
+    if task or len(names) <= MANY_VALUES or not all(map(_WHOLE_AMOUNT.fullmatch, names)):
+        return []
+    return [f"The labels are {len(names):,} whole numbers, and each is a class. {_IF_AMOUNTS}"]

@@ -16,7 +16,7 @@ from nodelabel.tables.workspace import Counted, Workspace, literal
 ADDED = "added {:,} nodes that have no row of their own"
 LABELLED_KIND = 0  # the number of the kind of node that is to be labelled
 _ROSTER_TABLES = ("roster", "spelled_apart")
-_FOOTERS = ("Total", "TOTAL", "Totals", "Grand Total", "Sum")  # as spreadsheets call a last row
+FOOTERS = ("Total", "TOTAL", "Totals", "Grand Total", "Sum")  # as spreadsheets call a last row
 _HASH_MASK = 2**32 - 1  # the hashes of ids have 32 bits
 
 
@@ -69,7 +69,7 @@ def load_nodes(
 
 def _drop_footer(space: Workspace, relation: str, name: str) -> None:
     footer = space.one(f"""delete from {relation} where rowid = (select max(rowid) from {relation})
-        and label is null and id in ({", ".join(map(literal, _FOOTERS))}) returning id""")
+        and label is null and id in ({", ".join(map(literal, FOOTERS))}) returning id""")
     if footer:
         space.notes.append(f"{name}: left out the last row, {footer[0]!r}, as a footer.")
 

@@ -7,6 +7,8 @@ from pathlib import Path
 from nodelabel.errors import InputError
 
 ROLES = ("number", "boolean", "date", "list", "category", "text", "tags")
+TASKS = ("multiclass", "multilabel", "positive", "regression")
+OUTPUT_SEPARATOR = " | "  # between the labels of a node
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,8 @@ class ReadOptions:
     embed: str | Path | bool | None = (
         None  # a sentence model's name or folder; True for the default
     )
+    task: str | None = None  # one of TASKS; None to recognise it
+    label_separator: str | None = None  # between the labels of one cell
 
     def __post_init__(self) -> None:
         for name in ("ignore", "unknown"):
@@ -52,3 +56,19 @@ class ReadOptions:
             object.__setattr__(self, "delimiter", "\t")
         if self.delimiter is not None and len(self.delimiter) != 1:
             raise InputError(f"--delimiter must be one character or 'tab', not {self.delimiter!r}.")
+        if self.task not in (None, *TASKS):
+            raise InputError(f"--task must be one of {', '.join(TASKS)}, not {self.task!r}.")
+        if self.label_separator == "":
+            raise InputError("--label-separator was given no text. Name a mark, such as '|'.")
+        if self.label_separator and self.task not in (None, "multilabel"):
+            raise InputError(
+                f"--label-separator is for several labels a node, but the task is {self.task}."
+            )
+
+    @property
+    def asked_task(self) -> str | None:
+        """The task that the options settle, if they do."""
+        return "multilabel" if self.label_separator else self.task
+
+    def allows(self, task: str) -> bool:
+        return self.asked_task in (None, task)

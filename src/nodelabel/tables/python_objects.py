@@ -53,7 +53,7 @@ def has_ids_in_index(source: Any, label: str | None) -> bool:
     if not pd.api.types.is_integer_dtype(source.index):
         return False
     if label not in source.columns:
-        return source.shape[1] == 1
+        return source.shape[1] == 1 and not names.names_nodes(str(source.columns[0]))
     return not any(
         _could_be_ids(str(name), column) for name, column in source.items() if name != label
     )

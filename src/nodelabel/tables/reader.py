@@ -25,7 +25,6 @@ from nodelabel.tables.label_files import (
     own_labels,
     without_saved_id,
 )
-from nodelabel.tables.labels import check_learnable, read_labels
 from nodelabel.tables.linked.discovery import find_schema, is_hetero, split_by_type
 from nodelabel.tables.linked.reader import link_cells, read_linked
 from nodelabel.tables.linked.schema import LinkedTable, Schema
@@ -42,8 +41,10 @@ from nodelabel.tables.rows import (
     options_by_table,
 )
 from nodelabel.tables.samples import Sampler
-from nodelabel.tables.several import each_source, joint_name
+from nodelabel.tables.several import each_source
 from nodelabel.tables.surroundings import Surroundings
+from nodelabel.tables.targets.reader import read_target
+from nodelabel.tables.targets.spellings import LabelColumn, Spellings
 from nodelabel.tables.unknown import Gaps
 from nodelabel.tables.workspace import Workspace
 
@@ -107,8 +108,7 @@ class Input:
 
 class _LabelCells(NamedTuple):
     query: str  # for the `row`, `key` and `label` of nodes, where that may be empty
-    column: str | None
-    where: str  # the tables that it is in
+    column: LabelColumn
 
 
 def given_sources(nodes: Any, edges: Any, graph: Any, labels: Any, tables: Any = None) -> Given:
@@ -192,12 +192,11 @@ def _read_schema(
     each = options_by_table(options, tables, passed_over=hidden, moved=moved)
     first = schema.tables[0]
     loaded = _load_labelled(space, first, schema.label, each[0], expected)
-    label_name = None if schema.label is None else first.table.columns[schema.label]
 
     def surroundings() -> Surroundings:
         return read_linked(space, schema, loaded.rows, each, expected)
 
-    cells = _LabelCells(own_labels(loaded.rows), label_name, first.table.name)
+    cells = _LabelCells(own_labels(loaded.rows), LabelColumn(first.table, schema.label))
     return _read_rest(space, first.name, loaded, cells, surroundings, each[0], expected)
 
 
@@ -229,15 +228,13 @@ def _read_pair(
     loaded = _load_labelled(space, linked, label_column, options, expected)
     rows = loaded.rows
 
-    label_name = None if label_column is None else table.columns[label_column]
-    cells = _LabelCells(own_labels(rows), label_name, table.name)
+    cells = _LabelCells(own_labels(rows), LabelColumn(table, label_column))
     if inputs.labels:
         for frame in each_source(given.labels):
             if has_ids_in_index(frame, options.label):
                 check_index_is_ids(space, rows, frame.index)
         asked = without_saved_id(options, rows.id_name) if expected else options
-        query, label_name = join_labels(space, rows, inputs.labels, asked)
-        cells = _LabelCells(query, label_name, joint_name(inputs.labels))
+        cells = _LabelCells(*join_labels(space, rows, inputs.labels, asked))
 
     def surroundings() -> Surroundings:
         if not inputs.edges:
@@ -294,11 +291,8 @@ def _read_rest(
 
     (count,) = space.one(f"select count(*) from ({cells.query})")
     gaps = Gaps(empty=count - len(with_labels), absent=size - count)
-    classes = expected.classes if expected else ()
-    known = read_labels(space, f"from {labelled}", gaps=gaps, options=options, classes=classes)
-    if not expected:
-        where = f"The column {cells.column!r} of {cells.where}"
-        check_learnable(np.bincount(known.values), known.names, size, where)
+    spellings = Spellings.of(space, f"from {labelled}", cells.column, gaps, options)
+    known = read_target(spellings, f"from {labelled}", size, expected.classes if expected else None)
 
     nothing = np.empty(0)
     edges = around.edges or EdgeList(nothing, nothing, None, size, True, {"name": rows.table.name})
@@ -312,7 +306,8 @@ def _read_rest(
         space.notes.append(NO_EDGES)
     if options.id_as_text:
         columns.append(ID_COLUMN)
-    own = {"name": rows.table.name, "rows": rows.count, "id": rows.id_name, "label": cells.column}
+    label = cells.column.name
+    own = {"name": rows.table.name, "rows": rows.count, "id": rows.id_name, "label": label}
     return Input(
         ids=ids,
         id_hashes=hashes,

@@ -52,11 +52,25 @@ def node_ids_beside(
 
 
 def label_ids_beside(
-    sampler: Sampler, table: Table, first_choice: int, taken: Collection[int | None], may_ask: bool
+    sampler: Sampler,
+    table: Table,
+    first_choice: int,
+    label_column: int,
+    taken: Collection[int],
+    may_ask: bool,
 ) -> int:
-    """The id column of a table of labels, in which a node may be listed twice."""
+    """The id column of a table of labels, which may list a node twice, or once for each label."""
     sample = _first_rows(sampler, table, first_choice)
-    rivals = _rivals(table, sample, first_choice, taken, distinct=_DISTINCT / 2)
+    labels = sample.columns.get(label_column, [])
+
+    def tells_rows_apart(index: int) -> bool:
+        if len(set(sample.filled(index))) >= _DISTINCT / 2 * sample.rows:
+            return True
+        pairs = set(zip(sample.columns[index], labels, strict=False))
+        return len(set(labels)) < sample.rows / 2 and len(pairs) >= _DISTINCT * sample.rows
+
+    rivals = _rivals(table, sample, first_choice, {label_column, *taken}, distinct=0)
+    rivals = list(filter(tells_rows_apart, rivals))
     fitting = _fitting(sample, first_choice, rivals, sampler.listed)
     return _choose(sampler, table, counter=first_choice, rivals=fitting, may_ask=may_ask)
 

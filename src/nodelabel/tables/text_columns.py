@@ -18,7 +18,7 @@ from nodelabel.tables.nodes import NodeRows
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.roles import BOOLEANS, MAJORITY, survey
 from nodelabel.tables.table import QUOTED_CHARACTERS, Table
-from nodelabel.tables.workspace import Workspace, literal
+from nodelabel.tables.workspace import Workspace
 
 _TEXT_ROLES = ("category", "text", "tags")
 _BYTES_PER_ITEM = 12  # of a list: a float32 in DuckDB, in NumPy, and in a copy with the empty rows
@@ -108,13 +108,9 @@ class TextReader:
         self.units |= {index: unit for index, unit in zip(indices, usual, strict=True) if unit}
 
     def _cell(self, index: int) -> str:
-        """SQL for a column's cells without their unit. Only 0 is a number without that unit."""
+        """SQL for a column's cells without their unit."""
         cell = f"v{index}"
-        if index not in self.units:
-            return cell
-        return f"""case when {units.unit_of(cell)} = {literal(self.units[index])}
-            then {units.amount_of(cell)}
-            when regexp_matches({cell}, '[1-9]') then 'in another unit' else {cell} end"""
+        return units.without_unit(cell, self.units[index]) if index in self.units else cell
 
     def certain_marks(self) -> set[str]:
         return {marks.certain for marks in self.marks.values() if marks.certain}

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from nodelabel.tables.cells import LETTERS, batches, unpivoted
-from nodelabel.tables.workspace import Workspace
+from nodelabel.tables.workspace import Workspace, literal
 
 _AMOUNT = r"[-+\x{2212}(]?[.,]?\d(?:[\d.,]|[\pZ''\x{2019}]\d{3})*(?:[eE][-+]?\d+)?\)?"
 # One or two words. An exponent is no unit, and nor is the end of an ordinal such as 4th.
@@ -35,6 +35,12 @@ def amount_of(cell: str) -> str:
     """SQL for a cell without its unit."""
     amount = _part(cell, r"\2\3")
     return f"coalesce({amount}, {cell})"
+
+
+def without_unit(cell: str, unit: str) -> str:
+    """SQL for a cell of a column in this unit. Only 0 is a number without that unit."""
+    return f"""case when {unit_of(cell)} = {literal(unit)} then {amount_of(cell)}
+        when regexp_matches({cell}, '[1-9]') then 'in another unit' else {cell} end"""
 
 
 def is_common(unit: str) -> str:

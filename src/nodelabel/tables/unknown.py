@@ -22,6 +22,7 @@ _AWAITED = (
 _NUMBERS = ("-1", "-9", "-99", "-100", "-999", "-9999")
 _NONE = "None"  # Python's word for a missing value, but also the lowest step of many a scale
 USUAL_MARKS = (*_NEVER_CLASSES, *_WORDS, *_AWAITED, *_NUMBERS, _NONE)
+WORDS_FOR_UNKNOWN = tuple(mark for mark in USUAL_MARKS if mark not in _NUMBERS)
 # In every language, a spreadsheet's errors are capitals between # and ! or ?, but for a few words
 # for #N/A. LibreOffice also numbers them, and a column that is too narrow shows ###.
 _SPREADSHEET_ERROR = re.compile(
@@ -52,6 +53,10 @@ def _usual_mark(label: str, key_of: Callable[[str], str]) -> str | None:
     if inner := _BRACKETED.fullmatch(key):
         return "(null)" if inner[1] in _PRINTED_NULLS else _BY_LETTERS.get(_letters(inner[1]))
     return _BY_LETTERS.get(_letters(key))
+
+
+def is_word_for_unknown(label: str, key_of: Callable[[str], str]) -> bool:
+    return _usual_mark(label, key_of) not in (None, *_NUMBERS)
 
 
 def later_marks(
@@ -86,17 +91,21 @@ def find_marks(counts: Mapping[str, int], gaps: Gaps, key_of: Callable[[str], st
         if mark in _STATES and verdicts[label] and marked > counts[label]:
             verdicts[label] = None  # the file has another way to say unknown
     found = [label for label, verdict in verdicts.items() if verdict]
-    if doubtful := [label for label, verdict in verdicts.items() if verdict is None]:
-        label = doubtful[0]
-        if_unknown = " ".join(f"--unknown={word!r}" for word in (*found, *doubtful))
-        certain = found if found else [""]  # an empty word says that there is none
-        if_class = " ".join(f"--unknown={word!r}" for word in certain)
-        raise InputError(
-            f"The label {label!r} (count: {counts[label]:,}) could be a class, or could "
-            f"mean unknown. If it means unknown, pass {if_unknown}. If it is a class, pass "
-            f"{if_class}."
-        )
+    if doubtful := {label: counts[label] for label, verdict in verdicts.items() if verdict is None}:
+        raise doubtful_marks(doubtful, found, "a class")
     return found
+
+
+def doubtful_marks(counts: Mapping[str, int], found: list[str], otherwise: str) -> InputError:
+    """For labels that may mean unknown, as those that were `found` do."""
+    label, count = next(iter(counts.items()))
+    if_unknown = " ".join(f"--unknown={word!r}" for word in (*found, *counts))
+    certain = found if found else [""]  # an empty word says that there is none
+    if_not = " ".join(f"--unknown={word!r}" for word in certain)
+    return InputError(
+        f"The label {label!r} (count: {count:,}) could be {otherwise}, or could mean unknown. If "
+        f"it means unknown, pass {if_unknown}. If it is {otherwise}, pass {if_not}."
+    )
 
 
 def _means_unknown(mark: str, count: int, classes: dict[str, int], gaps: Gaps) -> bool | None:

@@ -454,6 +454,6 @@ def test_another_id_column_than_the_one_that_links_hold():
 
 def test_a_table_of_labels_that_repeats_an_id():
     tables = {"users": {"id": ids(9)}, "flags": {"user_id": [1, 2, 2], "y": ["a", "a", "b"]}}
-    with pytest.raises(InputError, match=r"flags\.user_id repeats.*--id none"):
+    with pytest.raises(InputError, match=r"--task multilabel.*--id none"):
         discover(tables, "y")
     assert discover(tables, "y", id="none").keys == {"flags": "(row)", "users": "id"}

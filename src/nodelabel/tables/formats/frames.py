@@ -4,6 +4,7 @@ import json
 from typing import Any, NamedTuple
 
 import duckdb
+import numpy as np
 import pandas as pd
 
 from nodelabel.errors import InputError
@@ -60,6 +61,7 @@ def from_frame(space: Workspace, frame: Any, name: str) -> Table:
         frame = _with_index_as_columns(frame)
         names = list(map(str, frame.columns))
         frame = frame.set_axis([f"c{place}" for place in range(len(names))], axis=1)
+        frame = _with_arrays_of_text_as_lists(frame)
     else:
         names = list(getattr(frame, "column_names", None) or frame.schema.names())
         if metadata := getattr(frame.schema, "metadata", None):
@@ -91,6 +93,22 @@ def _with_index_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
         return frame
     new = [level for level, name in enumerate(frame.index.names) if name not in frame.columns]
     return frame.reset_index(new, allow_duplicates=True).reset_index(drop=True)
+
+
+def _with_arrays_of_text_as_lists(frame: pd.DataFrame) -> pd.DataFrame:
+    """DuckDB cannot read a cell that is a NumPy array of text."""
+
+    def is_text_array(cell: Any) -> bool:
+        return isinstance(cell, np.ndarray) and cell.dtype.kind == "U"
+
+    lists = {}
+    for name in frame.columns[frame.dtypes == np.dtype(object)]:
+        cells = frame[name].to_numpy()
+        if np.ndarray in set(map(type, cells)) and any(map(is_text_array, cells)):
+            lists[name] = frame[name].map(
+                lambda cell: cell.tolist() if isinstance(cell, np.ndarray) else cell
+            )
+    return frame.assign(**lists) if lists else frame
 
 
 def typed_table(

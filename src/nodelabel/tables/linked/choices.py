@@ -78,6 +78,7 @@ class Choices:
             )
         if _split(options.label, dropped) and not places_of(options.label, sources):
             raise InputError(f"--ignore leaves out the table that holds {options.label}.")
+        self.options = options
         self.sources = sources
         self.split = split
         self.label = require_place(options.label, sources, "--label")

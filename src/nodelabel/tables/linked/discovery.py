@@ -38,7 +38,7 @@ def find_schema(
         plan = Plan.of(saved)
         options = replace(options, label=plan.label)
         sources, _ = open_tables(space, tables, options, [table.name for table in plan.tables])
-        return build_schema(space, split_columns(space, sources, plan.splits), plan)
+        return build_schema(space, split_columns(space, sources, plan.splits), plan, options)
 
     sources, ignored = open_tables(space, tables, options)
     ignored += _empty_tables(space, sources, options)
@@ -54,7 +54,7 @@ def find_schema(
     left_out = [*ignored, *(name for name in sources if name not in kept)]
     for name, columns in kept.items():
         left_out += [f"{name}.{own}" for own in sources[name].table.columns if own not in columns]
-    return replace(build_schema(space, sources, plan), left_out=left_out)
+    return replace(build_schema(space, sources, plan, options), left_out=left_out)
 
 
 def schema_state(schema: Schema) -> dict[str, Any]:

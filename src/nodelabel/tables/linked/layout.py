@@ -10,6 +10,7 @@ from nodelabel.tables.ids import ROW_NUMBERS
 from nodelabel.tables.linked.choices import Choices
 from nodelabel.tables.linked.evidence import MOST, link_option
 from nodelabel.tables.linked.keys import is_called_id, is_counter, is_named_for_its_table, is_own_id
+from nodelabel.tables.linked.label_tables import link_of_label_rows
 from nodelabel.tables.linked.links import Found
 from nodelabel.tables.linked.plan import LinkPlan, Plan, TablePlan
 from nodelabel.tables.linked.profiles import NEARLY_UNIQUE, Column, Profile
@@ -45,9 +46,11 @@ class _Layout:
         self.links = [link for link in links if link.column not in self.serials]
         self.profiles = self._connected(profiles)
         self.links = [link for link in self.links if link.column.profile in self.profiles]
+        self.label_rows = link_of_label_rows(self.labelled, self.links, choices)
         self.joins: dict[Profile, Found] = {}
         for profile in self.profiles:
-            link = self._one_to_one(profile)
+            is_label_rows = self.label_rows and profile is self.labelled
+            link = self.label_rows if is_label_rows else self._one_to_one(profile)
             if link and isinstance(link.to, Column) and self._root(link.to.profile) is not profile:
                 self.joins[profile] = link
         # A table has one key, so only the tables that know it by that one can be joined to it.
@@ -138,7 +141,8 @@ class _Layout:
             if column.uniqueness < 1:
                 raise InputError(
                     f"{column} repeats on rows that differ. To label {link.kind}, keep one row for "
-                    f"each. To label the rows of {profile.name} themselves, pass --id none."
+                    f"each, or pass --task multilabel if one can have several labels. To label the "
+                    f"rows of {profile.name} themselves, pass --id none."
                 )
             return link
         only_links = len(links) == len(profile.table.columns)
@@ -182,6 +186,12 @@ class _Layout:
         links = [link for link in self._links_of(profile) if link is not self.joins.get(profile)]
         links = [link for link in links if link.column is not key]
         hidden = {column.index for column in self._hidden(profile)}
+        if self.label_rows and profile is self.labelled and profile in self.joins:
+            hidden = set(range(len(profile.table.columns))) - {self.choices.label.column}
+            self.notes.append(
+                f"{profile.name} was read as the labels of {self.label_rows.kind}, with a row for "
+                "each label. To label its rows themselves, pass --id none."
+            )
         hidden -= {link.column.index for link in links} | {key.index if key else None}
         names = [name for index, name in enumerate(profile.table.columns) if index not in hidden]
         if twice := [name for name, count in Counter(names).items() if count > 1]:

@@ -20,6 +20,7 @@ from nodelabel.tables.node_columns import find_node_columns
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.samples import Sampler
 from nodelabel.tables.table import EXAMPLES, Table, shortlist
+from nodelabel.tables.targets.repeated_ids import GATHERED, has_rows_of_labels
 from nodelabel.tables.unknown import USUAL_MARKS
 from nodelabel.tables.workspace import Workspace, literal
 
@@ -159,6 +160,9 @@ def _join_labels(
     given_rows = (
         f"(from ({' union '.join(f'from {part}' for part in parts)}) where label is not null)"
     )
+    typed = f"(select concat_ws(' ', type, key) as key, label from {given_rows})"
+    if has_rows_of_labels(space, typed, table.name, options):
+        given_rows = f"(select key, {GATHERED} as label, type from {given_rows} group by key, type)"
     meet = "a.key = b.key and coalesce(folded(a.type) = folded(b.type), true)"
     if bad := space.one(f"""select a.key, count(distinct b.type), count(distinct label)
         from {given_rows} a left join {rows} b on {meet} group by a.key, a.type
@@ -186,7 +190,7 @@ def _kinds(
 ) -> dict[str, str]:
     """The kind of each type. Those that have labels come first, and are one kind."""
     marks = USUAL_MARKS if options.unknown is None else ("", *options.unknown)
-    listed = ", ".join(literal(mark.lower()) for mark in marks)
+    listed = ", ".join(literal(mark.lower()) for mark in (*marks, "[]"))
     has_labels = f"count(*) filter (lower({label or 'null'}) not in ({listed})) > 0"
     found = space.rows(f"select type, {has_labels} from {rows} group by 1 order by 2 desc, 1")
     if len(found) > MOST_TYPES:

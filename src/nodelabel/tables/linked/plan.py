@@ -15,7 +15,9 @@ from nodelabel.tables.linked.mixed import Split
 from nodelabel.tables.linked.reshaping import translated, with_columns, with_items
 from nodelabel.tables.linked.schema import Link, LinkedTable, Schema
 from nodelabel.tables.linked.sources import Source
+from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.table import Table, shortlist
+from nodelabel.tables.targets.repeated_ids import with_one_row_for_each_id
 from nodelabel.tables.workspace import Workspace
 
 
@@ -57,7 +59,9 @@ class Plan:
         return next(table for table in self.tables if table.name == name)
 
 
-def build_schema(space: Workspace, sources: Mapping[str, Source], plan: Plan) -> Schema:
+def build_schema(
+    space: Workspace, sources: Mapping[str, Source], plan: Plan, options: ReadOptions
+) -> Schema:
     labelled = plan.table(plan.label_table)
     first = labelled.into or labelled.name
     only_labels = labelled.into and set(labelled.columns) <= {labelled.key, plan.label}
@@ -69,6 +73,9 @@ def build_schema(space: Workspace, sources: Mapping[str, Source], plan: Plan) ->
             "Give each of them with its rows."
             + (f" If {shortlist(no_nodes)} has none, its header is enough." if no_nodes else "")
         )
+    if only_labels and labelled.name in sources:
+        source = _with_one_row_for_each_id(space, sources[labelled.name], plan, options)
+        sources = {**sources, labelled.name: source}
     tables = [
         linked
         for table in plan.tables
@@ -78,6 +85,19 @@ def build_schema(space: Workspace, sources: Mapping[str, Source], plan: Plan) ->
     tables.sort(key=lambda table: (table.name != first, table.name.casefold()))
     label = tables[0].table.find(labelled.columns[plan.label])
     return Schema(without_empty_marks(space, tables), label, state=asdict(plan))
+
+
+def _with_one_row_for_each_id(
+    space: Workspace, source: Source, plan: Plan, options: ReadOptions
+) -> Source:
+    """A table that only has labels for the rows of another."""
+    table = source.table
+    key = table.require(plan.table(plan.label_table).key, "its ids")
+    if (label := table.find(plan.label)) is None:
+        return source
+    advice = f" To label the rows of {source.name} themselves, pass --id none."
+    pair = with_one_row_for_each_id(space, table.only([key, label]), 0, 1, options, advice)
+    return source._replace(table=pair)
 
 
 def _linked_tables(
