@@ -293,9 +293,10 @@ def test_matlab_variables(here):
     scipy.io.savemat("g.mat", {"A": PATHS, "local_info": np.tile([[1], [0], [2]], (2, 7))})
     assert read("g.mat").nodes["gender"] == ["1", None, "2"] * 2
 
-    scipy.io.savemat("g.mat", {"network": PATHS, "group": np.ones((6, 2))})
-    with pytest.raises(InputError, match="6 nodes several classes"):
-        read("g.mat")
+    scipy.io.savemat(
+        "g.mat", {"network": PATHS, "group": np.tile([[1, 1], [0, 1], [0, 0]], (2, 1))}
+    )
+    assert read("g.mat").nodes["label"] == ["[0, 1]", "[1]", None] * 2
     scipy.io.savemat("g.mat", {"first": PATHS, "second": PATHS})
     with pytest.raises(InputError, match="several square matrices: 'first', 'second'"):
         read("g.mat")

@@ -147,13 +147,4 @@ def _set_labels(network: Network, values: Any, name: str, variable: str) -> None
     if values.dtype.kind not in "biuf":
         network.label_fault = f"{name}: its variable {variable!r} is not one label for each node."
         return
-    members = sp.coo_array(values > 0)
-    if several := np.count_nonzero(np.bincount(members.row) > 1):
-        network.label_fault = (
-            f"{name}: its variable {variable!r} gives {several:,} nodes several classes, but a "
-            "node can have only one label. Give the labels in a table, with --labels."
-        )
-        return
-    labels = np.full(network.size, np.nan)
-    labels[members.row] = members.col
-    network.set_labels(labels)
+    network.set_members(values)

@@ -74,6 +74,19 @@ class Network:
         self.node_columns = {"label": labels} | self.node_columns
         self.nameless = True
 
+    def set_members(self, members: Any, known: np.ndarray | None = None) -> None:
+        """From nodes × classes. Without `known`, the nodes of no class are those not known."""
+        members = sp.csr_array(members > 0)
+        counts = np.diff(members.indptr)
+        known = counts > 0 if known is None else known
+        if (counts[known] == 1).all():
+            labels = np.full(self.size, np.nan)
+            labels[known] = members.indices[members.indptr[:-1][known]]
+            self.set_labels(labels)
+        else:
+            lists = zip(members.tolil().rows, known, strict=True)
+            self.set_labels([str(own) if is_known else None for own, is_known in lists])
+
     def take_labels_as_ids(self) -> bool:
         """Where the format only numbers its nodes. False unless each has a label of its own."""
         labels = as_ids(self.node_columns.get("label", ()))

@@ -50,15 +50,19 @@ def geometric_nodes(store: Any, size: int, name: str) -> Network:
     given = array("y")
     labels = np.full(size, -1) if given is None else np.squeeze(given)
     masks = [mask for mask in map(array, ("train_mask", "val_mask")) if mask is not None]
-    if any(item.shape != (size,) for item in (labels, *masks)):
+    is_indicator = labels.ndim == 2 and len(labels) == size and np.isin(labels, (0, 1)).all()
+    if any(item.shape != (size,) for item in (masks if is_indicator else (labels, *masks))):
         network.label_fault = (
             "The Data object's y and masks must each hold one value for each node."
         )
         return network
-    known = labels >= 0
-    if masks:
-        known = known & np.any(masks, axis=0)
-    network.set_labels(np.where(known, labels, np.nan))
+    within = np.any(masks, axis=0) if masks else np.ones(size, bool)
+    if is_indicator:
+        network.set_members(labels, within if masks else None)
+    else:
+        # A negative class means unknown, but a negative measurement does not.
+        known = within if (labels % 1 > 0).any() else within & (labels >= 0)
+        network.set_labels(np.where(known, labels, np.nan))
     if masks:
         network.node_notes.append("Only the labels within train_mask and val_mask were read.")
     return network
