@@ -7,6 +7,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from films import films
 from graphs import planted, write_planetoid
 from processes import python
 from texts import questions
@@ -39,6 +40,8 @@ def files(here, people):
             frame.to_csv(f"{name}.csv", index=False)
     for name in "questions", "more-questions":
         questions()[0].to_csv(f"{name}.csv", index=False)
+    for name, frame in zip(("films", "links"), films(200), strict=False):
+        frame.to_csv(f"{name}.csv", index=False)
     Path("shop").mkdir()
     for name, table in synthetic_shop(100)[0].items():
         table.to_csv(f"shop/{name}.csv", index=False)

@@ -58,12 +58,15 @@ def test_results_are_bit_identical_for_any_thread_count_after_a_fork_and_from_th
 BOOSTS = """
 import multiprocessing, numpy as np
 from nodelabel.core.boosting import boost
+from nodelabel.core.labels import Labels
+from nodelabel.core.targets import of_classes
 from nodelabel.kernels.threads import use_at_most
 
 matrix = np.random.default_rng(0).random((6000, 100), np.float32)
+labels = Labels(np.arange(6000), (matrix[:, 0] > matrix[:, 1]) * 1, of_classes(["a", "b"]))
 
 def total():
-    trees = boost(matrix, (matrix[:, 0] > matrix[:, 1]) * 1, None, 2, {"num_iterations": 3})
+    trees = boost(matrix, labels, None, {"num_iterations": 3})
     return float(trees.thresholds @ trees.columns + np.abs(trees.shares).sum())
 
 print(total())

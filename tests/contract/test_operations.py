@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 from graphs import kept, softmax
+from scipy.special import expit
 
 from nodelabel.engines.numba import engine as cpu
 from nodelabel.support.hashing import Dropout, scramble
@@ -104,6 +105,9 @@ def test_row_operations(engine, count, width):
     same(engine, engine.take(rows, chosen), x[index])
     same(engine, engine.inner(rows, other), x.T @ y)
     same(engine, engine.softmax(rows, 30), softmax(30 * x.astype(float)))
+    chances = engine.sigmoid(engine.rows(40 * x))
+    np.testing.assert_allclose(engine.collect(chances), expit(40 * x), atol=1e-5)
+    assert engine.squared_norm(chances) == pytest.approx((expit(40 * x) ** 2).sum(), 1e-4, 1e-6)
     assert engine.squared_norm(rows) == pytest.approx((x.astype(float) ** 2).sum(), rel=1e-5)
     assert engine.agreement(engine.argmax(rows), engine.vector(x.argmax(1))) == 1
 

@@ -10,7 +10,16 @@ import scipy.sparse as sp
 from graphs import planted
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from nodelabel import GCN, MLP, OGC, AutoClassifier, InputError, LabelPropagation, SmoothedLinear
+from nodelabel import (
+    GCN,
+    MLP,
+    OGC,
+    AutoClassifier,
+    AutoRegressor,
+    InputError,
+    LabelPropagation,
+    SmoothedLinear,
+)
 
 ITERATIVE = [OGC, GCN, MLP, SmoothedLinear, LabelPropagation]
 ALL = [*ITERATIVE, AutoClassifier]
@@ -31,7 +40,14 @@ def exceptions(estimator):
 # The checks pass no graph, without which label propagation has nothing to go by. With no time,
 # the automatic choice runs one candidate, which keeps its hundred fits short.
 @parametrize_with_checks(
-    [OGC(), GCN(), MLP(), SmoothedLinear(), AutoClassifier(time_limit=0)],
+    [
+        OGC(),
+        GCN(),
+        MLP(),
+        SmoothedLinear(),
+        AutoClassifier(time_limit=0),
+        AutoRegressor(time_limit=0),
+    ],
     expected_failed_checks=exceptions,
 )
 def test_scikit_learn_checks(estimator, check):
@@ -199,3 +215,28 @@ def test_the_order_of_networkx_nodes_must_be_clear():
         model.predict(None, graph, y.sort_index())
     with pytest.raises(InputError, match="index of X"):
         SmoothedLinear().fit(y.sort_index().to_frame("x"), y.tolist(), graph)
+
+
+@pytest.mark.parametrize("kind", ALL)
+def test_an_indicator_matrix(kind):
+    features, graph, y, truth = planted(known=0.4)
+    masks = np.c_[truth == 0, truth > 0, truth == 2].astype(int)
+    given = np.where(y[:, None] < 0, -1, masks)
+    model = kind().fit(features, given, graph=graph)
+    assert (model.transduction_ == masks).mean() > 0.75
+    np.testing.assert_array_equal(model.predict(features, graph, given), model.transduction_)
+    given[0, 0] = -1
+    with pytest.raises(InputError, match="row 0 is neither"):
+        model.fit(features, given, graph=graph)
+
+
+def test_the_regressor_takes_nan_for_unknown_and_minus_one_for_a_number(hold_out):
+    hold_out(1000)
+    features, graph, y, truth = planted(known=0.5)
+    numbers = np.random.default_rng(0).normal(truth - 1.0, 0.2).round(1)
+    given = np.where(y < 0, np.nan, numbers)
+    model = AutoRegressor().fit(features, given, graph=graph)
+    assert model.estimate_["labels_hidden"] == (y >= 0).sum()
+    assert np.abs(model.transduction_ - numbers)[y < 0].mean() < 0.4
+    low, high = model.predict_interval(features, graph, given).T
+    assert ((low <= numbers) & (numbers <= high))[y < 0].mean() == pytest.approx(0.9, abs=0.08)

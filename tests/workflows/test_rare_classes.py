@@ -47,7 +47,9 @@ def test_the_rarer_class_is_ranked_and_the_summary_says_what_to_expect(result):
 
 def test_coverage_holds_for_the_rare_class_and_few_of_its_labels_are_doubted(result):
     assert result.table["plausible"][4000:][REST].str.contains("banned").mean() > 0.85
-    doubted = result.review.query("action == 'check' and given == 'banned'")
+    doubted = classify(USERS, label="status", method="mlp").review.query(
+        "action == 'check' and given == 'banned'"
+    )
     assert 0 < len(doubted) <= BANNED[:4000].sum() / 4
     assert USERS["x"][doubted["id"].astype(int)].max() < 1  # those that look most like the others
 

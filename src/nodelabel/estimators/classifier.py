@@ -22,7 +22,8 @@ class Classifier(ClassifierMixin, Estimator):
 
     def _label_array(self, y: Any) -> np.ndarray:
         y = flattened(y.toarray() if sp.issparse(y) else y)
-        return _indicators(y) if np.ndim(y) == 2 and np.shape(y)[1] > 1 else label_array(y)
+        shape = np.asarray(y).shape
+        return _indicators(y) if len(shape) == 2 and shape[1] > 1 else label_array(y)
 
     def _known(self, y: np.ndarray) -> np.ndarray:
         return known_rows(y)

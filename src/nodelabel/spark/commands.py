@@ -14,6 +14,7 @@ from nodelabel.spark.jobs import Job
 from nodelabel.spark.output import Extras, check_destination, is_folder, write
 from nodelabel.spark.parts import is_url
 from nodelabel.spark.plan import refuse_embedding
+from nodelabel.spark.tasks import check_asked_task
 from nodelabel.support.files import check_outputs, input_paths
 from nodelabel.support.stopwatch import Stopwatch
 from nodelabel.tables.options import ReadOptions
@@ -94,9 +95,7 @@ def apply(
     check_method(labeller.method, on_spark=True)
     if labeller.layout.schema:
         raise InputError("A model of several tables is not available with --engine spark.")
-    if not labeller.target.exclusive:
-        wanted = labeller.target.in_words
-        raise InputError(f"A model for {wanted} is not available with --engine spark.")
+    check_asked_task(labeller.options)
     refuse_embedding(labeller.encoder)
     notes: list[str] = []
     assurance, width = labeller.model.assurance_, len(labeller.classes)

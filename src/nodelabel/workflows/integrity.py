@@ -21,7 +21,7 @@ _ITERATION_SETTINGS = ("epochs", "max_iter", "steps")  # each model's limit on i
 def check_restored(value: Any, name: str) -> None:
     """Raise a ValueError for a number that is not finite, or an attribute of the wrong type."""
     if isinstance(value, float | np.ndarray):
-        if not np.isfinite(value).all():
+        if np.asarray(value).dtype != object and not np.isfinite(value).all():
             raise ValueError(f"{name} is not finite")
     elif isinstance(value, list | tuple):
         for item in value:

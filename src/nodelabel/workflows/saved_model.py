@@ -151,6 +151,8 @@ class SavedModel:
     def _check_sizes(self) -> None:
         """The classes, the encoder and the model must agree, or output would be mislabelled."""
         model, encoder, count = self.model, self.encoder, len(self.classes)
+        if not all(isinstance(name, str) for name in self.classes):
+            raise ValueError("classes has the wrong type")
         if model.class_prior_.shape != (count,) or len(set(self.classes)) != count:
             raise ValueError("its classes do not match its weights")
         features = sum(column["features"] for column in encoder.describe())
