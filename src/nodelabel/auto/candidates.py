@@ -39,12 +39,12 @@ def catalogue(nodes: Nodes, labels: Labels, scaling: str, counts: bool) -> Itera
 
     `counts` says whether the features are word counts, which have a second usual scaling.
     """
+    if not labels.target.exclusive:
+        yield from _for_other_targets(nodes, labels, scaling)
+        return
     if nodes.hetero:
         yield from _on_paths(nodes.hetero, labels)
-    if labels.target.exclusive:
-        yield from _for_classes(nodes, labels, scaling, counts)
-    else:
-        yield from _for_other_targets(nodes, labels, scaling)
+    yield from _for_classes(nodes, labels, scaling, counts)
 
 
 def _network(scaling: str, hidden: int, labels: Labels, decay_share: float = 1) -> dict[str, Any]:
@@ -76,6 +76,8 @@ def _for_other_targets(nodes: Nodes, labels: Labels, scaling: str) -> Iterator[C
     if edges or not (features or nodes.hetero):
         weight = 1 if is_ranking and not features else _WALKS_WEIGHT
         yield Candidate("walks", "walks", {}, costs.walks(), prior_weight=weight)
+    if nodes.hetero:
+        yield from _on_paths(nodes.hetero, labels)
     if features:
         settings, weight = scaled | {"hops": 0}, half_weight if edges else 2 * _LINEAR_WEIGHT
         yield Candidate("linear, no graph", "linear", settings, own.linear(0), False, weight)
@@ -83,7 +85,7 @@ def _for_other_targets(nodes: Nodes, labels: Labels, scaling: str) -> Iterator[C
         weight = 0 if is_ranking else _WALKS_WEIGHT
         yield Candidate("embedding linear", "embedding linear", {}, own.embedding(), True, weight)
         if not is_ranking:
-            yield Candidate("embedding mlp", "embedding mlp", {}, own.on_embedding())
+            yield Candidate("embedding mlp", "embedding mlp", {}, own.perceptron())
     elif edges:
         settings = scaled | {"restart": 0.3, "emphasis": 0.25}
         yield Candidate("linear, near", "linear", settings, costs.linear(_HOPS), True, half_weight)
@@ -120,7 +122,7 @@ def _on_aggregates(nodes: Nodes, labels: Labels, scaling: str) -> Iterator[Candi
         learners["context boosting"] = costs.boosting()
         learners["context trees"] = costs.aggregates(TREES_A_LABEL)
     if edges:
-        learners["context mlp"] = costs.aggregates(PERCEPTRON_A_LABEL)
+        learners["context mlp"] = costs.perceptron()
     for name, cost in learners.items():
         yield Candidate(name, name, {"scaling": scaling}, cost, uses_graph=edges)
 

@@ -39,6 +39,8 @@ _AGGREGATES_A_NODE = 1.6e-6
 TREES_A_LABEL, PERCEPTRON_A_LABEL = 7e-5, 8e-5
 A_TREE, GROWING, DESCENDING = 3e-4, 1e-7, 1e-8  # boosted: fixed; for a label; for a node scored
 _EMBEDDING_SWEEPS, _EMBEDDING_PRODUCTS = 14, 10  # with the graph, and with a square matrix
+_EMBEDDING_PASSES = 10
+_CLASSES_A_LAYER = 128  # outputs, which cost a perceptron as much as its hidden layer
 _STACKING = 0.1  # seconds to fit a few weights
 _MOST_LABELS = 30_000  # between the samples that those two learners take
 
@@ -55,6 +57,7 @@ class Costs:
         self.labels, self.width = labels.size, labels.width
         self.classes = max(labels.width, NARROWEST)
         self.reduced = min(affordable_columns(nodes, 256), self.columns)
+        self.walk_folds = walks.folds_needed(labels)
         self.embedded = embedding.columns_for(nodes)
         rate = _SPARSE_PRODUCT if sp.issparse(nodes.features) else _DENSE_PRODUCT
         self.projection = rate * self.entries  # of the features, for each column of the result
@@ -107,23 +110,22 @@ class Costs:
     def walks(self) -> Cost:
         spreading = max(walks.LENGTHS) * self.sweep(self.classes)
         return Cost(
-            0, (walks.FOLDS + 1) * spreading + len(walks.LENGTHS) * self.scoring + _STACKING
+            0, (self.walk_folds + 1) * spreading + len(walks.LENGTHS) * self.scoring + _STACKING
         )
 
     def embedding(self) -> Cost:
         """With the linear model on it."""
         columns = self.embedded
-        products = _EMBEDDING_PRODUCTS * columns + 2 * embedding.LANDMARKS
-        setup = (
-            _EMBEDDING_SWEEPS * self.sweep(columns)
-            + _DENSE_PRODUCT * self.nodes * columns * products
-        )
+        products = columns * (_EMBEDDING_PRODUCTS * columns + 2 * embedding.LANDMARKS)
+        passes = _EMBEDDING_PASSES * columns + embedding.LANDMARKS / 2
+        setup = _EMBEDDING_SWEEPS * self.sweep(columns)
+        setup += self.nodes * (_DENSE_PRODUCT * products + _NUMPY_PASS * passes)
         solving = _DENSE_PRODUCT * self.labels * 2 * columns * (2 * columns + self.classes)
         return Cost(setup, _AGGREGATE_FIT + solving + self.scoring)
 
-    def on_embedding(self) -> Cost:
-        """The perceptron."""
-        return Cost(0, self.aggregates(PERCEPTRON_A_LABEL * (1 + self.classes / 128)).fit)
+    def perceptron(self) -> Cost:
+        """On aggregates or an embedding, for a target with any number of columns."""
+        return self.aggregates(PERCEPTRON_A_LABEL * (1 + self.classes / _CLASSES_A_LAYER))
 
     def network(self, width: int, hops: int, epochs: int) -> Cost:
         spread = 2 * self.edges / self.nodes if hops else 1

@@ -101,8 +101,15 @@ class Selection:
             members = models[: np.count_nonzero(whole.weights)]
             blend = whole.subset(order[: len(members)])
         scores, curve = self._crossed(models)
+        if len(members) > 1 and self._is_spoilt(curve):
+            return self._choose(members[:1])
         # A fold's blend may give weight to others too, so the last point has them all.
         return Choice(members, blend, scores, [*curve[: max(len(members) - 1, 0)], *curve[-1:]])
+
+    def _is_spoilt(self, curve: list[float]) -> bool:
+        """One weight serves all labels, so a model that knows only some may unsettle the rest."""
+        several = self._held.width > self._held.rivals
+        return several and curve[-1] < curve[0] - _SMALL_LOSS / 2
 
     def _fit(self, models: list[int], rows: np.ndarray) -> Blend:
         tried, rows = [self._tried[model] for model in models], rows & self._fair

@@ -35,6 +35,13 @@ def fall_back_on_prior(probabilities: np.ndarray, prior: np.ndarray) -> np.ndarr
     return probabilities
 
 
+def moved(scores: np.ndarray, offset: np.ndarray) -> np.ndarray:
+    """Equal scores for all classes stay equal, as they mean that no evidence reached the node."""
+    if not offset.any():
+        return scores
+    return np.asarray(scores + offset * (scores != scores[:, :1]).any(1)[:, None])
+
+
 def fit_inverse_temperature(
     scores: np.ndarray, truth: np.ndarray, weights: np.ndarray | None = None
 ) -> float:

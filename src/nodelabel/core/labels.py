@@ -80,6 +80,11 @@ class Labels:
     def size(self) -> int:
         return int(self.counts.sum()) if self.target.exclusive else len(self.values)
 
+    @cached_property
+    def fingerprint(self) -> int:
+        """In memory, a key under which fits on the same labels can share their work."""
+        return hash((self.nodes.tobytes(), self.values.tobytes()))
+
     @property
     def given(self) -> int:
         """How many of them a user gave."""

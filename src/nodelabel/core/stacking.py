@@ -23,7 +23,11 @@ def enough_rows(labels: Labels) -> slice:
     """A few weights need not see each of many columns of each label."""
     if labels.target.exclusive:
         return slice(None)
-    return slice(None, None, labels.size // max(_MOST_CELLS // labels.width, _FEWEST_ROWS) + 1)
+    return slice(None, None, labels.size // rows_needed(labels.width) + 1)
+
+
+def rows_needed(width: int) -> int:
+    return max(_MOST_CELLS // width, _FEWEST_ROWS)
 
 
 def stack(
@@ -38,7 +42,9 @@ def stack(
     target, truth, (models, count, width) = labels.target, labels.values, votes.shape
     ideal, flat = target.matrix(truth), votes.reshape(models, -1)
     label_weights = label_weights / min(target.dispersion(own, truth) for own in votes)
-    # A point is the weights followed by the bias.
+    # A point is the weights followed by the bias. Where the columns do not compete, a shift of
+    # them all matters too, and all their labels speak for it, so it is not held back.
+    freed = 0 if target.exclusive else 1 - 1 / width
     penalties = np.repeat([belief.penalty, _BIAS_PENALTY], [models, width])
     centre = np.r_[belief.weights, np.zeros(width)]
     # The solver's tolerances are for a loss near 1 or below, which rare labels keep far below.
@@ -47,10 +53,13 @@ def stack(
     def loss_and_gradient(point: np.ndarray) -> tuple[float, np.ndarray]:
         weights, bias = point[:models], point[models:]
         errors = target.probabilities((weights @ flat).reshape(count, width) + guess + bias)
-        loss = penalties @ (point - centre) ** 2 / 2 + target.loss(errors, truth, label_weights)
+        strayed = point - centre
+        strayed[models:] -= freed * bias.mean()
+        loss = penalties @ ((point - centre) * strayed) / 2
+        loss += target.loss(errors, truth, label_weights)
         errors -= ideal
         errors *= label_weights[:, None]
-        gradient = np.r_[flat @ errors.ravel(), errors.sum(0)] + penalties * (point - centre)
+        gradient = np.r_[flat @ errors.ravel(), errors.sum(0)] + penalties * strayed
         return loss / max(evidence, 1), gradient / max(evidence, 1)
 
     found = minimize(

@@ -10,6 +10,7 @@ import numpy as np
 
 from nodelabel.core import scaling
 from nodelabel.core.assurance import Assurance
+from nodelabel.core.calibration import moved
 from nodelabel.core.labels import Labels
 from nodelabel.core.node_data import NodeData
 from nodelabel.core.place import ALL, Index, NodeArray
@@ -63,6 +64,7 @@ class Model(ABC):
     n_fitted_: int  # how many labels the weights were fitted on
     n_features_in_: int
     inverse_temperature_: float  # see `calibrate`
+    score_offset_: np.ndarray
     assurance_: Assurance
 
     # What a model must define
@@ -99,11 +101,12 @@ class Model(ABC):
     def state(self) -> dict[str, Any]:
         """The fitted state, as plain values and arrays."""
         attributes = {_STORED_AS.get(name, name): getattr(self, name) for name in self.saved}
-        return {"scaler_": vars(self.scaler_), **attributes}
+        return {"scaler_": vars(self.scaler_), "score_offset_": self.score_offset_, **attributes}
 
     def restore(self, state: dict[str, Any], assurance: Assurance | None = None) -> None:
         self.scaler_ = scaling.Scaler(**state["scaler_"])
         self.assurance_ = assurance or Assurance()
+        self.score_offset_ = state.get("score_offset_", np.zeros(1))
         for name in self.saved:
             setattr(self, name, state[_STORED_AS.get(name, name)])
 
@@ -179,7 +182,7 @@ class Model(ABC):
 
     def calibrate(self, fit: Fit, labels: Labels) -> None:
         """Take a fit's calibration as the model's own. Nothing else sets it."""
-        self.inverse_temperature_ = fit.inverse_temperature
+        self.inverse_temperature_, self.score_offset_ = fit.inverse_temperature, fit.offset
         self.assurance_ = (
             fit.held_out.assurance if fit.held_out else Assurance(class_shares=labels.frequencies)
         )
@@ -189,7 +192,7 @@ class Model(ABC):
         engine, probabilities = create_engine(DEFAULT_ENGINE), np.empty(scores.shape, np.float32)
         count = max(_SCORES_AT_A_TIME // target.width, 1)
         for first in range(0, len(scores), count):
-            some = engine.rows(scores[first : first + count])
+            some = engine.rows(moved(scores[first : first + count], self.score_offset_))
             if math.isnan(engine.squared_norm(some)):
                 raise InputError(
                     "The scores overflowed. Let `scaling` scale the features, or lower the step."

@@ -50,6 +50,7 @@ class Fit:
 
     scores: NodeArray  # raw, of the rows that were asked for
     inverse_temperature: float = 1.0  # the factor on the scores that calibrates them
+    offset: np.ndarray = field(default_factory=lambda: np.zeros(1))  # what is added before that
     cross_validated: bool = False
     held_out: HeldOut | None = None  # even then, there may have been no label to spare
     stages: list[Stage] = field(default_factory=list)

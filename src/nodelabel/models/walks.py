@@ -1,5 +1,6 @@
 """The known labels at the ends of short walks, with a learned weight for each length."""
 
+import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -9,14 +10,14 @@ from nodelabel.core.folds import Folds
 from nodelabel.core.labels import Labels
 from nodelabel.core.node_data import NodeData
 from nodelabel.core.place import ALL, Index
-from nodelabel.core.stacking import Belief, enough_rows, stack
+from nodelabel.core.stacking import Belief, enough_rows, rows_needed, stack
 from nodelabel.engines.base import Engine, Operator
 from nodelabel.models.base import Model, check_shapes, rows_of
 from nodelabel.models.fit import Fit, Request
 from nodelabel.models.propagation import masses_on_nodes, scores_of_masses
 
 LENGTHS = (1, 2, 4, 8)
-FOLDS = 5
+_FOLDS = 5
 # Two steps find the nodes that share neighbours with a label, which serves most graphs. The last
 # weight is that of the degree.
 _BELIEF = Belief(weights=np.array([0, 1, 0, 0, 0]), penalty=10)
@@ -44,7 +45,7 @@ class WalksModel(Model):
         self.n_iter_, self.n_fitted_ = 1, labels.size
         self.usual_degree_ = float(_steps(engine, nodes).log_degrees[labels.nodes].mean())
         self.weights_ = _BELIEF.weights.astype(np.float32)
-        folds = Folds.of(nodes.keys, labels, FOLDS, self.seed_ + 1)
+        folds = Folds.of(nodes.keys, labels, _FOLDS, self.seed_ + 1, folds_needed(labels))
         if folds.used:
             self.weights_ = self._fit_weights(engine, nodes, labels, folds).astype(np.float32)
         return Fit(self._scores(engine, nodes, labels, request.rows))
@@ -88,6 +89,11 @@ class WalksModel(Model):
                 yield scores_of_masses(nodes, labels, masses)
         degrees = steps.log_degrees[rows] - np.float32(self.usual_degree_)
         yield np.broadcast_to(degrees[:, None], (len(degrees), labels.width))
+
+
+def folds_needed(labels: Labels) -> int:
+    """To fit the weights. With many labels or many columns, one is enough."""
+    return min(math.ceil(_FOLDS * rows_needed(labels.width) / max(labels.given, 1)), _FOLDS)
 
 
 class _Steps(NamedTuple):

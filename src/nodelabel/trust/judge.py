@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nodelabel.core.calibration import moved
 from nodelabel.core.folds import FEWEST_HELD_OUT, Folds
 from nodelabel.core.held_out import HeldOut
 from nodelabel.core.labels import Labels
@@ -35,8 +36,7 @@ class Pair(NamedTuple):
     predicted: np.ndarray
 
     def moved(self, offset: np.ndarray) -> "Pair":
-        """Equal scores for all classes stay equal, as they mean that no evidence reached a node."""
-        return Pair(*(own + offset * (own != own[:, :1]).any(1)[:, None] for own in self))
+        return Pair(*(moved(own, offset) for own in self))
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ class Judge:
             inverse_temperature = fitted
         if predicted_count:
             matched, offset = self._match(scores, inverse_temperature, may_shift)
-            scores = scores.moved(offset) if offset.any() else scores
+            scores = scores.moved(offset)
 
         # The final one is on the labels as they are weighted to stand for the predicted nodes.
         if (fitted := self._final_inverse_temperature(scores.held, matched.weights)) is not None:
@@ -102,7 +102,7 @@ class Judge:
             match=matched,
             predicted=predicted_count,
             drift=self._drift(probabilities, matched.weights) if predicted_count else 0.0,
-            shifted=bool(offset.any()),
+            shifted=self.labels.target.exclusive and bool(offset.any()),
         )
         if not self.labels.target.exclusive:
             held_out = held_out.under(self.labels.target.assured(held_out.assurance))

@@ -7,6 +7,7 @@ from nodelabel.core.held_out import Match
 from nodelabel.core.labels import Labels
 from nodelabel.core.nodes import Nodes
 from nodelabel.core.scaling import Scaler
+from nodelabel.core.stacking import Belief, enough_rows, stack
 from nodelabel.core.targets import Multiclass, Multilabel, Positives, Regression
 from nodelabel.trust.class_judge import ClassJudge
 from nodelabel.trust.judge import Judge, Pair
@@ -14,6 +15,7 @@ from nodelabel.trust.shift import Trait
 
 _BLUR = 0.25  # deviations of the labels; each fit gives a crowd of like nodes its own number
 _ENOUGH_TO_TELL = 20  # hidden positives
+_AS_IT_IS = Belief(weights=np.ones(1), penalty=1, least=0.1)
 _APART = (
     "no other node scores as high as most known positives do, as when a column was made from the "
     "list of them (see --ignore), or the list is complete"
@@ -21,6 +23,17 @@ _APART = (
 
 
 class MultilabelJudge(Judge):
+    def _match(
+        self, scores: Pair, inverse_temperature: float, may_shift: bool
+    ) -> tuple[Match, np.ndarray]:
+        """A factor alone cannot calibrate several labels, as it leaves a score of 0 where it is."""
+        some = enough_rows(self._held)
+        held, votes = self._held.subset(some), inverse_temperature * scores.held[None, some]
+        (factor,), bias = stack(votes, np.zeros(held.width), held, np.ones(held.size), _AS_IT_IS)
+        inverse_temperature *= factor
+        offset = bias / inverse_temperature
+        return super()._match(scores.moved(offset), inverse_temperature, may_shift)[0], offset
+
     def _confidence(self, probabilities: np.ndarray) -> np.ndarray:
         return np.asarray(probabilities.max(1))
 

@@ -53,8 +53,9 @@ def cross_validate(
         )
         predicted = fit.scores[judge.sample]
         judgement = judge.judge(scores, predicted, fit.inverse_temperature, may_shift=False)
+        inverse_temperature, offset, held_out = judgement
         fit = replace(
-            fit, inverse_temperature=judgement.inverse_temperature, held_out=judgement.held_out
+            fit, inverse_temperature=inverse_temperature, offset=offset, held_out=held_out
         )
     return replace(fit, cross_validated=True, notes=fit.notes + notes_on(fit.held_out, labels))
 

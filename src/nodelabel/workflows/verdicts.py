@@ -70,8 +70,7 @@ def _of_a_number(summary: Facts) -> list[str]:
 
 
 def _of_positives(summary: Facts) -> list[str]:
-    figures = summary["held_out"]
-    if not summary["estimate"]:
+    if not (figures := summary["estimate"]):
         return [f"How good the ranking is cannot be estimated: {summary['estimate_withheld']}."]
     expected = [
         f"the top {row['rank']:,} hold about {row['recall']:.0%} (90% interval "

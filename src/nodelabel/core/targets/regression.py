@@ -204,5 +204,6 @@ def _ranges(numbers: np.ndarray, count: int) -> np.ndarray:
 
 
 def _r2(predicted: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> float:
-    total = weights @ (truth - np.average(truth, weights=weights)) ** 2
-    return float(1 - weights @ (predicted - truth) ** 2 / total) if total else 0.0
+    """Without BLAS, whose threads cost a bootstrap more than they gain."""
+    total = (weights * (truth - (weights * truth).sum() / weights.sum()) ** 2).sum()
+    return float(1 - (weights * (predicted - truth) ** 2).sum() / total) if total else 0.0

@@ -25,11 +25,14 @@ class AggregateTreesModel(AggregateModel):
         sample = labels.sample(nodes.keys, self.most_labels)
         gathered = Labels(collect(sample.nodes), collect(sample.values), labels.target)
         weights = collect(self.label_weights(sample)) if self.class_weight else None
-        self.trees_ = vars(self._grow(collect(aggregates.of(sample.nodes)), gathered, weights))
+        columns = collect(aggregates.of(sample.nodes))
+        self.trees_ = vars(self._grow(nodes, columns, gathered, weights))
         self.n_iter_, self.n_fitted_ = 1, gathered.size
         return Fit(self._vote(nodes, aggregates.of(request.rows), labels.target))
 
-    def _grow(self, columns: np.ndarray, labels: Labels, weights: np.ndarray | None) -> Trees:
+    def _grow(
+        self, nodes: NodeData, columns: np.ndarray, labels: Labels, weights: np.ndarray | None
+    ) -> Trees:
         target, values = labels.target, labels.values
         truth = values if target.exclusive else target.matrix(values)
         return Trees.grow(columns, truth, weights, _TREES, self.seed_)

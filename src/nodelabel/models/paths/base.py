@@ -126,8 +126,7 @@ class PathModel(Model):
 
     def _key(self, labels: Labels) -> Hashable:
         """Under which all models that have the same labels share what comes of them."""
-        arrays = labels.nodes, labels.values, self.counted_, self.frequencies_
-        return hash(tuple(array.tobytes() for array in arrays)), self.seed_
+        return labels.fingerprint, self.counted_.tobytes(), self.frequencies_.tobytes(), self.seed_
 
     def _values(
         self, nodes: NodeData, labels: Labels, blocks: list[Block]
