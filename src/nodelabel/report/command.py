@@ -47,5 +47,6 @@ def _option(key: str, value: Any) -> list[str]:
     else:
         for item in each_source(value):
             in_memory = not isinstance(item, str | int | float | os.PathLike)
-            words += [f"--{name}", f"{key.upper()}_FILE" if in_memory else str(item)]
+            text = f"{key.upper()}_FILE" if in_memory else str(item)
+            words += [f"--{name}={text}"] if text.startswith("-") else [f"--{name}", text]
     return words
