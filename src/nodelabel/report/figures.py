@@ -16,7 +16,8 @@ from matplotlib.font_manager import fontManager
 from matplotlib.lines import Line2D
 from PIL import Image
 
-from nodelabel.report.scene import OTHER, Scene, Style, short
+from nodelabel.report.colouring import OTHER, Style
+from nodelabel.report.scene import Scene, short
 
 _MARKERS = {"circle": "o", "triangle-up": "^", "square": "s"}
 # Fonts for the scripts that Matplotlib's own lacks.
@@ -68,9 +69,9 @@ def _plain_text() -> Iterator[None]:
 
 
 def _legend_entries(scene: Scene) -> list[tuple[str, Style]]:
-    styles = scene.styles
-    entries = [(short(scene.names[code]), style) for code, style in styles.items()]
-    if not np.isin(scene.classes, list(styles)).all():
+    styles = scene.colouring.styles
+    entries = [(short(scene.colouring.names[code]), style) for code, style in styles.items()]
+    if not np.isin(scene.groups, list(styles)).all():
         entries.append(("other", OTHER))
     return entries
 
@@ -112,8 +113,8 @@ def _figure(
 
 def _scatter(scene: Scene, panel: Any, places: np.ndarray) -> list[tuple[Any, np.ndarray]]:
     """Draw the nodes. Each layer of marks comes back with its rows, so that it can be moved."""
-    by_class = scene.styles
-    styles = [by_class.get(code, OTHER) for code in scene.classes.tolist()]
+    by_class = scene.colouring.styles
+    styles = [by_class.get(code, OTHER) for code in scene.groups.tolist()]
     colours = np.array([style.colour for style in styles])
     shapes = np.array([style.shape for style in styles])
     area = float(np.clip(_TOTAL_AREA / len(places), _SMALLEST_MARK, _LARGEST_MARK))

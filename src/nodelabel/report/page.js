@@ -4,6 +4,7 @@ const byId = (id) => document.getElementById(id);
 const GLYPHS = { circle: "●", "triangle-up": "▲", square: "■" };
 const CONFIG = { displayModeBar: false, responsive: true };
 const FONT = { family: "system-ui, sans-serif", size: 12, color: "#1c1c1c" };
+const DOTTED = { mode: "lines", line: { color: "#999", dash: "dot" }, hoverinfo: "skip" };
 const GLIDE_MS = 800, HOLD_MS = 500;
 
 // Users' text enters the page as text nodes, and enters Plotly, which reads tags, escaped.
@@ -31,7 +32,8 @@ function classMark(data, code) {
 class Maps {
   constructor(data, onClick) {
     this.data = data;
-    this.frame = Number(byId("frame").max);
+    this.last = this.frame = Math.max(...data.tracks.map((track) => track.places.length)) - 1;
+    this.slider = byId("frame"); // a still map has none
     this.selected = this.singled = -1;
     this.panels = data.tracks.map((track) => {
       const panel = { track, plot: element("div", { className: "map" }), caption: element("figcaption") };
@@ -43,7 +45,8 @@ class Maps {
       plot.on("plotly_click", ({ points }) => points[0].curveNumber || onClick(data.map.nodes[points[0].pointIndex]));
     }
     this.addLegend();
-    byId("frame").oninput = () => { this.stop(); this.draw(Number(byId("frame").value)); };
+    if (!this.slider) return;
+    this.slider.oninput = () => { this.stop(); this.draw(Number(this.slider.value)); };
     byId("play").onclick = () => this.timer ? this.stop() : this.play();
   }
 
@@ -58,25 +61,25 @@ class Maps {
       };
       byId("legend").append(entry);
     }
-    const rest = data.names.length - styled.length;
-    if (rest) byId("legend").append(element("span", {}, classMark(data, -1), `${rest} other classes`));
+    if (data.others) byId("legend").append(element("span", {}, classMark(data, -1), data.others));
   }
 
   draw(frame = this.frame, glide = false) {
-    const { data } = this, { nodes, classes } = data.map;
-    this.frame = byId("frame").value = frame;
+    const { data } = this, { nodes, groups } = data.map;
+    this.frame = frame;
+    if (this.slider) this.slider.value = frame;
     for (const { track, plot, caption } of this.panels) {
       const at = Math.min(frame, track.places.length - 1), [x, y] = track.places[at];
       const size = Math.min(Math.max(0.5 * plot.clientWidth / Math.sqrt(nodes.length), 3.5), 9);
-      const given = nodes.map((node) => data.nodes.given[node] >= 0), chosen = nodes.indexOf(this.selected);
-      caption.textContent = `${track.name}, ${track.captions[at]}`;
+      const given = nodes.map((node) => data.nodes.known[node]), chosen = nodes.indexOf(this.selected);
+      if (data.map.captioned) caption.textContent = `${track.name}, ${track.captions[at]}`;
       const points = {
         x, y, mode: "markers", hoverinfo: "text",
-        text: nodes.map((node, i) => `${plain(brief(data.nodes.ids[node], 40))}<br>${plain(brief(data.names[classes[i]] ?? "", 40))}`),
+        text: nodes.map((node, i) => `${plain(brief(data.nodes.ids[node], 40))}<br>${plain(brief(data.names[groups[i]] ?? "", 40))}`),
         marker: {
-          color: classes.map((code) => styleOf(data, code)[0]),
-          symbol: classes.map((code) => styleOf(data, code)[1]),
-          opacity: classes.map((code) => this.singled < 0 || code === this.singled ? 0.9 : 0.07),
+          color: groups.map((code) => styleOf(data, code)[0]),
+          symbol: groups.map((code) => styleOf(data, code)[1]),
+          opacity: groups.map((code) => this.singled < 0 || code === this.singled ? 0.9 : 0.07),
           size: given.map((known) => known ? 1.7 * size : size),
           line: { color: "#fff", width: given.map((known) => known ? 0.7 : 0) },
         },
@@ -97,9 +100,9 @@ class Maps {
   // With more classes than colours, the commonest are also named where they lie, if there is room.
   signposts(x, y, width) {
     const { data } = this, signs = [], median = (values) => values.sort((a, b) => a - b)[values.length >> 1];
-    if (data.names.length <= data.colours.length) return signs;
+    if (data.order.length <= data.colours.length) return signs;
     for (const code of data.order.slice(0, width / 30)) {
-      const own = (values) => values.filter((_, i) => data.map.classes[i] === code);
+      const own = (values) => values.filter((_, i) => data.map.groups[i] === code);
       const sign = { x: median(own(x)), y: median(own(y)), text: plain(brief(data.names[code], 14)) };
       const clear = (other) => Math.abs(other.x - sign.x) * width > 140000 || Math.abs(other.y - sign.y) * width > 42000;
       if (sign.x !== undefined && signs.every(clear)) signs.push({ ...sign, showarrow: false, bgcolor: "rgba(255,255,255,0.8)" });
@@ -108,11 +111,10 @@ class Maps {
   }
 
   play() {
-    const last = Number(byId("frame").max);
     byId("play").textContent = "Pause";
-    if (this.frame === last) this.draw(0);
+    if (this.frame === this.last) this.draw(0);
     const advance = () => {
-      if (this.frame === last) return this.stop();
+      if (this.frame === this.last) return this.stop();
       this.draw(this.frame + 1, true);
       this.timer = setTimeout(advance, GLIDE_MS + HOLD_MS);
     };
@@ -127,24 +129,63 @@ class Maps {
   }
 }
 
-function describeNode(data, row) {
-  const { nodes, names } = data, given = nodes.given[row];
-  const chances = nodes.best[row].map((code, rank) => {
-    const percent = nodes.permille[row][rank] / 10;
-    return element("div", { className: "chance" },
-      element("span", {}, classMark(data, code), names[code]),
+const quiet = (...children) => element("p", { className: "quiet" }, ...children);
+const counted = (count, noun) => `${count || "no"} ${noun}${count === 1 ? "" : "s"}`;
+const neighbourButtons = (nodes, rows) => rows.map((row) => nodeButton(nodes.ids[row]));
+const neighboursTitle = (nodes, row, title = "Labelled neighbours") => element("h3", {}, `${title}: ${nodes.labelled[row]} of ${nodes.degree[row]}`);
+
+// Bars for a node's likeliest labels, of which the first so many are in bold.
+function chances(data, row, chosen = 0) {
+  return data.nodes.best[row].map((code, rank) => {
+    const percent = data.nodes.permille[row][rank] / 10;
+    return element("div", { className: rank < chosen ? "chance chosen" : "chance" },
+      element("span", {}, classMark(data, code), data.names[code]),
       element("span", { style: `width: ${percent}%; background: ${styleOf(data, code)[0]}` }),
       element("span", {}, `${percent.toFixed(1)}%`));
   });
-  const around = nodes.around[row].map(([code, count]) => element("p", {}, classMark(data, code), `${names[code]} (${count}) `,
-    ...nodes.neighbours[row].filter((other) => nodes.given[other] === code).map((other) => nodeButton(nodes.ids[other]))));
-  byId("node").replaceChildren(
-    element("h3", {}, nodes.ids[row]),
-    element("p", { className: "quiet" }, given < 0 ? "Predicted:" : `Given as ${names[given]}. The fitted model says:`),
-    ...chances,
-    element("h3", {}, `Labelled neighbours: ${nodes.labelled[row]} of ${nodes.degree[row]}`),
-    ...around);
 }
+
+function labelsAround(data, row, beside = () => []) {
+  return data.nodes.around[row].map(([code, count]) => element("p", {}, classMark(data, code), `${data.names[code]} (${count}) `, ...beside(code)));
+}
+
+// What a node's card holds under its id, by task.
+const CARDS = {
+  multiclass(data, row) {
+    const { nodes, names } = data;
+    const ofClass = (code) => neighbourButtons(nodes, nodes.neighbours[row].filter((other) => nodes.given[other] === code));
+    return [
+      quiet(nodes.known[row] ? `Given as ${names[nodes.given[row]]}. The fitted model says:` : "Predicted:"),
+      ...chances(data, row), neighboursTitle(nodes, row), ...labelsAround(data, row, ofClass),
+    ];
+  },
+
+  multilabel(data, row) {
+    const { nodes, names } = data, count = nodes.count[row], given = nodes.given[row].map((code) => names[code]);
+    if (given.length < count) given.push("…");
+    const own = nodes.known[row]
+      ? [quiet(`Given ${counted(count, "label")}${count ? ": " : ""}${given.join(" | ")}. The fitted model says:`), ...chances(data, row)]
+      : [quiet(`Predicted to have ${counted(count, "label")}${count ? ", in bold" : ""}. The likeliest:`), ...chances(data, row, count)];
+    return [...own, neighboursTitle(nodes, row), ...labelsAround(data, row), element("p", {}, ...neighbourButtons(nodes, nodes.neighbours[row]))];
+  },
+
+  regression({ nodes }, row) {
+    const own = nodes.known[row]
+      ? [element("p", {}, `Given as ${nodes.given[row]}.`), quiet(`The fitted model says ${nodes.predicted[row]}.`)]
+      : [element("p", {}, `Predicted: ${nodes.predicted[row]}`),
+        quiet(nodes.low[row] ? `${nodes.coverage} interval: ${nodes.low[row]} to ${nodes.high[row]}` : "No interval can be promised.")];
+    const around = nodes.neighbours[row].map((other) => element("p", {}, nodeButton(nodes.ids[other]), nodes.given[other]));
+    return [...own, neighboursTitle(nodes, row), ...around];
+  },
+
+  positive({ nodes }, row) {
+    const own = nodes.known[row]
+      ? [element("p", {}, "A known positive, so it is not ranked.")]
+      : [element("p", {}, `Rank ${nodes.rank[row].toLocaleString("en")} of ${nodes.ranked.toLocaleString("en")}`),
+        quiet(`Score ${nodes.score[row]}, where an average node has 1.`)];
+    return [...own, neighboursTitle(nodes, row, "Neighbours that are known positives"), element("p", {}, ...neighbourButtons(nodes, nodes.neighbours[row]))];
+  },
+};
 
 const nodeButton = (id) => element("button", { className: "node" }, id);
 
@@ -172,10 +213,18 @@ function chart(id, traces, xaxis, yaxis, layout = {}) {
   }, CONFIG);
 }
 
+const shareAxis = (text) => ({ title: { text }, range: [-0.03, 1.05], tickformat: ".0%" });
+
+// Shares, each with a bar over its interval.
+function withIntervals(shares, intervals, color) {
+  const reach = (end) => shares.map((share, i) => Math.abs(intervals[i][end] - share));
+  return { y: shares, line: { color }, marker: { color, size: 8 }, error_y: { array: reach(1), arrayminus: reach(0), color, thickness: 1 } };
+}
+
 function drawCurves({ tracks, colours }) {
   const mixed = new Set(tracks.map((track) => track.unit)).size > 1, last = tracks[0].curve[0].at(-1);
-  const traces = tracks.map(({ name, unit, curve: [steps, accuracies] }, i) => ({
-    name, x: steps.map((step) => mixed ? step / steps.at(-1) : step), y: accuracies, mode: "lines+markers",
+  const traces = tracks.map(({ name, unit, curve: [steps, merits] }, i) => ({
+    name, x: steps.map((step) => mixed ? step / steps.at(-1) : step), y: merits, mode: "lines+markers",
     text: steps.map((step) => `${unit} ${step}`), hovertemplate: "%{text}: %{y:.1%}",
     line: { color: colours[i % 8], dash: ["solid", "dash", "dot"][i % 3] }, marker: { size: 5 },
   }));
@@ -196,40 +245,81 @@ function drawConfusion({ names, counts }) {
   { height: Math.max(340, 130 + 17 * names.length) });
 }
 
-function drawCalibration(bins, colour) {
+function drawCalibration({ bins, counted, claimed, found }, [colour]) {
   const most = Math.max(...bins.map((bin) => bin.nodes));
-  const axis = (text) => ({ title: { text }, range: [-0.03, 1.05], tickformat: ".0%" });
   chart("calibration", [
-    { x: [0, 1], y: [0, 1], mode: "lines", line: { color: "#999", dash: "dot" }, hoverinfo: "skip" },
+    { x: [0, 1], y: [0, 1], ...DOTTED },
     {
       x: bins.map((bin) => bin.confidence), y: bins.map((bin) => bin.accuracy), text: bins.map((bin) => bin.nodes),
       mode: "lines+markers", line: { color: colour }, marker: { size: bins.map((bin) => 5 + 15 * Math.sqrt(bin.nodes / most)) },
-      hovertemplate: "%{text} nodes: %{y:.0%} right at a confidence of %{x:.0%}<extra></extra>",
+      hovertemplate: `%{text} ${counted}: %{y:.0%} right at a ${claimed} of %{x:.0%}<extra></extra>`,
     },
-  ], axis("confidence"), axis("accuracy"));
+  ], shareAxis(claimed), shareAxis(found));
 }
 
-function drawRanking({ precision, recall, guessing }, name, colour) {
-  const axis = (text) => ({ title: { text }, range: [-0.03, 1.05], tickformat: ".0%" });
-  chart("ranking", [
-    { x: [0, 1], y: [guessing, guessing], mode: "lines", line: { color: "#999", dash: "dot" }, hoverinfo: "skip" },
-    { x: recall, y: precision, mode: "lines", line: { color: colour }, hovertemplate: "%{x:.0%} found at a precision of %{y:.0%}<extra></extra>" },
-  ], axis(`recall of ${plain(brief(name, 30))}`), axis("precision"));
+function drawRanking({ precision, recall, guessing, sought, chosen }, [colour, accent]) {
+  const hovertemplate = "%{x:.0%} found at a precision of %{y:.0%}<extra></extra>";
+  const traces = [
+    { x: [0, 1], y: [guessing, guessing], ...DOTTED },
+    { x: recall, y: precision, mode: "lines", line: { color: colour }, hovertemplate },
+  ];
+  if (chosen) {
+    traces.push({
+      x: [chosen.recall], y: [chosen.precision], text: [chosen.text], mode: "markers+text", hovertemplate,
+      textposition: chosen.recall > 0.7 ? "bottom left" : "top right", marker: { color: accent, size: 12 },
+    });
+  }
+  chart("ranking", traces, shareAxis(`recall of ${plain(brief(sought, 30))}`), shareAxis("precision"));
 }
+
+function drawRecall({ points }, [colour]) {
+  const ranks = points.map((point) => point.rank), count = ranks.at(-1);
+  const along = Array.from({ length: 51 }, (_, step) => ranks[0] * (count / ranks[0]) ** (step / 50));
+  chart("recall", [
+    { x: along, y: along.map((rank) => rank / count), ...DOTTED },
+    {
+      x: ranks, ...withIntervals(points.map((point) => point.recall), points.map((point) => point.interval), colour),
+      mode: "lines+markers", hovertemplate: "the top %{x:,} hold %{y:.0%}<extra></extra>",
+    },
+  ], { title: { text: "rank" }, type: "log", dtick: 1, tickformat: "," }, shareAxis("recall of hidden positives"));
+}
+
+function drawScatter({ places: [x, y], numbers: [truth, predicted], missed, axis }, [colour, accent]) {
+  chart("scatter", [
+    {
+      x, y, mode: "markers", hoverinfo: "text", text: truth.map((number, i) => `${number}, predicted as ${predicted[i]}`),
+      marker: { size: 6, opacity: 0.55, color: missed.map((out) => out ? accent : colour), symbol: missed.map((out) => out ? "x" : "circle") },
+    },
+    { x: axis.range, y: axis.range, ...DOTTED, line: { color: "#444", dash: "dot" } },
+  ], { title: { text: "true" }, ...structuredClone(axis) }, { title: { text: "predicted" }, ...structuredClone(axis) }, { height: 400 });
+}
+
+function drawIntervals({ points, asked }, [colour]) {
+  const places = points.map((_, i) => i), ends = [-0.5, points.length - 0.5];
+  chart("intervals", [
+    { x: ends, y: [asked, asked], ...DOTTED },
+    {
+      x: places, ...withIntervals(points.map((point) => point.held), points.map((point) => point.interval), colour),
+      text: points.map((point) => point.nodes), mode: "markers", hovertemplate: "%{y:.0%} of %{text} nodes<extra></extra>",
+    },
+  ], { title: { text: "predicted" }, range: ends, tickvals: places, ticktext: points.map((point) => point.name.replace(" to ", " to<br>")) },
+  shareAxis("true numbers inside their interval"));
+}
+
+const CHARTS = {
+  confusion: drawConfusion, calibration: drawCalibration, ranking: drawRanking,
+  recall: drawRecall, scatter: drawScatter, intervals: drawIntervals,
+};
 
 unpack().then((data) => {
   const maps = new Maps(data, select);
   function select(row) {
-    describeNode(data, row);
+    byId("node").replaceChildren(element("h3", {}, data.nodes.ids[row]), ...CARDS[data.task](data, row));
     maps.selected = row;
     maps.draw();
   }
   addSearch(data, select);
-  if (data.confusion) {
-    drawCurves(data);
-    drawConfusion(data.confusion);
-    drawCalibration(data.calibration, data.colours[0]);
-  }
-  if (data.ranking) drawRanking(data.ranking, data.names[data.ranking.positive], data.colours[0]);
+  if (byId("curves")) drawCurves(data);
+  for (const [id, own] of Object.entries(data.charts)) CHARTS[id](own, data.colours);
   document.body.dataset.ready = "yes";
 });

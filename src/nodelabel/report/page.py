@@ -12,42 +12,40 @@ from jinja2 import Environment, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from nodelabel import __version__
-from nodelabel.core.labels import Labels
-from nodelabel.report.payload import chart_data, node_facts, searchable
+from nodelabel.report.colouring import COLOURS, OTHER
 from nodelabel.report.scene import Scene
+from nodelabel.report.search import neighbour_facts, searchable, thousandths
+from nodelabel.report.snapshots import Track
+from nodelabel.report.views import Evidence, View
 from nodelabel.trust.review import review_table
-from nodelabel.trust.trained import Trained
 
 _REVIEW_ROWS = 25  # of each action: about a screenful, as --review has them all
 _COMPRESSION = 5  # a middle level of gzip, between time and size
-
-
-class Evidence(NamedTuple):
-    """Predictions for labels that the fit did not see."""
-
-    labels: Labels | None
-    probabilities: np.ndarray
-    source: str  # which labels they are, in words
-    curve_source: str
 
 
 class Page(NamedTuple):
     answer: list[str]  # the lines that it leads with
     summary: Any  # the run's, whose tables and notes the template shows
     scene: Scene
-    trained: Trained
+    view: View[Any]
     ids: np.ndarray
-    evidence: Evidence
+    evidence: Evidence | None
     command: str  # which repeats the run
 
     def render(self) -> str:
-        trained, ids, scene, evidence = self.trained, self.ids, self.scene, self.evidence
-        review = review_table(trained, ids, thorough=False)
+        view, ids, scene, evidence = self.view, self.ids, self.scene, self.evidence
+        review = review_table(view.trained, ids, thorough=False)
         review = review.groupby("action").head(_REVIEW_ROWS)
-        reviewed = pd.Index(ids).get_indexer(review["id"])
-        rows = searchable(trained, ids, needed=np.union1d(scene.rows, reviewed).astype(int))
-        data = chart_data(scene, rows, evidence.labels, evidence.probabilities)
-        data["nodes"] = node_facts(trained, ids, rows)
+        leaders = view.leaders()
+        listed = [*pd.Index(ids).get_indexer(review["id"]), *(leader.node for leader in leaders)]
+        rows = searchable(view.trained, ids, needed=np.union1d(scene.rows, listed).astype(int))
+        charts = view.charts(evidence, scene.colouring) if evidence else []
+        data = {
+            "task": view.target.task,
+            "charts": {chart.id: chart.data for chart in charts},
+            "nodes": self._node_data(rows),
+            **_scene_data(scene, rows),
+        }
         environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
         return environment.from_string(_part("html")).render(
             answer=self.answer,
@@ -56,7 +54,10 @@ class Page(NamedTuple):
             evidence=evidence,
             command=self.command,
             review={action: some.to_dict("records") for action, some in review.groupby("action")},
-            ranks="ranking" in data,
+            view=view,
+            charts=charts,
+            leaders=leaders,
+            ids=ids,
             searchable=len(rows),
             version=__version__,
             css=_part("css"),
@@ -64,6 +65,44 @@ class Page(NamedTuple):
             plotly=get_plotlyjs(),
             data=_packed(data),
         )
+
+    def _node_data(self, rows: np.ndarray) -> dict[str, Any]:
+        trained = self.view.trained
+        return {
+            "ids": self.ids[rows].tolist(),
+            "known": trained.is_given[rows].astype(int).tolist(),
+            **neighbour_facts(trained, rows),
+            **self.view.node_facts(rows),
+        }
+
+
+def _scene_data(scene: Scene, rows: np.ndarray) -> dict[str, Any]:
+    """The script knows a node by its position in `rows`."""
+    colouring = scene.colouring
+    return {
+        "names": colouring.names,
+        "order": colouring.order.tolist(),
+        "styles": colouring.styles,
+        "other": OTHER,
+        "others": colouring.others,
+        "colours": COLOURS,
+        "map": {
+            "nodes": np.searchsorted(rows, scene.rows).tolist(),
+            "groups": scene.groups.tolist(),
+            "captioned": scene.of_scores,
+        },
+        "tracks": [_track_data(track) for track in scene.tracks],
+    }
+
+
+def _track_data(track: Track) -> dict[str, Any]:
+    return {
+        "name": track.name,
+        "unit": track.unit,
+        "captions": [track.caption(frame) for frame in range(len(track.steps))],
+        "places": thousandths(track.places.transpose(0, 2, 1)),
+        "curve": [list(track.curve), list(track.curve.values())],
+    }
 
 
 def _packed(data: dict[str, Any]) -> str:

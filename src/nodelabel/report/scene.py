@@ -1,26 +1,16 @@
-"""What every picture of a run shares: the nodes shown, and each class's colour and shape."""
+"""What every picture of a run shares: the nodes shown, their places and their colours."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from nodelabel.report.colouring import Colouring
 from nodelabel.report.maps import place
-from nodelabel.report.snapshots import Track, stratified
+from nodelabel.report.snapshots import LEAST_OF_A_CLASS, Track, stratified
+from nodelabel.trust.review import _points
 from nodelabel.trust.trained import Trained
 
-# Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
-COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#222222", "#E3D42B")
-SHAPES = ("circle", "triangle-up", "square")
 _LONGEST_NAME = 24  # letters, so that several names fit across a legend
-
-
-class Style(NamedTuple):
-    colour: str
-    shape: str
-
-
-OTHER = Style("#BBBBBB", "circle")
 
 
 def short(text: str, most: int = _LONGEST_NAME) -> str:
@@ -32,50 +22,54 @@ def short(text: str, most: int = _LONGEST_NAME) -> str:
 class Scene:
     tracks: list[Track]
     rows: np.ndarray  # the nodes on the map
-    classes: np.ndarray  # theirs, or -1
     fitted: np.ndarray  # whether each one's label was given
-    names: list[str]
-    order: np.ndarray  # the class numbers, the commonest first
-    note: str
+    colouring: Colouring
+    of_scores: bool  # or else it is one still map, of what the nodes are like
 
     @classmethod
     def of(
-        cls,
-        tracks: list[Track],
-        trained: Trained,
-        pool: np.ndarray,
-        classes: np.ndarray,
-        meaning: str,
-        names: list[str],
+        cls, tracks: list[Track], trained: Trained, pool: np.ndarray, colouring: Colouring
     ) -> "Scene":
-        """`classes` colours every node, and `meaning` says what those are."""
-        nodes, labels = trained.nodes, trained.labels
-        shown = stratified(nodes, pool, classes)
+        """The tracks hold the scores of the `pool`. A single score a node would map to a line."""
+        nodes, groups, of_scores = trained.nodes, colouring.groups, trained.labels.width > 1
+        if of_scores:
+            shown = stratified(nodes, pool, groups, colouring.least)
+            rows = pool[shown]
+        else:
+            rows = stratified(nodes, np.arange(nodes.graph.size), groups, colouring.least)
+            rows = rows[np.argsort(groups[rows] >= 0, kind="stable")]  # grey marks lie beneath
+            shown, points = np.arange(len(rows)), _points(trained)[rows]
+            tracks = [_still(track, points) for track in tracks]
         place(tracks, shown, trained.model.seed_)
-        rows, size = pool[shown], nodes.graph.size
-        note = (
-            f"t-SNE of each node's scores, coloured by {meaning}. Larger marks had their "
-            f"label given."
-        )
-        if len(rows) < size:
-            note += f" A fixed sample of {len(rows):,} of {size:,} nodes, stratified by class."
-        class_sizes = np.bincount(classes[classes >= 0], minlength=len(names))
-        return cls(
-            tracks=tracks,
-            rows=rows,
-            classes=classes[rows],
-            fitted=np.isin(rows, labels.nodes),
-            names=names,
-            order=np.argsort(-class_sizes, kind="stable"),
-            note=note,
-        )
+        return cls(tracks, rows, trained.is_given[rows], colouring, of_scores)
 
     @property
-    def styles(self) -> dict[int, Style]:
-        """For the commonest classes. The others share `OTHER`, as no eye tells more apart."""
-        kinds = (Style(colour, shape) for shape in SHAPES for colour in COLOURS)
-        return dict(zip(self.order.tolist(), kinds, strict=False))
+    def groups(self) -> np.ndarray:
+        """Of the nodes on the map."""
+        return np.asarray(self.colouring.groups[self.rows])
 
     @property
     def frames(self) -> int:
         return max(len(track.steps) for track in self.tracks)
+
+    @property
+    def note(self) -> str:
+        colouring, size = self.colouring, len(self.colouring.groups)
+        subject = "each node's scores" if self.of_scores else "what the nodes are like"
+        note = f"t-SNE of {subject}, coloured by {colouring.meaning}. "
+        if not self.of_scores:
+            note += "Nodes with like features or links lie close; no label or score places them. "
+        note += "Larger marks had their label given."
+        if len(self.rows) == size:
+            return note
+        how = f"stratified by {colouring.noun}"
+        if colouring.least > LEAST_OF_A_CLASS:
+            how = f"in which up to {colouring.least:,} of each {colouring.noun} come first"
+        return f"{note} A fixed sample of {len(self.rows):,} of {size:,} nodes, {how}."
+
+
+def _still(track: Track, points: np.ndarray) -> Track:
+    """With one frame, which maps these points."""
+    if points.shape[1] == 1:  # a map starts from two principal components
+        points = np.c_[points, np.zeros(len(points))]
+    return replace(track, steps=track.steps[-1:], titles=track.titles[-1:], scores=[points])

@@ -2,18 +2,21 @@
 
 from dataclasses import dataclass, field
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
 from nodelabel.core.labels import Labels
 from nodelabel.core.nodes import Nodes
+from nodelabel.core.place import ALL, Index
 from nodelabel.models.base import Model
 from nodelabel.models.fit import Callback, Fit, Step
 
 MAP_NODES = 3500  # t-SNE runs for every snapshot, and more marks would only cover each other
 _POOL = 10_000  # nodes that are recorded, since the map's are picked by class after the fit
+_MOST_LABELS = 100  # of several a node, the commonest, as every step's scores may be kept
 _CURVE_POINTS = 20  # each needs the scores of all nodes
-_LEAST_OF_A_CLASS = 10  # nodes, so that a rare class still shows on the map
+LEAST_OF_A_CLASS = 10  # nodes, so that a rare class still shows on the map
 
 
 @dataclass
@@ -25,30 +28,40 @@ class Track:
     steps: list[int]  # at which the frames were taken
     titles: list[str]
     scores: list[np.ndarray]  # for each frame, of the pool's nodes
-    curve: dict[int, float]  # accuracy by step, on labels that the fit did not see
+    curve: dict[int, float]  # the target's measure by step, on labels that the fit did not see
     places: np.ndarray = field(default_factory=lambda: np.empty(0))  # frames × map nodes × 2
 
     def caption(self, frame: int) -> str:
-        accuracy = self.curve.get(self.steps[frame])
-        return self.titles[frame] + ("" if accuracy is None else f": {accuracy:.1%}")
+        merit = self.curve.get(self.steps[frame])
+        return self.titles[frame] + ("" if merit is None else f": {merit:.1%}")
 
 
-def pool_of(nodes: Nodes, labels: Labels) -> np.ndarray:
-    """The nodes whose scores are recorded: a fixed sample, with some of every class."""
+class Pool(NamedTuple):
+    """The scores that are recorded."""
+
+    rows: np.ndarray
+    columns: Index
+
+
+def pool_of(nodes: Nodes, labels: Labels) -> Pool:
+    """A fixed sample of the nodes, with some of every class."""
+    target, sample = labels.target, nodes.sample(_POOL)
+    if not target.exclusive:
+        return Pool(sample, target.commonest(labels.frequencies, _MOST_LABELS))
     labels = labels.sample(nodes.keys, labels.size)
-    firsts_of_each_class = labels.nodes[_rank_in_class(labels.values) < _LEAST_OF_A_CLASS]
-    return np.union1d(nodes.sample(_POOL), firsts_of_each_class)
+    firsts_of_each_class = labels.nodes[_rank_in_class(labels.values) < LEAST_OF_A_CLASS]
+    return Pool(np.union1d(sample, firsts_of_each_class), ALL)
 
 
-def stratified(nodes: Nodes, pool: np.ndarray, classes: np.ndarray) -> np.ndarray:
+def stratified(
+    nodes: Nodes, pool: np.ndarray, classes: np.ndarray, least: int = LEAST_OF_A_CLASS
+) -> np.ndarray:
     """Positions in `pool` for the map: each class in its share, and none left out."""
     order = np.argsort(nodes.keys[pool], kind="stable")
     codes = classes[pool][order] + 1  # so that -1, for no class, can be counted too
     ranks = _rank_in_class(codes)
     # The first few of every class go first, and then each class at a pace that fits its size.
-    turn = np.where(
-        ranks < _LEAST_OF_A_CLASS, ranks - _LEAST_OF_A_CLASS, ranks / np.bincount(codes)[codes]
-    )
+    turn = np.where(ranks < least, ranks - least, ranks / np.bincount(codes)[codes])
     return np.sort(order[np.argsort(turn, kind="stable")[:MAP_NODES]])
 
 
@@ -68,7 +81,7 @@ def _spaced(total: int, count: int) -> list[int]:
 class Recorder:
     """Gives callbacks that record one model. They only read, so the predictions do not change."""
 
-    def __init__(self, name: str, model: Model, pool: np.ndarray, frames: int) -> None:
+    def __init__(self, name: str, model: Model, pool: Pool, frames: int) -> None:
         self.name = name
         self.model = model
         self.pool = pool
@@ -78,7 +91,7 @@ class Recorder:
         self.unit = model.step_name
 
     def watch(self, then: Callback | None, frames: bool, scored: Labels | None = None) -> Callback:
-        """A callback that keeps frames, the accuracy on `scored`, or both."""
+        """A callback that keeps frames, the target's measure on `scored`, or both."""
 
         def callback(step: Step) -> bool | None:
             if not step.provisional:
@@ -98,7 +111,7 @@ class Recorder:
         scores = step.scores()
         if frame:
             title = step.stage if step.stage else f"{self.unit} {number:,}"
-            self.shots[number] = title, scores[self.pool]
+            self.shots[number] = title, scores[self.pool.rows][:, self.pool.columns]
         if scored:
             target, own = scored.target, scores[scored.nodes]
             if target.exclusive:  # so that a node which no evidence reached gets the commonest

@@ -29,10 +29,8 @@ class Trained:
         return rows
 
     @cached_property
-    def given(self) -> np.ndarray:
-        """Each node's known class, or -1."""
-        return self.labels.on_all_nodes(self.nodes.graph.size)
-
-    @property
-    def given_or_predicted(self) -> np.ndarray:
-        return np.where(self.given < 0, self.probabilities.argmax(1), self.given)
+    def is_given(self) -> np.ndarray:
+        """A mask of the nodes whose label a user gave."""
+        mask = np.zeros(self.nodes.graph.size, bool)
+        mask[self.labels.nodes] = self.target.are_given(self.labels.values)
+        return mask

@@ -15,9 +15,10 @@ from nodelabel.engines import DEFAULT_ENGINE, SPARK, create_engine
 from nodelabel.errors import InputError
 from nodelabel.models.registry import METHODS, check_method, setting_names
 from nodelabel.report import require_plotting
+from nodelabel.report.colouring import Colouring
 from nodelabel.report.command import as_command
 from nodelabel.report.scene import Scene
-from nodelabel.report.snapshots import Recorder, Track, pool_of
+from nodelabel.report.snapshots import Pool, Recorder, Track, pool_of
 from nodelabel.support.files import check_outputs, write_bytes
 from nodelabel.support.settings import whole
 from nodelabel.support.stopwatch import Stopwatch
@@ -156,7 +157,7 @@ def _enter(
     recipe: Recipe,
     task: Task,
     placement: Placement,
-    pool: np.ndarray,
+    pool: Pool,
     frames: int,
     show_progress: bool,
 ) -> _Entrant:
@@ -185,7 +186,7 @@ def _refit(recipe: Recipe, task: Task) -> Trained:
 
 
 def _scene(
-    entrants: dict[str, _Entrant], best: str, trained: Trained, task: Task, pool: np.ndarray
+    entrants: dict[str, _Entrant], best: str, trained: Trained, task: Task, pool: Pool
 ) -> Scene:
     classes, meaning, known = task.truth, "true class", task.data.labels
     if classes is None:
@@ -193,7 +194,7 @@ def _scene(
         classes[known.rows] = known.values
         meaning = f"given label, or else {METHODS[best].title}'s prediction"
     tracks = [entrant.track for entrant in entrants.values()]
-    return Scene.of(tracks, trained, pool, classes, meaning, known.names)
+    return Scene.of(tracks, trained, pool.rows, Colouring.by_class(classes, known.names, meaning))
 
 
 def _summary(

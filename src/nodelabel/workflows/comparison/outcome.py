@@ -12,6 +12,7 @@ import pandas as pd
 
 from nodelabel.models.registry import METHODS
 from nodelabel.report.scene import Scene
+from nodelabel.report.views import Evidence, view_of
 from nodelabel.support.files import write_bytes
 from nodelabel.tables.writer import write_table
 from nodelabel.trust.trained import Trained
@@ -40,10 +41,10 @@ class Comparison:
     def coordinates(self) -> pd.DataFrame:
         """A row for each method, snapshot and node on the map."""
         scene = self._scene
-        names = np.array([*scene.names, None], object)  # the class -1 has no name
+        names = np.array([*scene.colouring.names, None], object)  # the class -1 has no name
         nodes = {
             "id": self._task.data.ids[scene.rows],
-            "label": names[scene.classes],
+            "label": names[scene.groups],
             "known": scene.fitted,
         }
         parts = [
@@ -74,7 +75,7 @@ class Comparison:
     @cached_property
     def report(self) -> str:
         """One HTML page."""
-        from nodelabel.report.page import Evidence, Page
+        from nodelabel.report.page import Page
 
         scored = self._task.scored
         method = METHODS[self.summary["method"]].title
@@ -88,7 +89,7 @@ class Comparison:
             answer=self._answer(),
             summary=self.summary,
             scene=self._scene,
-            trained=self._trained,
+            view=view_of(self._trained, scored.target, self._scene.colouring.names),
             ids=self._task.data.ids,
             evidence=evidence,
             command=self._command,
