@@ -3,46 +3,16 @@
 import shlex
 from pathlib import Path
 
-import needs
 import numpy as np
 import pytest
 from graphs import planted
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from nodelabel import classify
 from nodelabel.report import snapshots
 
 ODD_LABELS = {"red": "</script><b>$x^$</b>", "green": '"it\'s" {{ 1 }} &amp;', "blue": "分類 Класс"}
 ODD_ID, ODD_COLUMN = "<img src=//x.invalid onerror=alert(1)>$é", "</script>'$列"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-    path = needs.chromium()
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=quiet)
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a report. Afterwards, it must have caused no error and no request."""
-    page, troubles = browser.new_page(), []
-    page.on("console", lambda message: message.type == "error" and troubles.append(message.text))
-    page.on("pageerror", lambda error: troubles.append(error))
-    page.on("dialog", lambda dialog: troubles.append(dialog))
-    page.on(
-        "request", lambda request: request.is_navigation_request() or troubles.append(request.url)
-    )
-
-    def open_report(path):
-        page.goto(Path(path).resolve().as_uri())
-        page.wait_for_selector("body[data-ready]")
-        return page
-
-    yield open_report
-    page.close()
-    assert not troubles
 
 
 @pytest.fixture
