@@ -19,8 +19,9 @@ from nodelabel.core.metrics import calibration_error
 from nodelabel.core.nodes import Nodes
 from nodelabel.core.targets import Multiclass
 from nodelabel.datasets import npz
+from nodelabel.trust.doubts import suspects
 from nodelabel.trust.estimate import estimate as estimate_from
-from nodelabel.trust.review import all_held_out, suggestions, suspects
+from nodelabel.trust.review import all_held_out, suggestions
 from nodelabel.workflows.evaluate import evaluate
 from nodelabel.workflows.stages import train
 
@@ -107,7 +108,7 @@ def flipped_found(data, seed):
         given.max() + 1
     )
     trained = fit(data, known, given, seed)
-    top = trained.labels.nodes[suspects(all_held_out(trained), trained.labels)[: len(flipped)]]
+    top = trained.labels.nodes[suspects(*all_held_out(trained))[: len(flipped)]]
     return 100 * np.isin(flipped, top).mean()
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from measure import header, print_machine, row
-from sklearn.metrics import average_precision_score
+from sklearn.metrics import average_precision_score, r2_score
 
 from nodelabel import classify
 
@@ -27,16 +27,38 @@ def run(folder, facts, answers, shuffled, embed):
         given[:] = np.random.default_rng(0).permutation(given)
     tables[name] = own.assign(**{column: own["id"].map(given)})
     start = time.perf_counter()
-    result = classify(tables=tables, label=facts["label"], embed=embed, show_progress=False)
+    result = classify(
+        tables=tables, label=facts["label"], embed=embed, probabilities=True, show_progress=False
+    )
     seconds = time.perf_counter() - start
 
     found = result.table.set_index("id").loc[rest.index.astype(str)]
-    held = result.summary["held_out"]
-    if facts["metric"] == "accuracy":
-        score = np.mean(found["label"].to_numpy() == rest.to_numpy())
-        return len(given), score, held["accuracy"], held["commonest_class"], seconds
-    score = average_precision_score(rest == facts["positive"], found["score"])
-    return len(given), score, held["average_precision"], held["positive_share"], seconds
+    figures = result.summary["estimate" if facts["metric"] == "recall_at_100" else "held_out"]
+    return len(given), *scores(facts, found, rest, figures), seconds
+
+
+def scores(facts, found, rest, held):
+    """On the answers that were not given, on held-out labels, and by guessing."""
+    match facts["metric"]:
+        case "accuracy":
+            score = np.mean(found["label"].to_numpy() == rest.to_numpy())
+            return score, held["accuracy"], held["commonest_class"]
+        case "average_precision":
+            score = average_precision_score(rest == facts["positive"], found["score"])
+            return score, held["average_precision"], held["positive_share"]
+        case "r2":
+            return r2_score(rest, found["label"]), held["r2"], 0
+        case "recall_at_100":
+            recalls = {row["rank"]: row["recall"] for row in held["by_rank"]}
+            return np.mean(found["rank"] <= 100), recalls[100], 100 / max(recalls)
+    true = [set(cell.split(" | ")) for cell in rest]
+    said = [set(cell.split(" | ")) for cell in found["label"]]
+    if facts["metric"] == "micro_f1_top_k":  # each node gets as many labels as it truly has
+        chances = found.filter(like="p_")
+        ranked = chances.columns.str[2:].to_numpy()[np.argsort(-chances.to_numpy())]
+        said = [set(names[: len(own)]) for names, own in zip(ranked, true, strict=True)]
+    hits = sum(len(one & other) for one, other in zip(true, said, strict=True))
+    return 2 * hits / sum(map(len, true + said)), held["micro_f1"], held["guessing"]
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from films import GENRES, TASKS, films, only
+from graphs import FIXTURES
 from sklearn.metrics import f1_score, r2_score, roc_auc_score
 
 from nodelabel import InputError, classify, compare, load
@@ -70,6 +71,14 @@ def test_a_saved_model_gives_the_same_table(here, label, method, features):
     nodes = only(NODES, label) if features else NODES[["id", label]]
     again = load("model").apply(nodes, EDGES, probabilities=True)
     pd.testing.assert_frame_equal(again.table, result.table, atol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["genres", "award", "takings"])
+def test_models_saved_in_format_2_still_apply(name):
+    saved = load(FIXTURES / f"v2-films-{name}.nodelabel")
+    found = saved.apply(FIXTURES / "films.csv", FIXTURES / "links.csv").table
+    expected = pd.read_csv(FIXTURES / f"v2-films-{name}.csv").drop(columns="rank", errors="ignore")
+    pd.testing.assert_frame_equal(found[expected.columns], expected, atol=2e-3, rtol=1e-3)
 
 
 @pytest.mark.parametrize("label", TASKS)

@@ -130,11 +130,14 @@ class Selection:
         scores, curve = np.zeros((self._held.size, self._held.width)), []
         for rows, blend in zip(folds, blends, strict=True):
             scores[rows] = blend.bias
+        joined = scores.copy()  # as if the models so far had the weight of all
         for position, model in enumerate(models if folds else []):
             for rows, blend in zip(folds, blends, strict=True):
                 own = self._tried[model].scores[rows]
                 scores[rows] += blend.term(position, own, self._held.target)
-            curve.append(self._merit(scores))
+                share = blend.weights[: position + 1].sum() / (blend.weights.sum() or 1)
+                joined[rows] = blend.bias + (scores[rows] - blend.bias) / (share or 1)
+            curve.append(self._merit(scores if self._held.target.exclusive else joined))
         return scores, curve
 
     @property

@@ -37,6 +37,15 @@ class NumberScale:
     def standard(self, numbers: np.ndarray) -> np.ndarray:
         return (_compressed(numbers, self.centre, self.knee) - self.mean) / self.deviation
 
+    @property
+    def signed_range(self) -> np.ndarray:
+        """On the standard scale: up to the label nearest to zero, if they all have one sign."""
+        low, high = self.standard(np.array([self.least, self.most]))
+        near = self.knee > 0  # without a long tail, a trend may well go on towards zero
+        return np.where(
+            [near and self.least >= 0, near and self.most <= 0], [low, high], [-np.inf, np.inf]
+        )
+
     def original(self, standard: np.ndarray) -> np.ndarray:
         """The inverse. If the labels all have one sign, so has the result."""
         standard = standard.astype(np.float64)

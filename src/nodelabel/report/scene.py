@@ -7,7 +7,7 @@ import numpy as np
 from nodelabel.report.colouring import Colouring
 from nodelabel.report.maps import place
 from nodelabel.report.snapshots import LEAST_OF_A_CLASS, Track, stratified
-from nodelabel.trust.review import _points
+from nodelabel.trust.review import likeness_points
 from nodelabel.trust.trained import Trained
 
 _LONGEST_NAME = 24  # letters, so that several names fit across a legend
@@ -38,7 +38,7 @@ class Scene:
         else:
             rows = stratified(nodes, np.arange(nodes.graph.size), groups, colouring.least)
             rows = rows[np.argsort(groups[rows] >= 0, kind="stable")]  # grey marks lie beneath
-            shown, points = np.arange(len(rows)), _points(trained)[rows]
+            shown, points = np.arange(len(rows)), likeness_points(trained)[rows]
             tracks = [_still(track, points) for track in tracks]
         place(tracks, shown, trained.model.seed_)
         return cls(tracks, rows, trained.is_given[rows], colouring, of_scores)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from nodelabel.core.labels import Labels
 from nodelabel.core.targets import Multiclass, Multilabel, Positives, Regression, Target
+from nodelabel.support.figures import in_digits
 
 MOST_SUSPECTS = 10_000  # more than a person will check
 _STANDS_OUT = 1 / 3  # of the mean probability that its class's labels get
@@ -23,6 +24,7 @@ class Doubt(NamedTuple):
     predicted: Any
     confidence: float
     reason: str
+    column: int = 0  # of the target, on which the neighbours are asked
 
 
 class Guess(NamedTuple):
@@ -58,7 +60,7 @@ def doubts(target: Target, probabilities: np.ndarray, labels: Labels) -> Iterato
             f"With its label hidden, {given} gets {chances[value]:.1%} and "
             f"{best} {chances.max():.0%}."
         )
-        yield Doubt(row, given, best, chances.max(), reason)
+        yield Doubt(row, given, best, chances.max(), reason, chances.argmax())
 
 
 @doubts.register
@@ -77,7 +79,9 @@ def _(target: Multilabel, probabilities: np.ndarray, labels: Labels) -> Iterator
             f"With its labels hidden, {target.classes[label]}, which it "
             f"{'has' if has[row, label] else 'lacks'}, gets {probabilities[row, label]:.1%}."
         )
-        yield Doubt(row, _joined(target, has[row]), guess.predicted, guess.confidence, reason)
+        yield Doubt(
+            row, _joined(target, has[row]), guess.predicted, guess.confidence, reason, label
+        )
 
 
 @doubts.register
@@ -96,8 +100,8 @@ def _(target: Regression, probabilities: np.ndarray, labels: Labels) -> Iterator
     beyond = np.nan_to_num(np.maximum(low - truth, truth - high) / (high - low).clip(1e-9))
     for row in np.argsort(-beyond, kind="stable")[: min((beyond > _FAR_OUT).sum(), MOST_SUSPECTS)]:
         reason = (
-            f"With its label hidden, it gets {predicted[row]:.4g}, and most likely lies between "
-            f"{ends[0][row]:.4g} and {ends[1][row]:.4g}."
+            f"With its label hidden, it gets {in_digits(predicted[row])}, and most likely lies "
+            f"between {in_digits(ends[0][row])} and {in_digits(ends[1][row])}."
         )
         yield Doubt(row, labels.values[row], predicted[row], np.nan, reason)
 
@@ -120,13 +124,13 @@ def guess_of(target: Target, chances: np.ndarray) -> Guess:
 @guess_of.register
 def _(target: Positives, chances: np.ndarray) -> Guess:
     score = target.decode(chances[None])[0]
-    return Guess(target.classes[0], np.nan, f"It has a score of {score:.3g}.")
+    return Guess(target.classes[0], np.nan, f"It has a score of {in_digits(score, 3)}.")
 
 
 @guess_of.register
 def _(target: Regression, chances: np.ndarray) -> Guess:
     number = target.decode(chances[None])[0]
-    return Guess(number, np.nan, f"It gets {number:.4g}.")
+    return Guess(number, np.nan, f"It gets {in_digits(number)}.")
 
 
 def uncertainty_of(target: Target, probabilities: np.ndarray) -> np.ndarray:

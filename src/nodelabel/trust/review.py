@@ -12,6 +12,7 @@ from nodelabel.core.targets import Positives
 from nodelabel.core.targets.base import CONFIDENCE_DECIMALS
 from nodelabel.models.linear import LinearModel
 from nodelabel.support import blas
+from nodelabel.support.figures import in_digits
 from nodelabel.trust.doubts import doubts, guess_of, uncertainty_of
 from nodelabel.trust.trained import Trained
 
@@ -49,7 +50,7 @@ def suggestions(trained: Trained, count: int = SUGGESTIONS) -> list[tuple[int, i
     pool = unlabelled[np.argsort(nodes.keys[unlabelled], kind="stable")[:_POOL]]
     if not len(pool):
         return []
-    points = _points(trained)
+    points = likeness_points(trained)
     uncertainty = uncertainty_of(labels.target, trained.probabilities[pool])
     with blas.one_thread():
         pool_points = points[pool]
@@ -88,7 +89,7 @@ def _greedy_picks(
     return picks
 
 
-def _points(trained: Trained) -> np.ndarray:
+def likeness_points(trained: Trained) -> np.ndarray:
     """A row for each node, which lies close to those of the nodes that are like it."""
     model, effect = trained.model, trained.fit.graph_effect
     scaling = "none" if model.scaling == "none" else "unit"
@@ -114,7 +115,7 @@ def _to_check(trained: Trained, ids: np.ndarray, thorough: bool) -> Iterator[tup
     probabilities, labels = all_held_out(trained) if thorough else (held.probabilities, held.labels)
     for rank, doubt in enumerate(doubts(trained.target, probabilities, labels), 1):
         node = labels.nodes[doubt.row]
-        reason = f"{doubt.reason} {_neighbours(trained, node, probabilities[doubt.row])}".strip()
+        reason = f"{doubt.reason} {_neighbours(trained, node, doubt.column)}".strip()
         yield ids[node], "check", rank, doubt.given, doubt.predicted, doubt.confidence, reason
 
 
@@ -122,7 +123,7 @@ def _to_label(trained: Trained, ids: np.ndarray) -> Iterator[tuple[Any, ...]]:
     for rank, (node, why) in enumerate(_worth_labelling(trained), 1):
         chances = trained.probabilities[node]
         guess = guess_of(trained.target, chances)
-        reason = f"{why} {guess.words} {_neighbours(trained, node, chances)}".strip()
+        reason = f"{why} {guess.words} {_neighbours(trained, node, chances.argmax())}".strip()
         yield ids[node], "label", rank, None, guess.predicted, guess.confidence, reason
 
 
@@ -137,15 +138,17 @@ def _worth_labelling(trained: Trained) -> Iterator[tuple[int, str]]:
         yield node, crowd if similar > 1 else "It is unlike the labelled nodes."
 
 
-def _neighbours(trained: Trained, node: int, chances: np.ndarray) -> str:
-    """What the labelled ones say of the node's likeliest label."""
+def _neighbours(trained: Trained, node: int, column: int) -> str:
+    """What the labelled ones say of one of the target's columns."""
     graph, target = trained.nodes.graph.undirected, trained.target
     rows = trained.label_rows[graph.indices[graph.indptr[node] : graph.indptr[node + 1]]]
-    values, best = trained.labels.values[rows[rows >= 0]], chances.argmax(0, keepdims=True)
+    values = trained.labels.values[rows[rows >= 0]]
     if not len(values):
         return "No neighbour is labelled." if trained.nodes.union is trained.nodes else ""
     if not len(target.classes):
-        return f"Labelled neighbours: {len(values)}, with a median of {np.median(values):.4g}."
+        return (
+            f"Labelled neighbours: {len(values)}, with a median of {in_digits(np.median(values))}."
+        )
     whose = "Neighbours" if isinstance(target, Positives) else "Labelled neighbours"
-    count = int(target.matrix(values, best).sum())
-    return f"{whose}: {count} of {len(values)} are {target.classes[best[0]]}."
+    count = int(target.matrix(values, np.array([column])).sum())
+    return f"{whose}: {count} of {len(values)} are {target.classes[column]}."

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from nodelabel.core.targets import Multiclass, Multilabel, Positives, Regression
 from nodelabel.core.targets.binary import AVERAGE_PRECISION
+from nodelabel.support.figures import in_digits
 from nodelabel.workflows.text_table import Facts, percent, percents
 
 METRIC_WORDS = {
@@ -51,13 +52,13 @@ def _of_several_labels(summary: Facts) -> list[str]:
 def _of_a_number(summary: Facts) -> list[str]:
     def beside(figures: Facts) -> list[str]:
         lines = [
-            f"A prediction is off by {figures['mae']:.3g} on average; always guessing the median "
-            f"would be off by {figures['guessing_mae']:.3g}."
+            f"A prediction is off by {in_digits(figures['mae'], 3)} on average; always "
+            f"guessing the median would be off by {in_digits(figures['guessing_mae'], 3)}."
         ]
         if figures["coverage"] is not None:
             lines.append(
                 f"About {figures['coverage']:.0%} of the true numbers lie between 'low' and "
-                f"'high', which are {figures['interval_width']:.3g} apart on average."
+                f"'high', which are {in_digits(figures['interval_width'], 3)} apart on average."
             )
         if figures["compressed"]:
             lines.append(

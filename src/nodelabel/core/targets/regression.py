@@ -57,22 +57,27 @@ class Regression(Independent):
         return labels.astype(np.float64)
 
     def decode(self, probabilities: np.ndarray) -> np.ndarray:
-        if not (self._assurance.smeared and len(probabilities)):
-            return self.scale.original(probabilities[:, 0])
+        middles = self._middles(probabilities)
+        if not (self._assurance.smeared and len(middles)):
+            return self.scale.original(middles)
         labels = self.scale.standard(np.array([self.scale.least, self.scale.most]))
         grid = np.linspace(labels[0] - 1, labels[1] + 1, _SMEARED_POINTS)
         shares = (np.arange(_SMEARED_RESIDUALS) + 0.5) / _SMEARED_RESIDUALS
         residuals = self._at(grid, lambda own: np.quantile(own, shares))
         means = self.scale.original(grid[:, None] + residuals).mean(1)
-        return np.asarray(np.interp(probabilities[:, 0], grid, np.maximum.accumulate(means)))
+        return np.asarray(np.interp(middles, grid, np.maximum.accumulate(means)))
 
     def ends(self, probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Of each node's interval. They are NaN if too few labels were held out to promise one."""
-        middles = probabilities[:, 0].astype(np.float64)
+        middles = self._middles(probabilities)
         offsets = self._at(middles, lambda own: conformal_ends(own, self.coverage))
         low, high = self.scale.original(middles[:, None] + offsets).T
         predicted = self.decode(probabilities)
         return np.minimum(low, predicted), np.maximum(high, predicted)
+
+    def _middles(self, probabilities: np.ndarray) -> np.ndarray:
+        """None lies so far beyond the labels that its whole interval has the wrong sign."""
+        return probabilities[:, 0].astype(np.float64).clip(*self.scale.signed_range)
 
     def _at(self, middles: np.ndarray, figures: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """Some figures of the residuals near each prediction: from level to level, or of all."""
@@ -122,7 +127,7 @@ class Regression(Independent):
     def assurance(
         self, probabilities: np.ndarray, values: np.ndarray, weights: np.ndarray, unseen: np.ndarray
     ) -> Assurance:
-        middles = probabilities[:, 0].astype(np.float64)
+        middles = self._middles(probabilities)
         residuals = self.scale.standard(values) - middles
         count = int(np.clip(effective_size(weights) // _LABELS_A_LEVEL, 1, _MOST_LEVELS))
         ranges = _ranges(middles, count)
