@@ -14,8 +14,10 @@ import scipy.optimize, threadpoolctl
 from graphs import planted
 from nodelabel import GCN, OGC, AutoClassifier
 from nodelabel.core import folds
+from nodelabel.kernels import threads
 from nodelabel.kernels.threads import use_at_most
 
+threads._STALL = float("inf")  # or on a busy machine the helpers would stand down
 features, graph, y, _ = planted(12_000, columns=120, known=0.5)
 folds.ENOUGH_HELD_OUT = 1  # one fold
 
@@ -37,6 +39,8 @@ def start(thread, real=threading.Thread.start):
 
 started, threading.Thread.start, before = [], start, blas_threads()
 for count in (1, 2, 5):
+    for helper in list(threads._team.helpers):
+        helper.join()
     use_at_most(count)
     started.clear()
     print(digest(), flush=True)

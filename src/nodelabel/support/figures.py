@@ -1,14 +1,19 @@
 """Numbers as a reader expects them."""
 
-import numpy as np
+import math
 
-_LEAST, _MOST = 1e-6, 1e15  # beyond these, an exponent is easier to read than the zeros
+MOST_DIGITS = 15  # that a 64-bit number holds
+_FEWEST_WITH_COMMAS = 10_000  # so that a year has none
 
 
 def in_digits(number: float, digits: int = 4) -> str:
-    """Rounded to so many significant digits, but never within its whole part: 33,412 or 0.0123."""
-    if number and not _LEAST <= abs(number) < _MOST:
-        return f"{number:.{digits}g}"
-    if abs(number) >= 10 ** (digits - 1):
-        return f"{number:,.0f}"
-    return np.format_float_positional(number + 0.0, digits, fractional=False, trim="-")
+    """To so many significant digits, but at least to whole units. NaN gives an empty text."""
+    if math.isnan(number):
+        return ""
+    number = round(number) if abs(number) >= 10**digits else rounded(number, digits)
+    comma = "," if abs(number) >= _FEWEST_WITH_COMMAS else ""
+    return f"{number + 0.0:{comma}.{MOST_DIGITS}g}"  # adding 0 makes 0 of -0
+
+
+def rounded(number: float, digits: int) -> float:
+    return float(f"{number:.{digits}g}")
