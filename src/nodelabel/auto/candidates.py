@@ -1,22 +1,20 @@
-"""The models that the automatic choice tries, and how many of them a job can afford."""
+"""The models that the automatic choice tries."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 from nodelabel.auto.candidate import Candidate
 from nodelabel.auto.costs import PERCEPTRON_A_LABEL, TREES_A_LABEL, Cost, Costs
 from nodelabel.auto.path_costs import PathCosts
-from nodelabel.core.folds import FEWEST_HELD_OUT, Folds
+from nodelabel.core.folds import FEWEST_HELD_OUT
 from nodelabel.core.hetero.graph import HeteroGraph
 from nodelabel.core.labels import Labels
 from nodelabel.core.nodes import Nodes
 from nodelabel.core.targets import Positives, Regression
 from nodelabel.models.nearest import SMOOTHING_STEPS
 
-_BASE_SECONDS, _SECONDS_A_NODE = 15, 60e-6  # the budget
-_MANY_LABELS = 1000  # from which five folds will do, and a wider GCN pays
-_FEW_FOLDS, _MANY_FOLDS = 5, 10
+_MANY_LABELS = 1000  # from which a wider GCN pays
 # Shorter than the named methods' training, at a higher rate: the blend makes up for the rest.
 _EPOCHS, _LEARNING_RATE, _ITERATIONS = 60, 0.03, 32
 _NARROW, _WIDE = 32, 64  # hidden layers
@@ -27,7 +25,6 @@ _PATH_WEIGHT = 0.1  # the same for each model on paths
 _WALKS_WEIGHT = 0.5
 _LABEL_FREE_TREES = "path trees, no labels"
 _FEW_COLUMNS = 16  # of a target; trees that predict more at once grow slow and large
-_NEAREST_EXTRA = 3  # seconds beyond the budget, which models on a useless graph may have used up
 _NEAREST_STEPS = 20  # of label propagation among the nearest neighbours
 _QUICK_SEARCH = 2  # seconds, for the nearest neighbours
 _FEW_LABELLED, _FEW_LABELS_A_CLASS = 0.1, 100  # of the nodes, and labels; more leave little to gain
@@ -190,25 +187,3 @@ def _on_paths(graph: HeteroGraph, labels: Labels) -> Iterator[Candidate]:
     if enough:
         yield Candidate("path trees", "path trees", {}, costs.trees(), prior_weight=_PATH_WEIGHT)
         yield Candidate(_LABEL_FREE_TREES, _LABEL_FREE_TREES, {}, costs.trees())
-
-
-def plan(
-    candidates: list[Candidate], nodes: Nodes, deal: Callable[[int], Folds]
-) -> tuple[list[Candidate], Folds]:
-    """Ten folds if every candidate fits the budget so; else five, and the candidates that fit."""
-    budget, folds = _BASE_SECONDS + _SECONDS_A_NODE * nodes.graph.size, deal(_MANY_FOLDS)
-    if folds.held_out.sum() < FEWEST_HELD_OUT:  # nothing can be chosen, so take the safe ones
-        safe = (one for one in candidates if one.prior_weight or one.method == "propagation")
-        return list(safe), folds
-    needed = sum(one.seconds(folds) for one in candidates if not one.uses_nearest)
-    if len(folds.numbers) > _MANY_LABELS or needed > budget / 2:
-        folds = deal(_FEW_FOLDS)
-    chosen: list[Candidate] = []
-    for candidate in candidates:
-        seconds = candidate.seconds(folds)
-        if candidate.uses_nearest and any(one.uses_nearest for one in chosen):
-            seconds -= candidate.cost.setup  # they share one search
-        if seconds <= budget + _NEAREST_EXTRA * candidate.uses_nearest or not chosen:
-            chosen.append(candidate)
-            budget -= seconds
-    return chosen, folds

@@ -12,9 +12,10 @@ import numpy as np
 
 from nodelabel.auto.blend import Blend
 from nodelabel.auto.candidate import Candidate
-from nodelabel.auto.candidates import catalogue, plan
+from nodelabel.auto.candidates import catalogue
 from nodelabel.auto.cross_validation import CrossValidation
 from nodelabel.auto.label_free import LabelFree, density_of
+from nodelabel.auto.plan import plan
 from nodelabel.auto.selection import Choice, Selection
 from nodelabel.core.assurance import Assurance
 from nodelabel.core.folds import Folds
