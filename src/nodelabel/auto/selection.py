@@ -109,7 +109,7 @@ class Selection:
     def _is_spoilt(self, curve: list[float]) -> bool:
         """One weight serves all labels, so a model that knows only some may unsettle the rest."""
         several = self._held.width > self._held.rivals
-        return several and curve[-1] < curve[0] - _SMALL_LOSS / 2
+        return several and bool(curve) and curve[-1] < curve[0] - _SMALL_LOSS / 2
 
     def _fit(self, models: list[int], rows: np.ndarray) -> Blend:
         tried, rows = [self._tried[model] for model in models], rows & self._fair
