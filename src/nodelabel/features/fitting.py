@@ -11,7 +11,7 @@ from nodelabel.features.encoder import Encoder
 from nodelabel.features.link_leaks import find_link_leaks
 from nodelabel.features.linked import LinkedEncoder
 from nodelabel.features.peers import Peers
-from nodelabel.features.screening import Groups, confined, misleading
+from nodelabel.features.screening import Groups, confined, counted, misleading
 from nodelabel.features.terms import MOST_NGRAMS, MOST_NGRAMS_BESIDE_EDGES, fit_terms, ids_are_wordy
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.reader import ID_COLUMN, Input
@@ -40,6 +40,8 @@ def fit_features(
         data = replace(data, columns=[*data.columns, ID_COLUMN])
         encoder.terms = fit_terms(space, [ID_COLUMN], data.relation, data.listed) + encoder.terms
 
+    if kept := counted(encoder, data, space.notes):
+        encoder = encoder.keeping(space, data, kept)
     blocks = encoder.blocks(space, data)
     if kept := confined(encoder, blocks, groups, space.notes):
         encoder = encoder.keeping(space, data, kept)

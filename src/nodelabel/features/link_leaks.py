@@ -6,6 +6,7 @@ Whatever a node reaches is made a column of its own, and goes through the checks
 from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
 
@@ -13,9 +14,11 @@ import numpy as np
 import scipy.sparse as sp
 
 from nodelabel.core.hetero.records import Reference
+from nodelabel.core.labels import Labels
+from nodelabel.core.targets import Multilabel, Regression
 from nodelabel.features.cuts import Cuts
 from nodelabel.features.encoder import Blocks, Encoder
-from nodelabel.features.label_means import made_from_labels
+from nodelabel.features.label_means import equals_means, made_from_labels
 from nodelabel.features.peers import Peers
 from nodelabel.features.probes import Probes, as_encoded, is_copied_to_rows, means, one_hot, product
 from nodelabel.features.row_marks import Band, bands_of, find_marked
@@ -154,11 +157,23 @@ class _Search:
         self.leaks.cuts[table.name].weights = WEIGHT in kept
         return here
 
+    def _is_counted(self, rows: sp.csr_array, values: np.ndarray) -> bool:
+        classes, own = self.labels, self._own_labels
+        if made_from_labels(rows[classes.nodes], classes, values):
+            return True
+        return own is not None and equals_means(rows[own.nodes], own, values)
+
+    @cached_property
+    def _own_labels(self) -> Labels | None:
+        """Where the classes only stand for numbers, or for several labels."""
+        known, size = self.data.labels, self.data.size
+        is_other = known.task in (Multilabel.task, Regression.task)
+        return known.under(known.target(size), size) if is_other else None
+
     def _check_numbers(self, here: _Reached, column: str) -> _Reached:
         table, values = here.table, here.table.scalars(column)
         name = f"{table.name}.{column}"
-        members = here.rows[self.labels.nodes] if table.kind is not None else None
-        if members is not None and made_from_labels(members, self.labels, values):
+        if table.kind is not None and self._is_counted(here.rows, values):
             self.notes.append(f"Left out as counted from the known labels: {name!r}.")
             return self._drop(here, column, 1)
         if self._confined({name: means(here.rows, values)}):

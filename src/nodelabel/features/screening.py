@@ -7,6 +7,7 @@ import numpy as np
 from nodelabel.core.labels import Labels
 from nodelabel.features.encoder import Blocks, Encoder
 from nodelabel.features.giveaways import Verdict, giveaways
+from nodelabel.features.label_means import holds_means
 from nodelabel.features.leaks import confined_to_labels
 from nodelabel.features.strong import check_strong_columns
 from nodelabel.support.hashing import lowest
@@ -76,6 +77,23 @@ def confined(encoder: Encoder, blocks: Blocks, groups: Groups, notes: list[str])
                 f"{what}{shortlist(names, MANY_NAMES)}."
             )
     return kept
+
+
+def counted(encoder: Encoder, data: Input, notes: list[str]) -> Kept:
+    """Finds the columns that hold a mean of the known labels, by some group."""
+    labels = data.labels.under(data.labels.target(data.size), data.size)
+    labels = labels.subset(labels.nodes < data.listed)
+    single = {encoding.name for encoding in encoder.numeric if encoding.width == encoding.size == 1}
+    names = [
+        column.name
+        for column in data.columns
+        if column.name in single
+        and isinstance(column.values, np.ndarray)
+        and holds_means(column.values[labels.nodes, 0], labels)
+    ]
+    if names:
+        notes.append(f"Left out as counted from the known labels: {shortlist(names, MANY_NAMES)}.")
+    return {name: np.zeros(1, bool) for name in names}
 
 
 def misleading(
