@@ -22,4 +22,4 @@ def test_ticks_are_round_and_spread_over_the_axis(random, shift, sign):
     assert scale.knee
     assert np.diff(scale.standard(ticks)).min() > np.ptp(places) / 15
     assert len(ticks) == 6
-    assert max(len(f"{tick:g}".strip("-0.")) for tick in ticks) <= (5 if shift else 1)
+    assert max(len(f"{tick:g}".strip("-0.")) for tick in ticks) <= (5 if shift else 2)

@@ -160,18 +160,22 @@ def test_intervals_hold(coverage):
 
 
 def test_a_skewed_number_keeps_its_sum_and_gets_intervals_that_grow():
-    random = np.random.default_rng(0)
-    x = random.normal(size=6000)
-    truth = np.exp(5 + x + random.normal(size=6000))
-    nodes = pd.DataFrame(
-        {"id": range(6000), "x": x, "sales": np.where(np.arange(6000) < 3000, truth, np.nan)}
-    )
-    table = classify(nodes, label="sales", method="linear").table[3000:]
-    assert table["label"].sum() == pytest.approx(truth[3000:].sum(), rel=0.1)
-    assert (table["low"] >= 0).all()
-    inside = (table["low"] <= truth[3000:]) & (truth[3000:] <= table["high"])
-    for part in x[3000:] < -1, x[3000:] > 1:
-        assert inside[part].mean() == pytest.approx(0.9, abs=0.05)
+    small, large = [], []
+    for seed in range(4):
+        random = np.random.default_rng(seed)
+        x = random.normal(size=6000)
+        truth = np.exp(5 + x + random.normal(size=6000))
+        sales = np.where(np.arange(6000) < 3000, truth, np.nan)
+        nodes = pd.DataFrame({"id": range(6000), "x": x, "sales": sales})
+        table = classify(nodes, label="sales", method="linear").table[3000:]
+        x, truth = x[3000:], truth[3000:]
+        assert table["label"].sum() == pytest.approx(truth.sum(), rel=0.1)
+        assert (table["low"] >= 0).all()
+        inside = (table["low"] <= truth) & (truth <= table["high"])
+        small += list(inside[x < -1])
+        large += list(inside[x > 1])
+    assert np.mean(large) == pytest.approx(0.9, abs=0.03)
+    assert np.mean(small) == pytest.approx(0.95, abs=0.03)  # they start at 0, so miss on one side
 
 
 def test_with_few_numbers_there_is_no_interval():
@@ -216,3 +220,14 @@ def test_options_that_do_not_suit_the_target(label, options, message):
 def test_compare_is_for_classes():
     with pytest.raises(InputError, match="compare is for one class a node"):
         compare(nodes=only(NODES, "genres"), edges=EDGES, label="genres")
+
+
+def test_recall_holds_for_a_list_of_suspects():
+    random = np.random.default_rng(0)
+    truth = random.random(4000) < 0.05
+    known = np.where(truth & (random.random(4000) < 0.5), "yes", None)
+    nodes = pd.DataFrame({"id": range(4000), "x": 2 * truth + random.normal(size=4000)})
+    labeller = classify(nodes.assign(y=known), label="y", method="linear", recall=0.8).labeller
+    suspects = truth | (np.arange(4000) < 100)
+    flagged = labeller.apply(nodes[suspects]).table["label"].notna()
+    assert flagged[truth[suspects]].mean() > 0.5

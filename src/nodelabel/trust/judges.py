@@ -11,10 +11,16 @@ from nodelabel.core.stacking import Belief, enough_rows, stack
 from nodelabel.core.targets import Multiclass, Multilabel, Positives, Regression
 from nodelabel.trust.class_judge import ClassJudge
 from nodelabel.trust.judge import Judge, Pair
-from nodelabel.trust.shift import Trait
+from nodelabel.trust.shift import Trait, gap
 
 _BLUR = 0.25  # deviations of the labels; each fit gives a crowd of like nodes its own number
-_ENOUGH_TO_TELL = 20  # hidden positives
+_FAR_APART = 0.4  # a gap between two distributions; that of normal ones a deviation apart
+_NARROW = 1 / 3  # of the deviation of the held-out labels' predictions
+_ENOUGH_TO_TELL = 20  # nodes
+_OTHER_NUMBERS = (
+    "the predicted nodes get {} numbers than the labelled ones, as when only some kinds of nodes "
+    "were labelled, or a column or a row was made from the label"
+)
 _AS_IT_IS = Belief(weights=np.ones(1), penalty=1, least=0.1)
 _APART = (
     "no other node scores as high as most known positives do, as when a column was made from the "
@@ -40,12 +46,30 @@ class MultilabelJudge(Judge):
 
 class NumberJudge(Judge):
     def _traits_beside(self, probabilities: Pair) -> list[Trait]:
-        """Labels are often known for the large cases only, which shows in the predictions."""
-        random = np.random.default_rng(0)
-        held, predicted = (random.normal(np.sort(own[:, 0]), _BLUR) for own in probabilities)
-        held = held[np.argsort(np.argsort(probabilities.held[:, 0], kind="stable"))]
-        words = "predicted number", "get lower numbers", "get higher numbers"
-        return [*self._traits, Trait(*words, held, predicted)]
+        return [*self._traits, _predictions(probabilities)]
+
+    def _match_traits(self, probabilities: Pair, before: Match) -> Match:
+        """Predictions that differ much may come from a leak, which weights would not undo."""
+        matched = super()._match_traits(probabilities, before)
+        if matched.mismatch or not matched.corrected_for:
+            return matched
+        held, predicted = (own[:, 0].std() for own in probabilities)
+        shift = gap(_predictions(probabilities), before.weights)
+        if abs(shift) > _FAR_APART:
+            how = "much lower" if shift > 0 else "much higher"
+        elif len(probabilities.predicted) >= _ENOUGH_TO_TELL and predicted < _NARROW * held:
+            how = "far less varied"
+        else:
+            return matched
+        return Match(before.weights, corrected_for=[], mismatch=_OTHER_NUMBERS.format(how))
+
+
+def _predictions(probabilities: Pair) -> Trait:
+    """Labels are often known for the large cases only, which shows in the predictions."""
+    random = np.random.default_rng(0)
+    held, predicted = (random.normal(np.sort(own[:, 0]), _BLUR) for own in probabilities)
+    held = held[np.argsort(np.argsort(probabilities.held[:, 0], kind="stable"))]
+    return Trait("predicted number", "get lower numbers", "get higher numbers", held, predicted)
 
 
 class PositivesJudge(Judge):

@@ -17,7 +17,7 @@ from nodelabel.tables.labels import loose_key
 from nodelabel.tables.table import shortlist
 
 _ROUNDING = 1e-9  # by which a sum of weights may fall short
-_SHORTFALL = 0.7  # of the recall asked for; the model expects less only if a tie was missed
+_SHORTFALL = 0.7  # of the recall asked for; if the model expects less, the cut does not carry over
 _FEWEST_FLAGGED = 10  # held-out labels, for their precision to count
 
 
@@ -123,8 +123,8 @@ class Decision:
             cut = _below_ties(cut, lead(probabilities, positive), chances, self.recall)
         return Binary(classes, shares, Flagging(positive, cut, self.top))
 
-    def flagged(self, assurance: Assurance, count: int) -> int | None:
-        """With positives only, how many of so many nodes are, if any."""
+    def flagged(self, assurance: Assurance, chances: np.ndarray) -> int | None:
+        """With positives only, how many of the nodes with these chances are, if any."""
         if self.recall is None:
             return self.top
         if not len(assurance.depths):
@@ -133,7 +133,12 @@ class Decision:
                 "--top, or train it again."
             )
         depth = assurance.depths[math.ceil(self.recall * len(assurance.depths) - _ROUNDING) - 1]
-        return max(math.ceil(depth * count), 1)
+        count = max(math.ceil(depth * len(chances)), 1)
+        # Where far more of the nodes are positive than in training, that depth is too shallow.
+        expected = np.cumsum(np.sort(chances)[::-1], dtype=np.float64)
+        if len(expected) and expected[count - 1] < _SHORTFALL * self.recall * expected[-1]:
+            return int(expected.searchsorted(self.recall * expected[-1])) + 1
+        return count
 
     def _cut(self, assurance: Assurance, positive: int, notes: list[str]) -> float:
         counts = np.array(list(map(len, assurance.leads_by_class)))

@@ -70,10 +70,11 @@ class Answer(NamedTuple):
             others = np.delete(probabilities, given.rows, 0) if target.width == 2 else probabilities
             target = saved.decision.target(saved.classes, others, assurance, balanced, notes)
         elif isinstance(target, Positives):
-            count = len(probabilities) - len(given.rows)
-            target = target.flagging(saved.decision.flagged(assurance, count))
+            chances = np.delete(probabilities[:, 0], given.rows)
+            target = target.flagging(saved.decision.flagged(assurance, chances))
         elif isinstance(target, Regression):
             target = target.covering(wanted.coverage or DEFAULT_COVERAGE)
+            notes += target.notes_on(given.values)
             notes += interval_notes(assurance.residuals_by_level, target.coverage)
         return cls(target, probabilities, given, columns)
 

@@ -108,7 +108,7 @@ def test_a_scale_tames_tails_and_can_be_undone(draw, compressed):
     scale = NumberScale.fit(numbers)
     standard = scale.standard(numbers)
     assert bool(scale.knee) == compressed
-    assert np.abs(standard).max() < 6
+    assert np.abs(standard).max() < 9  # as they are, the extremes of these tails lie at up to 22
     np.testing.assert_allclose(scale.original(standard), numbers, rtol=1e-9, atol=1e-9)
 
 

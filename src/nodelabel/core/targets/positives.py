@@ -120,7 +120,7 @@ class Positives(Indicators):
             names = np.array([None, self.classes[0]], object)
             columns["label"] = names[(known | (ranks <= self.top)).astype(int)]
         return columns | {
-            "score": np.where(known, np.nan, score.astype(np.float32)),
+            "score": np.where(known, np.nan, score.astype(np.float32).astype(float)),
             "rank": np.ma.masked_array(ranks, known),
             "known": known,
         }

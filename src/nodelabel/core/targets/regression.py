@@ -14,14 +14,17 @@ from nodelabel.core.number_scale import NumberScale
 from nodelabel.core.ranking import interval, resampled
 from nodelabel.core.targets.base import Arithmetic, Columns, Given, known_mask
 from nodelabel.core.targets.independent import Independent
+from nodelabel.errors import InputError
+from nodelabel.support.figures import in_digits
 
 _STRATA = 5  # ranges of the labels, with as many in each
-_MOST_LEVELS, _LABELS_A_LEVEL = 5, 200  # ranges of the predictions, each with its own residuals
+_MOST_LEVELS, _LABELS_A_LEVEL = 10, 200  # ranges of the predictions, each with its own residuals
 _MOST_RESIDUALS = 2000  # of a level, which pin its quantiles well enough
 _SMEARED_POINTS, _SMEARED_RESIDUALS = 257, 200  # a mean is computed on a grid, and interpolated
 _CLEARLY_LESS = 0.8  # of a squared error
 _FLATTEST, _STEEPEST = 1e-3, 20  # factors on the scores
 _LEAST_VARIANCE = 1e-6  # of residuals, on the standard scale
+_FEWEST_IN_ANOTHER_UNIT = 5  # labels; fewer may all be typing errors
 _DIGITS = 6  # of the labels' spread, that the output keeps
 
 
@@ -57,42 +60,43 @@ class Regression(Independent):
         return labels.astype(np.float64)
 
     def decode(self, probabilities: np.ndarray) -> np.ndarray:
-        middles = self._middles(probabilities)
-        if not (self._assurance.smeared and len(middles)):
-            return self.scale.original(middles)
+        """On a compressed scale, none passes the labels: a small error would grow huge there."""
+        raw = probabilities[:, 0]
+        if not (self._assurance.smeared and len(raw)):
+            return self.scale.original(self._middles(raw), beyond=0)
         labels = self.scale.standard(np.array([self.scale.least, self.scale.most]))
         grid = np.linspace(labels[0] - 1, labels[1] + 1, _SMEARED_POINTS)
         shares = (np.arange(_SMEARED_RESIDUALS) + 0.5) / _SMEARED_RESIDUALS
         residuals = self._at(grid, lambda own: np.quantile(own, shares))
-        means = self.scale.original(grid[:, None] + residuals).mean(1)
-        return np.asarray(np.interp(middles, grid, np.maximum.accumulate(means)))
+        means = self.scale.original(self._middles(grid)[:, None] + residuals, beyond=0).mean(1)
+        return np.asarray(np.interp(raw, grid, np.maximum.accumulate(means)))
 
     def ends(self, probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Of each node's interval. They are NaN if too few labels were held out to promise one."""
-        middles = self._middles(probabilities)
-        offsets = self._at(middles, lambda own: conformal_ends(own, self.coverage))
-        low, high = self.scale.original(middles[:, None] + offsets).T
+        raw = probabilities[:, 0]
+        offsets = self._at(raw, lambda own: conformal_ends(own, self.coverage))
+        low, high = self.scale.original(self._middles(raw)[:, None] + offsets).T
         predicted = self.decode(probabilities)
         return np.minimum(low, predicted), np.maximum(high, predicted)
 
-    def _middles(self, probabilities: np.ndarray) -> np.ndarray:
+    def _middles(self, raw: np.ndarray) -> np.ndarray:
         """None lies so far beyond the labels that its whole interval has the wrong sign."""
-        return probabilities[:, 0].astype(np.float64).clip(*self.scale.signed_range)
+        return raw.astype(np.float64).clip(*self.scale.signed_range)
 
-    def _at(self, middles: np.ndarray, figures: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    def _at(self, raw: np.ndarray, figures: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """Some figures of the residuals near each prediction: from level to level, or of all."""
         levels, by_level = self._assurance.levels, self._assurance.residuals_by_level
         table = np.array(list(map(figures, by_level)))
         if not table.size or np.isnan(table).any():
             pooled = figures(np.sort(np.concatenate([np.empty(0), *by_level])))
-            return np.broadcast_to(pooled, (len(middles), len(pooled)))
-        return np.column_stack([np.interp(middles, levels, column) for column in table.T])
+            return np.broadcast_to(pooled, (len(raw), len(pooled)))
+        return np.column_stack([np.interp(raw, levels, column) for column in table.T])
 
     def matrix(self, values: np.ndarray, columns: np.ndarray | None = None) -> np.ndarray:
-        return self.scale.standard(values).astype(np.float32)[:, None]
+        return self.scale.bounded(values).astype(np.float32)[:, None]
 
     def count(self, values: np.ndarray) -> np.ndarray:
-        return np.array([self.scale.standard(values).sum()])
+        return np.array([self.scale.bounded(values).sum()])
 
     def strata(self, values: np.ndarray) -> np.ndarray:
         return _ranges(values, min(_STRATA, len(values) // 2)) if len(values) else np.empty(0, int)
@@ -104,7 +108,7 @@ class Regression(Independent):
         return probabilities
 
     def losses(self, probabilities: np.ndarray, values: np.ndarray) -> np.ndarray:
-        return np.asarray((probabilities[:, 0] - self.scale.standard(values)) ** 2 / 2)
+        return np.asarray((probabilities[:, 0] - self.scale.bounded(values)) ** 2 / 2)
 
     def dispersion(self, scores: np.ndarray, values: np.ndarray) -> float:
         return max(2 * float(self.losses(scores, values).mean()), _LEAST_VARIANCE)
@@ -121,19 +125,19 @@ class Regression(Independent):
     ) -> float:
         """By least squares."""
         weighted = scores[:, 0].astype(np.float64) * (1 if weights is None else weights)
-        slope = weighted @ self.scale.standard(values) / max(weighted @ scores[:, 0], 1e-30)
+        slope = weighted @ self.scale.bounded(values) / max(weighted @ scores[:, 0], 1e-30)
         return float(np.clip(slope, _FLATTEST, _STEEPEST))
 
     def assurance(
         self, probabilities: np.ndarray, values: np.ndarray, weights: np.ndarray, unseen: np.ndarray
     ) -> Assurance:
-        middles = self._middles(probabilities)
-        residuals = self.scale.standard(values) - middles
+        raw = probabilities[:, 0].astype(np.float64)
+        residuals = self.scale.bounded(values) - self._middles(raw)
         count = int(np.clip(effective_size(weights) // _LABELS_A_LEVEL, 1, _MOST_LEVELS))
-        ranges = _ranges(middles, count)
+        ranges = _ranges(raw, count)
         levels = [ranges == level for level in np.unique(ranges)]
         smeared = Assurance(
-            levels=np.array([np.median(middles[rows]) for rows in levels]),
+            levels=np.array([np.median(raw[rows]) for rows in levels]),
             residuals_by_level=[
                 evenly(residuals[rows], weights[rows], _MOST_RESIDUALS) for rows in levels
             ],
@@ -142,6 +146,7 @@ class Regression(Independent):
         # Smearing overshoots where the noise is the same for small and large numbers.
         plain = smeared.without_smearing()
         errors = [self.assured(one).decode(probabilities) - values for one in (plain, smeared)]
+        weights = weights * ~self.scale.are_strays(values)
         is_better = weights @ errors[0] ** 2 < _CLEARLY_LESS * (weights @ errors[1] ** 2)
         return plain if is_better else smeared
 
@@ -150,7 +155,7 @@ class Regression(Independent):
 
     def merit(self, scores: np.ndarray, values: np.ndarray) -> float:
         """On the standard scale, where a few huge numbers do not decide it."""
-        return _r2(scores[:, 0], self.scale.standard(values), np.ones(len(values)))
+        return _r2(scores[:, 0], self.scale.bounded(values), np.ones(len(values)))
 
     def metrics(
         self,
@@ -159,7 +164,7 @@ class Regression(Independent):
         weights: np.ndarray | None = None,
         predicted_count: int = 0,
     ) -> dict[str, Any]:
-        weights = np.ones(len(values)) if weights is None else weights
+        weights = ~self.scale.are_strays(values) * (1.0 if weights is None else weights)
         predicted, (low, high) = self.decode(probabilities), self.ends(probabilities)
         r2, has_ends = _r2(predicted, values, weights), not np.isnan(low).any()
         ends = interval([_r2(predicted, values, draw) for draw in resampled(weights)])
@@ -178,6 +183,24 @@ class Regression(Independent):
             "interval_width": mean(high - low) if has_ends else None,
             "compressed": bool(self.scale.knee),
         }
+
+    def notes_on(self, values: np.ndarray) -> list[str]:
+        """Of known labels that are unlike those of training. It refuses if most of them are."""
+        strays = values[self.scale.are_strays(values)]
+        if not len(strays):
+            return []
+        usual = f"{in_digits(self.scale.least)} to {in_digits(self.scale.most)}"
+        farthest = in_digits(strays[np.abs(strays - self.scale.least).argmax()])
+        if 2 * len(strays) > len(values) >= _FEWEST_IN_ANOTHER_UNIT:
+            raise InputError(
+                f"Most known labels, such as {farthest}, lie far from those that the model was "
+                f"trained on, which run from {usual}. Give them in the same unit, or train again."
+            )
+        return [
+            f"{len(strays):,} of the known labels, such as {farthest}, lay far beyond the usual "
+            f"{usual}. They are kept in the output, but count as little more than that in the fit, "
+            "and not in any figure. Check them for typing errors (and see --unknown)."
+        ]
 
     def tally(self, probabilities: np.ndarray, given: Given) -> tuple[np.ndarray, np.ndarray]:
         return np.empty(0, int), np.empty(0, int)
