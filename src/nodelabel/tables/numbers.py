@@ -31,6 +31,7 @@ _GROUPED = r"^-?[1-9]\d{{0,2}}(\{0}\d{{3}})+$"  # 1,234 could be either; 0,234 a
 _FRACTION = r"^-?(\d*|\d{{1,3}}(\{1}\d{{3}})+)\{0}\d+([eE][-+]?\d+)?$"
 _OTHER = {".": ",", ",": "."}
 _CURRENCY = r"(?:US|AU|CA|NZ|HK|[ACRS])\$|\p{Sc}"
+_POINT_CURRENCY = r"[-\u2212( ]*(US|AU|CA|NZ|HK|[ACS])?[$£]"  # so a comma after it groups
 _DASH = r"[-\x{2013}\x{2014}]"
 _ACCOUNTING_ZERO = rf"({_CURRENCY})\pZ*{_DASH}|{_DASH}\pZ*({_CURRENCY})"
 _VALUES_CHECKED = 4096  # of a column, for decimals that its first rows lack
@@ -98,6 +99,11 @@ def _bare(text: str) -> str:
     return rf"regexp_replace({signed}, '(\d)[\pZ''’](\d{{3}})', '\1\2', 'g')"  # noqa: RUF001
 
 
+def sign_of(text: str) -> str:
+    """SQL for a cell's sign of a currency or of per cent, or NULL."""
+    return f"nullif(regexp_extract({text}, '{_CURRENCY}|%'), '')"
+
+
 def could_be_number(text: str) -> str:
     """SQL for whether a cell is a number under either decimal mark."""
     return f"coalesce({parsed(text, '.')}, {parsed(text, ',')}) is not null"
@@ -124,6 +130,9 @@ class Marks(NamedTuple):
     doubtful: str | None = None  # a cell that is another number under each mark
     unmarked: int = 0  # cells other than 0 that are the same number under both
     size: float | None = None  # the median of the doubtful cells, with their mark as a decimal mark
+    with_point: str | None = None  # a doubtful cell that has this mark
+    with_comma: str | None = None
+    with_both: int = 0  # numbers such as 1,234.5, which show that thousands are grouped
 
     @property
     def certain(self) -> str | None:
@@ -138,7 +147,10 @@ def marks_of(space: Workspace, relation: str, columns: Sequence[str]) -> list[Ma
         rows = space.rows(f"""
             select place, count(*) filter (b is null and a is not null),
                 count(*) filter (a is null and b is not null), min(cell) filter (a <> b),
-                count(*) filter (a = b and a <> 0), median(least(abs(a), abs(b))) filter (a <> b)
+                count(*) filter (a = b and a <> 0), median(least(abs(a), abs(b))) filter (a <> b),
+                min(cell) filter (a <> b and '.' in cell),
+                min(cell) filter (a <> b and ',' in cell),
+                count(coalesce(a, b)) filter ('.' in cell and ',' in cell)
             from (select place, cell, {parsed("cell", ".")} as a, {parsed("cell", ",")} as b
                   from (select distinct place, cell from {unpivoted(relation, batch)}))
             group by place""")
@@ -149,9 +161,19 @@ def marks_of(space: Workspace, relation: str, columns: Sequence[str]) -> list[Ma
 
 def decimal_mark(table: Table, name: str, marks: Marks, elsewhere: set[str]) -> str:
     """A column's decimal mark. `elsewhere` has those that other columns leave no doubt about."""
+    if marks.with_point and marks.with_comma and not marks.with_both:
+        raise InputError(
+            f"{table.name}, column {name!r}: {marks.with_point!r} has a point where "
+            f"{marks.with_comma!r} has a comma. If both are decimal marks, write them alike. If "
+            "one groups thousands, name the other with --decimal . or --decimal ,"
+        )
     if marks.certain:
         return marks.certain
     if marks.doubtful is None:
+        return "."
+    if re.match(_POINT_CURRENCY, marks.with_comma or ""):
+        if elsewhere == {","}:
+            raise _which_mark(table, name, marks.doubtful)
         return "."
     if len(elsewhere) == 1:
         return next(iter(elsewhere))
@@ -162,8 +184,12 @@ def decimal_mark(table: Table, name: str, marks: Marks, elsewhere: set[str]) -> 
     # That matters to a saved model, which checks the reading in `features.notation`.
     if "," not in marks.doubtful and not (semicolons and marks.unmarked):
         return "."
-    raise InputError(
-        f"{table.name}, column {name!r}: the mark in {marks.doubtful!r} could be a decimal mark "
+    raise _which_mark(table, name, marks.doubtful)
+
+
+def _which_mark(table: Table, name: str, cell: str) -> InputError:
+    return InputError(
+        f"{table.name}, column {name!r}: the mark in {cell!r} could be a decimal mark "
         "or group thousands. Name the decimal mark with --decimal . or --decimal ,"
     )
 

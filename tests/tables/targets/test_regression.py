@@ -138,3 +138,44 @@ def test_a_model_of_classes_recognises_nothing():
     trained = read(column_of(["a", "b"]))
     for cells in CELLS, ["a|b", "b", "b|a"], ["a"]:
         assert read_again(trained, Given(column_of(cells))).labels.task == "multiclass"
+
+
+@pytest.mark.parametrize("task", [None, "regression"])
+@pytest.mark.parametrize(
+    ("forms", "named"),
+    [
+        (["${}", "${}", "¥{}"], r"'\$'.*'¥'"),
+        (["{} €", "{} €", "USD {}"], "'€'.*'USD'"),
+        (["{} kg", "{} kg", "{} g", "{} lb"], "'kg'.*'g'"),
+    ],
+)
+def test_mixed_units_are_refused(forms, named, task):
+    cells = [forms[place % len(forms)].format(abs(value)) for place, value in enumerate(VALUES)]
+    with pytest.raises(InputError, match=f"{named}.*one unit"):
+        read(column_of([*cells, *[None] * 60]), task=task)
+
+
+@pytest.mark.parametrize("size", [40, 12_000])
+def test_a_decimal_comma_among_three_decimals_asks(size):
+    cells = [f"{value:.3f}" for value in np.random.default_rng(0).normal(50, 10, size)]
+    with pytest.raises(InputError, match=r"'51,049' has a comma.*--decimal"):
+        read(column_of([*cells, "51,049"]))
+    assert read(column_of([*cells, "51,049"]), decimal=".").labels.values[-1] == 51049
+    assert read(column_of([*cells, "1,051.049", "51,049"])).labels.values[-1] == 51049
+
+
+@pytest.mark.parametrize("delimiter", [",", ";"])
+def test_a_dollar_or_pound_sign_shows_that_a_comma_groups(write, delimiter):
+    amounts = list(range(103_000, 143_000, 1000))
+
+    def saved(sign):
+        cells = [f"{sign}{amount:,}" for amount in amounts]
+        frame = pd.DataFrame(column_of(cells)).assign(pay=cells)
+        return write("n.csv", frame.to_csv(index=False, sep=delimiter))
+
+    for sign in "$£":
+        data = read(saved(sign), task="regression")
+        assert data.labels.values.tolist() == data.columns[0].scalars.tolist() == amounts
+    if delimiter == ",":
+        with pytest.raises(InputError, match="--decimal"):
+            read(saved("R$"), task="regression")

@@ -21,6 +21,8 @@ from nodelabel.tables.workspace import literal
 _FEWEST_VALUES = 5  # that count as many, if most labels differ
 _FEW_FRACTIONS = 0.1  # of the different values; so few may be slips among whole numbers
 _MOST_WORDS = 1_000  # cells that are no numbers; among more, one is sure to be a stray
+_RARE_CELLS = 100  # with each decimal mark, that are looked at beside the sample
+_IF_CLASSES = " If each different cell is a class, pass --task multiclass."
 _ROUNDING = 0.01  # by which a printed total may differ from the sum, as a share of it
 _LEADING_ZERO = re.compile(r"0\d")
 _SENTINELS = (-1, -9, -99.9, -100, -999.9, -999.25, -999.99, -9999.9, 99.9, 999.9, 999.99, 9999.9)
@@ -41,8 +43,17 @@ class _Notation:
 
     def is_mostly_numbers(self) -> bool:
         is_number = numbers.could_be_number("amount")
-        (count,) = self.space.one(f"""select count(*) filter ({is_number})
-            from (select {self._amount("word")} as amount from {self.words})""")
+        return self._holds_for_most(is_number, f"{self._amount('word')} as amount")
+
+    def is_mostly_measures(self) -> bool:
+        """Whether most cells are fractions in some common unit, if not in the same."""
+        is_measure = rf"{units.is_common('unit')} and regexp_matches(word, '\d[.,]\d')"
+        return self._holds_for_most(is_measure, f"word, {units.unit_of('word')} as unit")
+
+    def _holds_for_most(self, condition: str, columns: str) -> bool:
+        (count,) = self.space.one(
+            f"select count(*) filter ({condition}) from (select {columns} from {self.words})"
+        )
         return bool(count > len(self.spellings.sample) / 2)
 
     def decimal_mark(self) -> str:
@@ -51,7 +62,11 @@ class _Notation:
             return "."
         if self.spellings.options.decimal:
             return self.spellings.options.decimal
-        (marks,) = numbers.marks_of(self.space, self.words, [self._amount("word")])
+        cells = list(self.spellings.sample)
+        for mark in ".,":  # a few slips in a long column would not be in the sample
+            cells += self.space.arrays(f"""select label from {self.spellings.relation}
+                where '{mark}' in label order by least limit {_RARE_CELLS}""")[0].tolist()
+        (marks,) = numbers.marks_of(self.space, self.space.listed(cells), [self._amount("word")])
         table = column.table
         return numbers.decimal_mark(table, str(column.name), marks, numbers.marks_in(table))
 
@@ -72,7 +87,7 @@ def holds_measurements(spellings: Spellings) -> bool:
         return False
     notation = _Notation(spellings)
     if not notation.is_mostly_numbers():
-        return False
+        return notation.is_mostly_measures()
     found = notation.values(notation.words, "word", notation.decimal_mark())
     values = {cell: value for cell, value in zip(sample, found, strict=True) if np.isfinite(value)}
     counts: Counter[float] = Counter()
@@ -109,6 +124,7 @@ def _sign_of_codes(cells: Collection[str], fractions: dict[str, float]) -> str |
 def read_numbers(spellings: Spellings, cells: str, training: bool) -> KnownLabels:
     """`cells` is the query that the spellings are of."""
     space, notation = spellings.space, _Notation(spellings)
+    _refuse_mixed_units(spellings, training)
     mark = notation.decimal_mark()
     values = notation.values(spellings.relation, "label", mark)
     if mark == ",":
@@ -137,6 +153,23 @@ def read_numbers(spellings: Spellings, cells: str, training: bool) -> KnownLabel
     return labels
 
 
+def _refuse_mixed_units(spellings: Spellings, training: bool) -> None:
+    space = spellings.space
+    named = space.listed(spellings.options.unknown or ())
+    unit = f"coalesce({numbers.sign_of('label')}, {units.unit_of('label')})"
+    found = space.rows(rf"""select {unit} as unit, min(label) from {spellings.relation}
+        where regexp_matches(label, '[^-\d.,]') and regexp_matches(label, '[1-9]')
+            and label not in (select word from {named})
+        group by unit having unit is not null order by sum(times) desc, unit limit 2""")
+    if len(found) > 1:
+        (usual, example), (other, stray) = found
+        raise InputError(
+            f"{spellings.column.where} has numbers in {usual!r}, such as {shortlist([example])}, "
+            f"and in {other!r}, such as {shortlist([stray])}. Convert them to one unit."
+            + (_IF_CLASSES if training else "")
+        )
+
+
 def _counts_at(spellings: Spellings, places: np.ndarray) -> dict[str, int]:
     space = spellings.space
     asked = f"(select word::bigint from {space.listed(list(map(str, places)))})"
@@ -159,7 +192,7 @@ def _refuse_strays(
 ) -> None:
     marks = set(map(loose_key, unknown))
     if strays := [word for word in words if loose_key(word) not in marks]:
-        other = " If each different cell is a class, pass --task multiclass." if training else ""
+        other = _IF_CLASSES if training else ""
         raise InputError(
             f"{spellings.column.where} is read as numbers, but {shortlist(strays[:1])} is not a "
             "usable number. Mend or empty that cell, or name each word that means unknown with "
