@@ -9,14 +9,22 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from enum import Enum, auto
+from functools import cache
+from typing import NamedTuple
 
+from nodelabel.errors import InputError
 from nodelabel.tables.labels import loose_key
 from nodelabel.tables.numbers import marks_in
 from nodelabel.tables.options import OUTPUT_SEPARATOR
 from nodelabel.tables.table import shortlist
 from nodelabel.tables.targets.spellings import Spellings
 
-SEPARATORS = ("|", ";", ",")  # the more often a mark is part of a name, the later it comes
+# The more often a mark is part of a name, the later it comes. Three are East Asian.
+SEPARATORS = ("|", "\n", ";", "\uff1b", "\u3001", "\uff0c", ",")
+_IF_ASKED = ("/", " ")  # so common in names that they separate only with --task multilabel
+QUOTES = ('"', "'", "\u201c")  # that may open a label
+_QUOTED = r"""(?:"([^"]*)"|'([^']*)'|\u201c([^\u201d]*)\u201d)"""
+_FEW_MIXED = 2  # so few different parts that join labels by a second mark may be names
 _MOST = 0.5
 _SOME = 0.25
 _NEARLY_ALL = 0.9
@@ -33,8 +41,33 @@ class Parts(Enum):
     LABELS = auto()
 
 
-def parts_of(cell: str, separator: str) -> list[str]:
-    return [part.strip() for part in cell.split(separator) if part.strip()]
+class Splitter(NamedTuple):
+    """Splits at the `separator`, and at `further` marks in parts that join some of the `labels`."""
+
+    separator: str
+    further: tuple[str, ...] = ()
+    labels: frozenset[str] = frozenset()  # their loose keys
+
+    def split(self, cell: str) -> list[str]:
+        return [label for part in parts_of(cell, self.separator) for label in self._labels(part)]
+
+    def _labels(self, part: str) -> list[str]:
+        if not self.further or loose_key(part) in self.labels:
+            return [part]
+        pieces = parts_of(part, *self.further)
+        return [part] if pieces and self.labels.isdisjoint(map(loose_key, pieces)) else pieces
+
+
+def parts_of(cell: str, *marks: str) -> list[str]:
+    """A part in quotes stays whole, and loses them."""
+    parts = ("".join(groups).strip() for groups in _part_pattern(marks).findall(cell))
+    return [part for part in parts if part]
+
+
+@cache
+def _part_pattern(marks: tuple[str, ...]) -> re.Pattern[str]:
+    end = "|".join([*map(re.escape, marks), r"\Z"])
+    return re.compile(rf"(?:\s*{_QUOTED}\s*?|(.*?))(?:{end})", re.DOTALL)
 
 
 def judge_parts(cells: Mapping[str, int], separator: str) -> Parts:
@@ -49,8 +82,10 @@ def judge_parts(cells: Mapping[str, int], separator: str) -> Parts:
         for position, part in enumerate(parts):
             positions[part].append(position)
     joined = [parts for parts in counts if len(parts) > 1]
-    if not joined:
-        return Parts.OF_NAMES
+    if not joined:  # but a careless export puts quotes round whole cells
+        bare = {cell.strip('"'): times for cell, times in cells.items()}
+        is_doubtful = bare != dict(cells) and judge_parts(bare, separator) is Parts.LABELS
+        return Parts.DOUBTFUL if is_doubtful else Parts.OF_NAMES
 
     later = [set(positions[part]) for parts in joined for part in parts[1:]]
     moving = sum(len(places) > 1 for places in later) / len(later)
@@ -71,6 +106,19 @@ def clear_separator(cells: Mapping[str, int]) -> str | None:
 
 def first_separator(cells: Collection[str]) -> str | None:
     return next((mark for mark in SEPARATORS if any(mark in cell for cell in cells)), None)
+
+
+def asked_separator(cells: Mapping[str, int]) -> str | None:
+    """The likeliest one, given that nodes have several labels."""
+    for marks, verdict in (
+        (SEPARATORS, Parts.LABELS),
+        (SEPARATORS, Parts.DOUBTFUL),
+        (_IF_ASKED, Parts.LABELS),
+    ):
+        for mark in marks:
+            if judge_parts(cells, mark) is verdict:
+                return mark
+    return first_separator(cells)
 
 
 def find_separator(spellings: Spellings) -> str | None:
@@ -129,3 +177,37 @@ def separator_for(cells: Iterable[str], names: Sequence[str], trained: str | Non
         return sum(not known.isdisjoint(map(loose_key, parts)) for parts in split)
 
     return max(filter(None, (trained, OUTPUT_SEPARATOR, *SEPARATORS)), key=fit)
+
+
+def find_splitter(
+    spellings: Spellings, cells: Collection[str], separator: str, classes: Sequence[str]
+) -> Splitter:
+    """With the marks that some `cells` have instead of the separator, between known labels."""
+    if spellings.options.label_separator and not classes:
+        return Splitter(separator)
+    marks = [mark for mark in (*SEPARATORS, "/") if mark != separator]
+    parts = {
+        part: any(quote + part in cell for quote in QUOTES)  # whether it is in quotes
+        for cell in cells
+        for part in parts_of(cell, separator)
+    }
+    whole = [part for part, quoted in parts.items() if quoted or not any(m in part for m in marks)]
+    labels = frozenset(map(loose_key, [*classes, *whole]))
+    others = sorted(part for part in parts if loose_key(part) not in labels)
+    further = []
+    for mark in marks:
+        mixed = [
+            part
+            for part in others
+            if mark in part and labels.issuperset(map(loose_key, parts_of(part, mark)))
+        ]
+        could_be_names = all(len(parts_of(part, mark)) > 1 for part in mixed)
+        if 0 < len(mixed) <= _FEW_MIXED and could_be_names and not classes:
+            raise InputError(
+                f"{spellings.column.where} joins labels by {separator!r}, but "
+                f"{shortlist(mixed[:1])} may be one label or several. If several, join them by "
+                f"{separator!r} too. If one, pass --label-separator {separator!r}."
+            )
+        if mixed:
+            further.append(mark)
+    return Splitter(separator, tuple(further), labels)

@@ -55,6 +55,12 @@ def lists_among(space: Workspace, cells: Iterable[str]) -> dict[str, Items]:
     )
 
 
+def plain_cells(spellings: Spellings) -> list[str]:
+    """Those in the sample that are no lists."""
+    lists = lists_among(spellings.space, spellings.sample)
+    return [cell for cell in spellings.sample if cell not in lists]
+
+
 def lists_of_labels(spellings: Spellings) -> dict[str, Items]:
     """The lists in the sample, unless they are only classes that have brackets in their names."""
     cells = spellings.sample

@@ -10,7 +10,7 @@ from nodelabel.tables.known_labels import KnownLabels
 from nodelabel.tables.labels import check_learnable, known_classes, regression_note
 from nodelabel.tables.targets.classes import find_classes, only_positives
 from nodelabel.tables.targets.joined import separator_for
-from nodelabel.tables.targets.lists import lists_among
+from nodelabel.tables.targets.lists import plain_cells
 from nodelabel.tables.targets.multilabel import read_multilabel
 from nodelabel.tables.targets.positive_ids import check_listed_ids
 from nodelabel.tables.targets.recognition import Form, recognise
@@ -53,7 +53,7 @@ def _form_for_model(spellings: Spellings, classes: Sequence[str]) -> Form:
     options = spellings.options
     if options.task != "multilabel":
         return Form(options.task or "multiclass")
-    plain = spellings.sample.keys() - lists_among(spellings.space, spellings.sample).keys()
+    plain = plain_cells(spellings)
     separator = separator_for(plain, classes, options.label_separator)
     return Form("multilabel", separator if plain else options.label_separator)
 

@@ -34,10 +34,7 @@ def recognise(spellings: Spellings) -> Form:
         return Form("multilabel", joined.clear_separator(plain))
 
     cells = spellings.sample
-    if options.task:
-        separator = joined.clear_separator(cells) or joined.first_separator(cells)
-    else:
-        separator = joined.find_separator(spellings)
+    separator = joined.asked_separator(cells) if options.task else joined.find_separator(spellings)
     if separator:
         refuse_vectors(spellings, [joined.parts_of(cell, separator) for cell in cells])
     if separator or options.task:

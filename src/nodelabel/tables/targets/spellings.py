@@ -16,6 +16,7 @@ from nodelabel.tables.workspace import Workspace, literal
 
 # Control characters, which no label holds.
 NEXT_ROW = "\x1f"  # stands between the cells of an id that has several rows
+NO_LABELS = NEXT_ROW  # is the cell of an id whose rows all say that their label does not apply
 LISTED = "\x1e"  # is the cell of an id in a plain list of ids
 _SAMPLE = 5_000  # of the commonest spellings, by which a target is recognised
 
@@ -85,7 +86,7 @@ class Spellings:
         """The commonest cells and their counts, without those that stand for no label."""
         found = self.space.rows(f"""select cell, sum(times) from (select times,
             unnest(split(label, {literal(NEXT_ROW)})) as cell from {self.relation})
-            group by cell order by 2 desc, hash(cell), cell limit {_SAMPLE}""")
+            where cell <> '' group by cell order by 2 desc, hash(cell), cell limit {_SAMPLE}""")
         named = set(map(loose_key, self.options.unknown or ()))
         return Counter(
             {
