@@ -16,7 +16,7 @@ from nodelabel.tables.python_objects import as_edge_frame, as_label_frame
 from nodelabel.tables.samples import Sampler
 from nodelabel.tables.sources import open_table
 from nodelabel.tables.table import Table
-from nodelabel.tables.targets.positive_ids import check_one_list
+from nodelabel.tables.targets.positive_ids import check_one_list, without_dates
 from nodelabel.tables.workspace import Workspace
 
 
@@ -44,6 +44,7 @@ def open_inputs(
     label_tables = [open_table(space, source, "labels", options) for source in label_sources]
     if not options.header:
         label_tables = [table.without_header() for table in label_tables]
+    label_tables = [without_dates(Sampler(space), table, options) for table in label_tables]
     node_parts, edge_parts = _open_graph(space, nodes, edges, labels=label_tables, options=options)
     check_one_list(label_tables, options)
     as_nodes: Callable[..., Table] = with_first_row

@@ -8,6 +8,7 @@ import pandas as pd
 from nodelabel.core.column_names import plain
 from nodelabel.errors import InputError
 from nodelabel.tables.ids import id_of_two, starts_with_a_node, usual_id_column
+from nodelabel.tables.linked.reshaping import with_text
 from nodelabel.tables.names import ID_NAMES
 from nodelabel.tables.nodes import NodeRows, add_unlisted, load_nodes
 from nodelabel.tables.options import ReadOptions
@@ -15,7 +16,13 @@ from nodelabel.tables.row_counters import label_ids_beside
 from nodelabel.tables.samples import Sampler
 from nodelabel.tables.several import stacked
 from nodelabel.tables.table import EXAMPLES, Table, shortlist
-from nodelabel.tables.targets.positive_ids import is_list_of_ids, with_positive_labels
+from nodelabel.tables.targets.marked_rows import only_marked_rows
+from nodelabel.tables.targets.numbered_columns import further_columns, labels_sql
+from nodelabel.tables.targets.positive_ids import (
+    is_list_of_ids,
+    refuse_guessed_dates,
+    with_positive_labels,
+)
 from nodelabel.tables.targets.repeated_ids import with_one_row_for_each_id
 from nodelabel.tables.targets.spellings import LabelColumn
 from nodelabel.tables.workspace import Counted, Workspace
@@ -40,6 +47,7 @@ def label_file_columns(
     table = with_first_row(sampler, table, replace(options, id=id_name))
     if is_bare_pair(table, options):
         id_column = id_of_two(sampler.first_rows(table))
+        refuse_guessed_dates(sampler, table, 1 - id_column, options)
         return table, id_column, 1 - id_column
     told = options.id is not None and table.find(options.id) is not None
     id_name_here = None
@@ -49,6 +57,7 @@ def label_file_columns(
         id_name_here = id_name
     if options.label is None and len(table.columns) == 2:
         label_column = 1 - usual_id_column(table, id_name_here, label_column=None)
+        refuse_guessed_dates(sampler, table, label_column, options)
     else:
         label_column = table.require(options.label or "label", "the labels")
     id_column = usual_id_column(table, id_name_here, label_column)
@@ -60,6 +69,16 @@ def label_file_columns(
             sampler, table, id_column, label_column, taken=taken, may_ask=not told
         )
     return table, id_column, label_column
+
+
+def read_label_file(
+    space: Workspace, table: Table, nodes: Table, id_name: str, options: ReadOptions
+) -> tuple[Table, int, int]:
+    """As `label_file_columns`, with all that other columns say of the labels in the label's own."""
+    table, ids, labels = label_file_columns(Sampler(space), table, nodes, id_name, options)
+    if further := further_columns(space, table, labels, options, taken={ids}):
+        table = with_text(table, labels, labels_sql(table, labels, further, options))
+    return only_marked_rows(space, table, ids, labels, options)
 
 
 def labels_as_nodes(
@@ -81,7 +100,8 @@ def labels_as_nodes(
     if id_column is None or label_column in (None, id_column) or options.node_type:
         return table
     assert label_column is not None
-    return with_one_row_for_each_id(sampler.space, table, id_column, label_column, options)
+    marked = only_marked_rows(sampler.space, table, id_column, label_column, options)
+    return with_one_row_for_each_id(sampler.space, *marked, options)
 
 
 def check_index_is_ids(space: Workspace, rows: NodeRows, index: pd.Index) -> None:
@@ -145,12 +165,7 @@ def join_labels(
 ) -> tuple[str, LabelColumn]:
     """A query for the labels of files of their own and of the node table, and their column."""
     id_name = rows.id_name
-    found = [
-        label_file_columns(
-            Sampler(space), table, nodes=rows.table, id_name=id_name, options=options
-        )
-        for table in tables
-    ]
+    found = [read_label_file(space, table, rows.table, id_name, options) for table in tables]
     table, id_column, label_column = found[0]
     if len(found) > 1:
         names = [table.columns[id_column], table.columns[label_column]]

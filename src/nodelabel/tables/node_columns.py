@@ -10,6 +10,7 @@ from nodelabel.tables.label_files import is_bare_pair
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.samples import Sampler
 from nodelabel.tables.table import Table, shortlist
+from nodelabel.tables.targets.positive_ids import refuse_guessed_dates
 
 
 def find_node_columns(
@@ -26,9 +27,12 @@ def find_node_columns(
     required = not (expected or labels)
     if not labels and is_bare_pair(table, options) and options.id not in table.columns:
         id_column = id_of_two(sampler.first_rows(table))
+        refuse_guessed_dates(sampler, table, 1 - id_column, options)
         return id_column, 1 - id_column
 
     label_column = _find_label_column(table, sources, options, required)
+    if label_column is not None and options.label is None:
+        refuse_guessed_dates(sampler, table, label_column, options)
     id_name = options.id
     if id_name is not None and table.find(id_name) is None:
         needed = {table.find(name) for name in expected.roles} if expected else set()

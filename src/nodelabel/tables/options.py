@@ -1,6 +1,6 @@
 """How a user's files are to be read."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -41,6 +41,7 @@ class ReadOptions:
     label_separator: str | None = None  # between the labels of one cell
 
     def __post_init__(self) -> None:
+        _check_label(self.label)
         for name in ("ignore", "unknown"):
             if (value := getattr(self, name)) is not None:
                 values = [value] if isinstance(value, str | int) else value
@@ -72,3 +73,12 @@ class ReadOptions:
 
     def allows(self, task: str) -> bool:
         return self.asked_task in (None, task)
+
+
+def _check_label(label: object) -> None:
+    if isinstance(label, Iterable) and not isinstance(label, str):
+        raise InputError(
+            f"label takes the name of one column, but got a {type(label).__name__}. For a column "
+            "of 0 and 1 for each label, pass labels=frame.melt('id', columns, 'label'). For the "
+            "labels themselves, pass labels= a table or dictionary of ids and labels."
+        )

@@ -43,6 +43,7 @@ from nodelabel.tables.rows import (
 from nodelabel.tables.samples import Sampler
 from nodelabel.tables.several import each_source
 from nodelabel.tables.surroundings import Surroundings
+from nodelabel.tables.targets.numbered_columns import further_columns, labels_sql
 from nodelabel.tables.targets.reader import read_target
 from nodelabel.tables.targets.spellings import LabelColumn, Spellings
 from nodelabel.tables.unknown import Gaps
@@ -260,10 +261,13 @@ def _load_labelled(
 ) -> Loaded:
     table, needed = linked.table, expected.roles if expected else None
     taken = {linked.key, label_column, *(link.column for link in linked.links)}
-    roles = feature_roles(space, table, taken, options, needed, linked.matrix)
     cells = link_cells(linked)
     if label_column is not None:
-        cells["label"] = table.text(label_column)
+        named = {table.find(name) for name in (*options.ignore, *options.roles, *(needed or ()))}
+        further = further_columns(space, table, label_column, options, taken | named)
+        cells["label"] = labels_sql(table, label_column, further, options)
+        taken.update(further)
+    roles = feature_roles(space, table, taken, options, needed, linked.matrix)
     loaded = load_rows(space, table, linked.key, roles, options, cells, linked.matrix)
     start_roster(space, loaded.rows)
     return loaded

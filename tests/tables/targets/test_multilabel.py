@@ -35,6 +35,10 @@ FORMS = {
     "output": " | ".join,
     "semicolons": lambda own: ";".join(own[::-1]) + ";",
     "commas": ", ".join,
+    "lines": "\r\n".join,
+    "wide commas": "\uff0c".join,
+    "wide semicolons": "\uff1b".join,
+    "enumeration commas": "\u3001".join,
 }
 
 
@@ -54,7 +58,9 @@ def test_every_form_gives_the_same_labels(form):
     data = read(cells_in(form))
     assert labels_of(data) == EXPECTED
     assert_same(data, read(NODES, None, ROWS.sample(frac=1, random_state=0)))
-    separators = {"bars": "|", "output": "|", "semicolons": ";", "commas": ","}
+    separators = {"bars": "|", "output": "|", "semicolons": ";", "commas": ",", "lines": "\n"}
+    separators |= {"wide commas": "\uff0c", "wide semicolons": "\uff1b"}
+    separators |= {"enumeration commas": "\u3001"}
     assert data.labels.separator == separators.get(form)
 
 
@@ -245,3 +251,143 @@ def test_a_model_keeps_its_names_whole():
     trained = read(column_of([["Arts, Crafts", "Toys"], ["Arts"]]))
     later = read_again(trained, Given(column_of(["Arts, Crafts", "Arts, Crafts | Toys"])))
     assert list(labels_of(later).values()) == [{"Arts, Crafts"}, {"Arts, Crafts", "Toys"}]
+
+
+EDGES = {"source": range(79), "target": range(1, 80)}
+GRID = pd.DataFrame(
+    [(node, genre, genre in own) for node, own in enumerate([*SETS, []]) for genre in GENRES],
+    columns=["id", "team", "tick"],
+)
+WITH_NONE = EXPECTED | {"60": set()}
+WIDE = pd.DataFrame(
+    [[node, *own, None, None][:4] for node, own in enumerate(SETS)],
+    columns=["id", "team", "team2", "Team 3"],
+)
+
+
+@pytest.mark.parametrize(("yes", "no"), [(True, False), (1, 0), (1.0, 0.0), ("Yes", "no")])
+def test_a_column_that_says_which_rows_apply(write, yes, no):
+    grid = GRID.assign(tick=GRID["tick"].map({True: yes, False: no}))
+    for nodes in NODES, None:
+        for labels in grid, write("l.csv", grid.to_csv(index=False)):
+            assert labels_of(read(nodes, EDGES, labels)) == WITH_NONE
+
+
+def test_marked_rows_in_every_layout():
+    data = read(NODES, None, [GRID[:180], GRID[180:]])
+    assert labels_of(data) == WITH_NONE
+    assert_same(read_again(data, Given(NODES, None, GRID)), data)
+    nodes = {"id": range(80), "type": ["movie"] * 70 + ["actor"] * 10}
+    for labels in GRID, GRID.assign(type="movie"):
+        assert labels_of(read(nodes, EDGES, labels, node_type="type")) == WITH_NONE
+    given = movies(GRID.rename(columns={"id": "movie_id"}))
+    assert labels_of(read_with_notes(given, label="team", task="multilabel")[0]) == WITH_NONE
+
+
+def test_ids_whose_rows_are_all_unmarked_are_unknown():
+    grid = GRID.assign(tick=GRID["tick"].map({True: "x", False: None}))
+    assert labels_of(read(NODES, None, grid)) == EXPECTED
+
+
+def test_one_marked_row_for_each_id_is_a_class():
+    grid = GRID.assign(tick=GRID["team"] == [GENRES[node % 6] for node in GRID["id"]])
+    for nodes in NODES, None:
+        data = read(nodes, EDGES, grid)
+        assert (data.labels.task, labels_of(data)["7"]) == ("multiclass", GENRES[1])
+
+
+def test_a_flag_marks_rows_only_in_a_grid_or_by_its_name():
+    assert labels_of(read(NODES, None, ROWS.assign(checked=ROWS.index % 2))) == EXPECTED
+    some = GRID[GRID["tick"] | (GRID.index % 5 == 0)]
+    assert labels_of(read(NODES, None, some.rename(columns={"tick": "applies"}))) == WITH_NONE
+    for unclear in (
+        GRID[1:],
+        GRID.assign(checked=GRID.index % 2),
+        GRID.assign(tick=GRID.index % 7 / 7),
+        GRID.rename(columns={"tick": "not_present"}),
+    ):
+        with pytest.raises(InputError, match="may say which of their labels apply"):
+            read(NODES, None, unclear)
+
+
+@pytest.mark.parametrize("padding", [np.nan, "None"])
+def test_numbered_columns_of_labels(padding):
+    wide = WIDE.fillna(padding)
+    nodes = pd.DataFrame(NODES).merge(wide, how="left")
+    for sources in (NODES, None, wide), (None, EDGES, wide), (nodes,):
+        with pytest.raises(InputError, match=r"'team2', 'Team 3'.*--task multilabel"):
+            read(*sources)
+        data = read(*sources, task="multilabel")
+        assert (labels_of(data), data.columns) == (EXPECTED, [])
+        assert_same(read_again(data, Given(*sources)), data)
+        assert labels_of(read(*sources, task="multiclass"))["0"] == SETS[0][0]
+    assert read(nodes, ignore=["team2", "Team 3"]).labels.task == "multiclass"
+
+
+def test_numbered_columns_of_other_things_stay_features():
+    first = WIDE[["id", "team"]]
+    for other in first["team"], first["id"] % 3, first["team"].str[:2]:
+        assert len(read(first.assign(team2=other)).columns) == 1
+
+
+@pytest.mark.parametrize("mark", ["/", " / ", " "])
+def test_marks_that_separate_only_if_asked(mark):
+    sets = [[genre.replace(" ", "") for genre in own] for own in SETS]
+    nodes = column_of([*map(mark.join, sets), *[None] * 70])
+    assert read(nodes).labels.task == "multiclass"
+    data = read(nodes, task="multilabel")
+    assert list(labels_of(data).values()) == list(map(set, sets))
+    assert_same(read_again(data, Given(column_of(list(map(" | ".join, sets))))), data)
+
+
+def test_a_name_with_a_space_among_labels_joined_by_spaces():
+    cells = list(map(" ".join, SETS))
+    with pytest.raises(InputError, match=r"always come together.*in quotes"):
+        read(column_of(cells), task="multilabel")
+    quoted = [cell.replace("Film Noir", '"Film Noir"') for cell in cells]
+    assert labels_of(read(column_of(quoted), task="multilabel")) == EXPECTED
+
+
+def test_one_label_on_every_node_is_not_several():
+    nodes = column_of(list(map("+".join, SETS)))
+    with pytest.raises(InputError, match=r"exactly one label.*--label-separator"):
+        read(nodes, task="multilabel")
+    assert labels_of(read(nodes, label_separator="+")) == EXPECTED
+
+
+@pytest.mark.parametrize(("usual", "rare"), [("; ", ", "), (", ", ";"), ("|", "/"), (",\n", ", ")])
+def test_mixed_separators(usual, rare):
+    nodes = column_of([(usual if n % 4 else rare).join(own) for n, own in enumerate(SETS)])
+    data = read(nodes)
+    assert labels_of(data) == EXPECTED
+    assert_same(read_again(data, Given(nodes)), data)
+
+
+def test_a_second_mark_that_may_be_part_of_a_name():
+    cells = [*map("|".join, SETS), "Arts, Crafts"]
+    assert labels_of(read(column_of(cells)))["60"] == {"Arts, Crafts"}
+    nodes = column_of([*cells, "Drama, Comedy"])
+    with pytest.raises(InputError, match=r"'Drama, Comedy' may be one.*--label-separator '\|'"):
+        read(nodes)
+    data = read(nodes, label_separator="|")
+    assert labels_of(data)["61"] == {"Drama, Comedy"}
+    assert_same(read_again(data, Given(nodes)), data)
+
+
+@pytest.mark.parametrize("quoted", ['"{}"', "'{}'", "\u201c{}\u201d"])
+def test_a_part_in_quotes_stays_whole(quoted):
+    cells = [", ".join(own).replace("Sci-Fi", quoted.format("Food, drink")) for own in SETS]
+    sets = [{genre.replace("Sci-Fi", "Food, drink") for genre in own} for own in SETS]
+    assert list(labels_of(read(column_of(cells))).values()) == sets
+
+
+def test_quotes_round_whole_cells_ask():
+    with pytest.raises(InputError, match="two ways"):
+        read(column_of([f'"{", ".join(own)}"' for own in SETS]))
+
+
+def test_a_list_of_label_columns_is_told_what_to_do():
+    frame = GRID.pivot(index="id", columns="team", values="tick").reset_index()
+    with pytest.raises(InputError, match=r"one column.*frame.melt\('id', columns, 'label'\)"):
+        read(NODES, None, frame, label=GENRES)
+    assert labels_of(read(NODES, None, frame.melt("id", GENRES, "label"), label=None)) == WITH_NONE

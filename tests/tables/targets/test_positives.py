@@ -76,3 +76,26 @@ def test_a_model_takes_a_list_of_ids_as_its_class(write):
     assert read_again(trained, Given({"id": range(5)})).labels.values.shape == (0,)
     with pytest.raises(InputError, match=r"'well'.*--unknown"):
         read_again(trained, Given(column_of(["well", None])))
+
+
+@pytest.mark.parametrize("header", ["", "id,found\n"])
+@pytest.mark.parametrize("day", ["2024-01-{:02}", "{}/1/2024"])
+def test_ids_with_the_day_each_was_found(write, header, day):
+    write("l.csv", header + "".join(f"{node},{day.format(node)}\n" for node in range(1, 9)))
+    edges = {"source": range(19), "target": range(1, 20)}
+    for nodes in {"id": range(20)}, None:
+        with pytest.raises(InputError, match=r"only dates.*--task positive"):
+            read(nodes, edges, "l.csv", label=None)
+        data = read(nodes, edges, "l.csv", label=None, task="positive")
+        assert labels_of(data) == dict.fromkeys("12345678", "positive")
+        assert labels_of(read_again(data, Given(nodes, edges, "l.csv"))) == labels_of(data)
+        assert len(read(nodes, edges, "l.csv", label=None, task="multiclass").labels.names) == 8
+
+
+def test_an_id_without_its_date_may_be_no_positive():
+    found = pd.DataFrame(
+        {"id": range(3), "day": pd.to_datetime(["2024-01-01", None, "2024-01-03"])}
+    )
+    with pytest.raises(InputError, match=r"row 2 .* has no date"):
+        read({"id": range(9)}, None, found, label=None, task="positive")
+    assert len(read({"id": range(9)}, None, found, label="day").labels.names) == 2

@@ -11,7 +11,7 @@ from nodelabel.tables import names
 from nodelabel.tables.edge_columns import EdgeColumns, find_edge_columns
 from nodelabel.tables.ids import ROW_NUMBERS, with_row_numbers
 from nodelabel.tables.inputs import Inputs
-from nodelabel.tables.label_files import label_file_columns
+from nodelabel.tables.label_files import read_label_file
 from nodelabel.tables.linked.naming import ColumnName, Match, table_words
 from nodelabel.tables.linked.reshaping import key_sql, with_columns, with_items
 from nodelabel.tables.linked.schema import LinkedTable, Schema
@@ -150,8 +150,8 @@ def _join_labels(
     parts = []
     with _roster(space, rows):
         for given in tables:
-            table, ids, labels = label_file_columns(
-                Sampler(space), given, nodes, nodes.columns[id_column], options
+            table, ids, labels = read_label_file(
+                space, given, nodes, nodes.columns[id_column], options
             )
             kind = table.find(options.node_type)
             cells = f"{key_sql(table, ids)} as key, {table.text(labels)} as label"

@@ -17,6 +17,7 @@ from nodelabel.tables.linked.schema import Link, LinkedTable, Schema
 from nodelabel.tables.linked.sources import Source
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.table import Table, shortlist
+from nodelabel.tables.targets.marked_rows import only_marked_rows
 from nodelabel.tables.targets.repeated_ids import with_one_row_for_each_id
 from nodelabel.tables.workspace import Workspace
 
@@ -96,6 +97,7 @@ def _with_one_row_for_each_id(
     if (label := table.find(plan.label)) is None:
         return source
     advice = f" To label the rows of {source.name} themselves, pass --id none."
+    table, key, label = only_marked_rows(space, table, key, label, options)
     pair = with_one_row_for_each_id(space, table.only([key, label]), 0, 1, options, advice)
     return source._replace(table=pair)
 

@@ -26,7 +26,7 @@ def with_columns(table: Table, names: Mapping[int, str]) -> Table:
 def with_items(table: Table, index: int, separator: str) -> Table:
     """A row for each id in the lists of a column, which may also hold single numbers."""
     if table.types[index] != "VARCHAR" and not table.types[index].endswith("]"):
-        table = _with_text(table, index, table.raw(index))
+        table = with_text(table, index, table.raw(index))
     return one_row_for_each(table, index, separator, known=_NO_IDS)
 
 
@@ -50,7 +50,7 @@ def translated(
         return f"""(select * exclude (place, given, key) replace ({cell} as c{index})
             from {rows} left join {pairs} on given = {value} order by place)"""
 
-    return replace(_with_text(table, index, value), scan=scan)
+    return replace(with_text(table, index, value), scan=scan)
 
 
 def with_cell(table: Table, index: int, cell: str) -> Table:
@@ -78,6 +78,7 @@ def with_split_column(table: Table, index: int, conditions: Mapping[str, str]) -
     return wider.only([*range(index), *range(width, width + count), *range(index + 1, width)])
 
 
-def _with_text(table: Table, index: int, cell: str) -> Table:
+def with_text(table: Table, index: int, cell: str) -> Table:
+    """With this SQL, which gives text, for the cells of a column."""
     types = [*table.types[:index], "VARCHAR", *table.types[index + 1 :]]
     return replace(with_cell(table, index, cell), types=types)

@@ -67,6 +67,7 @@ def only_positives(found: Classes, spellings: Spellings, training: bool) -> Clas
         raise InputError(
             f"--task positive takes one class, but the column {spellings.column.name!r} of "
             f"{spellings.column.table.name} holds {shortlist(found.names, FEW_NAMES)}. Name each "
-            "of the others with --unknown."
+            "of the others with --unknown or, if every row is a positive, give only the ids as "
+            "--labels."
         )
     return found

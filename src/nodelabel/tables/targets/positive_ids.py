@@ -1,15 +1,20 @@
 """A table of labels that is only a list of ids: those of the positives."""
 
+import re
 from collections.abc import Sequence
 
 from nodelabel.errors import InputError
-from nodelabel.tables import names
+from nodelabel.tables import dates, names
 from nodelabel.tables.options import ReadOptions
-from nodelabel.tables.samples import Sampler, shaped_like
+from nodelabel.tables.samples import MOST_COLUMNS, Sampler, shaped_like
 from nodelabel.tables.several import joint_name
 from nodelabel.tables.table import Table
+from nodelabel.tables.targets.repeated_ids import is_label
 from nodelabel.tables.targets.spellings import LISTED, Spellings
 from nodelabel.tables.workspace import literal
+
+_MOSTLY = 0.9  # of a column's different cells, as some may be slips
+_DATE_DIGITS = re.compile(r"\d\D+\d")  # every date has two numbers or more
 
 
 def is_list_of_ids(table: Table) -> bool:
@@ -18,6 +23,51 @@ def is_list_of_ids(table: Table) -> bool:
 
 def positive_name(options: ReadOptions) -> str:
     return options.label or "positive"
+
+
+def without_dates(sampler: Sampler, table: Table, options: ReadOptions) -> Table:
+    """With --task positive, only the ids of a table whose other columns say when each was found."""
+    columns = range(len(table.columns))
+    if options.task != "positive" or not 1 < len(columns) <= MOST_COLUMNS:
+        return table
+    if table.find(options.label or "label") is not None:
+        return table
+    dated = [index for index in columns if _holds_dates(sampler, table, index, options)]
+    if len(dated) != len(columns) - 1:
+        return table
+    (ids,) = set(columns) - set(dated)
+    has_date = " or ".join(is_label(table.text(index), options) for index in dated)
+    undated = f"{table.text(ids)} is not null and not ({has_date})"
+    if sampler.space.one(f"from {table.sql} where {undated} limit 1"):
+        raise InputError(
+            f"{table.row_where(sampler.space, undated)} has no date, so it may be no positive. "
+            "Keep only the rows of the positives, and only the column of their ids."
+        )
+    sampler.space.notes.append(f"{table.name} was read as a list of positives, without its dates.")
+    return table.only([ids])
+
+
+def refuse_guessed_dates(sampler: Sampler, table: Table, index: int, options: ReadOptions) -> None:
+    """For a column that is taken for the labels only because the table has no other."""
+    name = table.columns[index]
+    if options.asked_task or table.find("label") == index:
+        return
+    if _holds_dates(sampler, table, index, options):
+        raise InputError(
+            f"{table.name} has only dates beside its ids, in the column {name!r}. If it lists the "
+            "positives, give it as --labels with --task positive. If each date is a class, pass "
+            "--task multiclass."
+        )
+
+
+def _holds_dates(sampler: Sampler, table: Table, index: int, options: ReadOptions) -> bool:
+    cells = set(sampler.first_rows(table, [index]).filled(index))
+    if not any(map(_DATE_DIGITS.search, cells)):
+        return False
+    (share,) = sampler.space.one(f"""
+        select avg(({dates.could_be_date("word", options.date_format)})::int)
+        from {sampler.space.listed(list(cells))} where {is_label("word", options)}""")
+    return bool(share and share >= _MOSTLY)
 
 
 def check_one_list(tables: Sequence[Table], options: ReadOptions) -> None:

@@ -23,6 +23,11 @@ def is_label(cell: str, options: ReadOptions) -> str:
     return f"coalesce(lower({cell}) not in ({listed}), false)"
 
 
+def may_be_mistakes(repeats: int, ids: int) -> bool:
+    """Whether so few repeats may be in a table that was meant to have one row for each id."""
+    return repeats <= _FEW_IDS or repeats < _MISTAKES * ids
+
+
 def has_rows_of_labels(
     space: Workspace, rows: str, name: str, options: ReadOptions, advice: str = ""
 ) -> bool:
@@ -48,7 +53,7 @@ def has_rows_of_labels(
         cause = "the labels look like measurements"
     elif uneven and count - different > _COPIES * count:  # unlike a table given twice
         cause = "many rows repeat another, as votes would"
-    elif several <= _FEW_IDS or several < _MISTAKES * ids:
+    elif may_be_mistakes(several, ids):
         cause = f"only {several:,} of {ids:,} ids have more than one label"
     else:
         return True
