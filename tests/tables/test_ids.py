@@ -310,3 +310,11 @@ def test_ids_that_count_are_not_replaced_by_a_later_column(counter):
     nodes = pd.DataFrame({counter: range(60), "x": 0.5, "team": CLUB["team"], "seat": MEMBERS})
     with pytest.raises(InputError, match="not clear which column holds the ids"):
         read(nodes, RING)
+
+
+@pytest.mark.parametrize("ids", [[5, 6, 7, 8], [0, 1, 2, 3], [5, 6, 8, 7], [-1, 0, 1, 2]])
+def test_whole_ids_match_whether_or_not_they_count_the_rows(ids):
+    nodes = pd.DataFrame({"id": ids, "team": ["x", "y", None, None]})
+    pairs = [(ids[0], ids[2]), (ids[3], ids[1]), (ids[0] - 1, ids[1]), (ids[2], 9)]
+    found = edges_of(read(nodes, pd.DataFrame(pairs, columns=["source", "target"])))
+    assert found == {(str(source), str(target)) for source, target in pairs}

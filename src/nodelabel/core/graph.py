@@ -59,7 +59,8 @@ class Graph:
     @cached_property
     def normalised(self) -> sp.csr_array:
         """``N = D^-1/2 (A + I) D^-1/2``, for the `undirected` A."""
-        return _normalised_if_symmetric(self.undirected) if self.directed else self._if_symmetric
+        # Many jobs need nothing else of the undirected graph, so it is not kept.
+        return _normalised_if_symmetric(self._both_ways()) if self.directed else self._if_symmetric
 
     @cached_property
     def loopless(self) -> sp.csr_array:
@@ -69,7 +70,10 @@ class Graph:
     @cached_property
     def undirected(self) -> sp.csr_array:
         """``max(A, A.T)``, without self-loops."""
-        return self.loopless.maximum(self.loopless.T.tocsr()) if self.directed else self.loopless
+        return self._both_ways() if self.directed else self.loopless
+
+    def _both_ways(self) -> sp.csr_array:
+        return self.loopless.maximum(self.loopless.T.tocsr())
 
     def oriented(self, direction: Direction) -> sp.csr_array:
         """The adjacency matrix whose rows list each node's neighbours in this direction."""

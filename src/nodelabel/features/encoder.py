@@ -85,7 +85,7 @@ class Encoder:
     ) -> "Encoder":
         """`embed` is a sentence model's name or folder, or True for the default one."""
         columns = sorted(data.columns, key=_by_name)  # so that their order affects no result
-        sample = lowest(data.id_hashes[: data.listed], SAMPLE)
+        sample = lowest(data.id_hashes[: data.listed if columns else 0], SAMPLE)
         number_columns = [column for column in columns if column.values is not None]
         text_columns = [column for column in columns if column.text]
         numeric = [NumericEncoding.fit(column, sample) for column in number_columns]

@@ -11,6 +11,7 @@ from nodelabel.tables.workspace import Workspace
 
 NUMERIC_TYPE = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?$|FLOAT$|DOUBLE$|DECIMAL[^\[]*$")
 _TRANSPOSED_ROWS = 1024  # at a time, to stay within the processor's cache
+_FETCHED_CELLS = 1 << 24  # at a time, as DuckDB holds a copy of what it hands over
 _MOSTLY_EMPTY = 0.25  # of the values are not 0; below that, a sparse matrix is clearly smaller
 
 
@@ -37,10 +38,30 @@ class Column:
 def columns_of(space: Workspace, query: str, width: int) -> np.ndarray:
     """Columns × rows, from a query that lists a matrix row by row."""
     matrix = space.arrays(query)[0].reshape(-1, width)
-    out = np.empty(matrix.shape[::-1])
+    out = np.empty(matrix.shape[::-1], matrix.dtype)
     for first in range(0, len(matrix), _TRANSPOSED_ROWS):
         rows = slice(first, first + _TRANSPOSED_ROWS)
         out[:, rows] = matrix[rows].T
+    return out
+
+
+def listed_columns(
+    space: Workspace, relation: str, name: str, shape: tuple[int, int]
+) -> np.ndarray:
+    """The same, from a relation's column of lists, which has the `shape` rows × items."""
+    (count, width), step = shape, _FETCHED_CELLS // shape[1]
+
+    def part(first: int) -> np.ndarray:
+        rows = f"from {relation} where rowid >= {first} and rowid < {first + step}"
+        return columns_of(space, f"select unnest({name}) {rows}", width)
+
+    start = part(0)
+    if count <= step:
+        return start
+    out = np.empty((width, count), start.dtype)
+    out[:, :step] = start
+    for first in range(step, count, step):
+        out[:, first : first + step] = part(first)
     return out
 
 

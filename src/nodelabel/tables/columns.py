@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nodelabel.core.matrices import FEW_COLUMNS
 from nodelabel.core.nodes import MOST_VALUE
 from nodelabel.tables import dates, numbers, vectors
 from nodelabel.tables.cells import batches
-from nodelabel.tables.column_values import NUMERIC_TYPE, Column, columns_of, compact
+from nodelabel.tables.column_values import NUMERIC_TYPE, Column, compact, listed_columns
 from nodelabel.tables.nodes import NodeRows
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.table import Table
@@ -61,9 +62,12 @@ def selections(table: Table, roles: Mapping[int, str | None], options: ReadOptio
     if doubt_points:
         cast = f"if(contains(x, '.'), 'inf'::double, {cast})"
     lists: list[Sequence[int]] = []
+    # Many columns of 32 bits are an embedding or the like, which would take twice the memory in 64.
+    narrow = len(typed) > FEW_COLUMNS and all(table.types[index] == "FLOAT" for index in typed)
+    kind = "float" if narrow else "double"
     for batch in batches(typed):
-        items = ", ".join(f"c{index}::double" for index in batch)
-        selected[f"n{len(lists)}"] = f"[coalesce(x, 'nan') for x in [{items}]]"
+        items = ", ".join(f"coalesce(c{index}::{kind}, 'nan')" for index in batch)
+        selected[f"n{len(lists)}"] = f"[{items}]"
         lists.append(batch)
     for batch in batches(texts):
         items = ", ".join(f"c{index}" for index in batch)
@@ -120,9 +124,9 @@ def _cast_columns(
     width = sum(map(len, selected.batches))
     first_cells = list(zip(*nodes.table.sample, strict=True))
     for number, batch in enumerate(selected.batches):
-        columns = columns_of(space, f"select unnest(n{number}) from {nodes.relation}", len(batch))
+        columns = listed_columns(space, nodes.relation, f"n{number}", (nodes.count, len(batch)))
         for index, values in zip(batch, columns, strict=True):
-            if not (np.abs(values) > MOST_VALUE).any():
+            if not float(np.fmax.reduce(np.abs(values), initial=0)) > MOST_VALUE:
                 name = nodes.table.columns[index]
                 if index in selected.dates:
                     found[index] = Column(name, "date", values[:, None])

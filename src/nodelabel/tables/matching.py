@@ -149,12 +149,14 @@ def _join_quickly(space: Workspace, referring: Referring) -> str:
         if (kind, whole_type) not in lookups:
             lookups[kind, whole_type] = _lookup_table(space, kind, whole_type)
         lookup = lookups[kind, whole_type]
-        if whole_type:
-            cells.append(f"c{column} as {cell}")
+        cells.append(f"c{column} as {cell}" if whole_type else f"{table.raw(column)} as {cell}")
+        if whole_type and (ends_of_run := _counted_ids(space, lookup)):
+            first, last = ends_of_run
+            row = f"if({cell} between {first} and {last}, ({cell} - {first})::int, null)"
+        elif whole_type:
             row = f"{match}.node"
             joins.append(f"left join {lookup} {match} on {match}.h = {cell}")
         else:
-            cells.append(f"{table.raw(column)} as {cell}")
             row = f"if({match}.g = hash('salt' || {cell}), {match}.node, null)"
             joins.append(f"left join {lookup} {match} on {match}.h = hash({cell})")
         rows.append(f"{row} as r{place}, if(r{place} is null, {cell}::varchar, null) as id{place}")
@@ -171,6 +173,13 @@ def _join_quickly(space: Workspace, referring: Referring) -> str:
     for lookup in lookups.values():
         space.db.execute(f"drop table {lookup}")
     return joined
+
+
+def _counted_ids(space: Workspace, lookup: str) -> tuple[int, ...]:
+    """The first and last id, if whole ones count the rows, so that none need be looked up."""
+    return space.one(f"""select min(h), max(h) from {lookup}
+        having min(node) = 0 and max(node) + 1 = count(*) and min(h) >= 0
+            and min(h::hugeint - node) = max(h::hugeint - node)""")
 
 
 def _lookup_table(space: Workspace, kind: int, whole_type: str | None) -> str:

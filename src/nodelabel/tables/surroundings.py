@@ -26,12 +26,12 @@ class Surroundings(NamedTuple):
 def keyless_rows(
     name: str, count: int, references: list[Reference], columns: list[Column], relation: str
 ) -> TableRows:
-    """Edges or events."""
+    """Edges or events. Hashes only pick samples of columns, so without any they are all 0."""
     return TableRows(
         name=name,
         kind=None,
         ids=np.empty(0, object),
-        id_hashes=scramble(np.arange(count)),
+        id_hashes=scramble(np.arange(count)) if columns else np.zeros(count, np.uint32),
         columns=columns,
         relation=relation,
         listed=count,
@@ -46,7 +46,9 @@ def ends_and_weights(
 
     If weights are among the columns that a model `needed`, edges without any weigh 1.
     """
-    ends = [np.concatenate([rows[end] for rows in files]) for end in (1, 2)]
+    ends = [files[0].sources, files[0].targets]  # which spares a copy
+    if len(files) > 1 or files[0].weights is not None:
+        ends = [np.concatenate([rows[end] for rows in files]) for end in (1, 2)]
     columns = []
     if files[0].weights is not None:
         weights = np.concatenate([rows.weights for rows in files])

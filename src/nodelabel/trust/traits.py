@@ -13,6 +13,7 @@ from nodelabel.trust.shift import Trait
 
 # The walk that measures how near the labels are. Most walks have restarted by its last step.
 _STEPS = 8
+_FEWEST_STEPS, _MOST_ENTRIES = 3, 300_000_000  # over all steps; a dense graph is crossed in few
 _RESTART = 0.2
 _MOST_PAIRS = 100_000_000  # of a node and a label whose features are compared
 
@@ -63,7 +64,7 @@ def _labelled_share(
     engine = create_engine("numba")
     graph = engine.operator(nodes.graph.normalised)
     state = source = engine.rows(ends)
-    for _ in range(_STEPS):
+    for _ in range(np.clip(_MOST_ENTRIES // nodes.graph.normalised.nnz, _FEWEST_STEPS, _STEPS)):
         state = engine.propagate(graph, state, scale=1 - _RESTART, plus=source, times=_RESTART)
     walks = engine.collect(state)
     return walks[rows, row_folds] / walks[rows, -1]
