@@ -125,6 +125,21 @@ def test_row_operations(engine, count, width):
     same(engine, engine.add_at(rows, chosen, engine.take(other, chosen)), x)
 
 
+def test_layer_normalisation(engine, count, width):
+    x, gradient, plus = normal(count, width) - 3, *normal(2, count, width)
+
+    def normalised(rows):
+        return (rows - rows.mean(1, keepdims=True)) / np.sqrt(rows.var(1, keepdims=True) + 1e-5)
+
+    found = engine.normalise(engine.rows(x), 0.5)
+    same(engine, found, normalised(x) + 0.5)
+    assert engine.squared_norm(found) == pytest.approx(((normalised(x) + 0.5) ** 2).sum(), 1e-4)
+    steps = 1e-6 * np.eye(width)
+    slopes = [((normalised(x + step) - normalised(x - step)) * gradient).sum(1) for step in steps]
+    found = engine.normalise_gradient(*map(engine.rows, (x, gradient, plus)))
+    same(engine, found, plus + np.transpose(slopes) / 2e-6)
+
+
 def test_adam(engine):
     w, m, v, g = normal(4, 900, 7)
     v = v * v

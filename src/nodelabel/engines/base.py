@@ -23,6 +23,8 @@ Vector: TypeAlias = Any  # one number for each node of some set: an index, key, 
 Factors: TypeAlias = Any  # a small square matrix for each item of a history
 T = TypeVar("T")
 
+LEAST_VARIANCE = 1e-5  # keeps a constant row from dividing by zero
+
 # For estimates of what an operation costs.
 NARROWEST = 8  # a narrower row costs as much as one vector of so many floats
 ROW_COST = 4  # of a row of a sparse product, in entries
@@ -152,6 +154,14 @@ class Engine(ABC):
     @abstractmethod
     def gate(self, gradient: Rows, active: Rows, scale: float) -> Rows:
         """``scale * gradient`` where `active` is positive, else 0. Consumes `gradient`."""
+
+    @abstractmethod
+    def normalise(self, rows: Rows, mean: float) -> Rows:
+        """Each row as ``(row − its mean) / sqrt(its variance + LEAST_VARIANCE) + mean``."""
+
+    @abstractmethod
+    def normalise_gradient(self, rows: Rows, gradient: Rows, plus: Rows) -> Rows:
+        """`plus` and the gradient by `rows`, from that by their `normalise`. Consumes `plus`."""
 
     @abstractmethod
     def loss_gradient(self, scores: Rows, truth: Vector, weights: Vector) -> Rows:

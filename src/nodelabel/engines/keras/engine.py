@@ -1,6 +1,7 @@
 """Runs each operation, and each step that a model asks for, as one compiled call."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache, partial
 from itertools import count
 from types import FunctionType
@@ -10,12 +11,27 @@ import numpy as np
 
 from nodelabel.engines.keras.operations import TOP_BIT, Draw, Operations, signed
 from nodelabel.engines.keras.sparse import SparseFeatures, backend
+from nodelabel.errors import InputError
 from nodelabel.support.hashing import NO_DROPOUT, Dropout
 
 _ROUND = 12  # lists are padded to a multiple of this, so that few lengths are compiled
 _MOST_COMPILED = 512  # steps that are kept, which bounds the memory of a long process
 
 
+@contextmanager
+def _within_memory() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if not backend.is_out_of_memory(error):
+            raise
+        raise InputError(
+            f"The job does not fit in the memory of the device ({backend.DEVICE}). Use the default "
+            "engine, which runs in main memory, or a smaller model."
+        ) from error
+
+
+@_within_memory()
 def _run(step: Callable[..., Any], *arguments: Any) -> Any:
     """Split the arguments into tensors, numbers, and an outline that picks the compiled step."""
     tensors: list[Any] = []
@@ -93,6 +109,13 @@ def _padded_coefficients(coefficients: np.ndarray) -> np.ndarray:
 
 
 class KerasEngine(Operations):
+    # A device may work ahead, so that its failure shows only when a result is collected.
+    features = _within_memory()(Operations.features)
+    operator = _within_memory()(Operations.operator)
+    vector = _within_memory()(Operations.vector)
+    rows = _within_memory()(Operations.rows)
+    collect = _within_memory()(Operations.collect)
+
     run = staticmethod(_run)
     densify = _alone(Operations.densify)
     propagate = _alone(Operations.propagate)
@@ -108,6 +131,8 @@ class KerasEngine(Operations):
     sigmoid = _alone(Operations.sigmoid)
     activate = _alone(Operations.activate)
     gate = _alone(Operations.gate)
+    normalise = _alone(Operations.normalise)
+    normalise_gradient = _alone(Operations.normalise_gradient)
     loss_gradient = _alone(Operations.loss_gradient)
     adam = _alone(Operations.adam)
 
@@ -118,9 +143,11 @@ class KerasEngine(Operations):
             return SparseFeatures(*(old._replace(values=new.values) for old, new in pairs if old))
         return dropped
 
+    @_within_memory()
     def squared_norm(self, matrix: Any) -> float:
         return float(_run(Operations.squared_norm, matrix))
 
+    @_within_memory()
     def agreement(self, classes: Any, others: Any) -> float:
         return int(_run(Operations.agreement, classes, others)) / classes.shape[0]
 

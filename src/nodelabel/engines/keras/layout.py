@@ -19,7 +19,10 @@ class Sparse(NamedTuple):
 
 
 def by_rows(matrix: sp.csr_array) -> Sparse:
-    """CSR, with the row of each entry beside it."""
+    """CSR, with the row of each entry beside it. PyTorch needs each row's columns to rise."""
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
     rows = np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
     return Sparse(
         shape=matrix.shape,

@@ -13,6 +13,10 @@ DEVICE = jax.devices()[0].device_kind
 _UNCHECKED = "promise_in_bounds"  # indices were checked when the graph was read
 
 
+def is_out_of_memory(error: Exception) -> bool:
+    return "RESOURCE_EXHAUSTED" in str(error)
+
+
 def gather(array: Any, index: Any) -> Any:
     return array.at[index].get(mode=_UNCHECKED, wrap_negative_indices=False)
 

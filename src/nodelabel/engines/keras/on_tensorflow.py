@@ -16,18 +16,35 @@ DEVICE = _CONFIG.get_device_details(_GPUS[0]).get("device_name", "gpu") if _GPUS
 _NOTHING = tf.constant([])  # made once, for the steps without numbers or draws
 
 
+def is_out_of_memory(error: Exception) -> bool:
+    """A copy to a full device fails as an internal error, in these words."""
+    is_copy = isinstance(error, tf.errors.InternalError) and "Dst tensor is not init" in str(error)
+    return is_copy or isinstance(error, tf.errors.ResourceExhaustedError)
+
+
 def tensor(array: np.ndarray) -> Any:
+    """TensorFlow keeps int32 in host memory, so between steps its bits are held as uint32."""
+    array = array.view(np.uint32) if array.dtype == np.int32 else array
     return tf.identity(array) if _GPUS else tf.constant(array)  # a constant stays on the host
+
+
+def _signed(held: Any) -> Any:
+    return tf.bitcast(held, tf.int32) if held.dtype == tf.uint32 else held
+
+
+def _unsigned(result: Any) -> Any:
+    is_array = tf.is_tensor(result) and result.dtype == tf.int32 and result.shape.rank
+    return tf.bitcast(result, tf.uint32) if is_array else result
 
 
 def product(matrix: Sparse, dense: Any) -> Any:
     chunks = sum(
         gather(dense, columns) * values[:, None]
         for columns, values in zip(
-            tf.unstack(matrix.columns), tf.unstack(matrix.values), strict=True
+            tf.unstack(_signed(matrix.columns)), tf.unstack(matrix.values), strict=True
         )
     )
-    return tf.math.unsorted_segment_sum(chunks, matrix.rows, matrix.shape[0])
+    return tf.math.unsorted_segment_sum(chunks, _signed(matrix.rows), matrix.shape[0])
 
 
 def _constant(array: np.ndarray) -> Any:
@@ -38,7 +55,8 @@ def compile_step(step: Callable[..., Any]) -> Callable[..., Any]:
     """A step meets one set of shapes, so its graph is called directly, at a fifth of the cost."""
 
     def on_flat(*flat: Any) -> Any:
-        return step(flat[:-2], *flat[-2:])  # the tensors, then the numbers and the draws
+        *tensors, numbers, draws = flat
+        return tf.nest.map_structure(_unsigned, step(list(map(_signed, tensors)), numbers, draws))
 
     fused = tf.function(on_flat, jit_compile=True, autograph=False)
     graph = None

@@ -18,6 +18,10 @@ with warnings.catch_warnings(action="ignore"):  # the first CSR tensor says that
     torch.zeros(1, 1).to_sparse_csr()
 
 
+def is_out_of_memory(error: Exception) -> bool:
+    return isinstance(error, torch.cuda.OutOfMemoryError)
+
+
 def tensor(array: np.ndarray) -> Any:
     return torch.from_numpy(np.require(array, requirements=["C", "W"])).to(_PLACE)
 

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 from keras import ops
 
-from nodelabel.engines.base import Engine
+from nodelabel.engines.base import LEAST_VARIANCE, Engine
 from nodelabel.engines.keras.layout import Sparse
 from nodelabel.engines.keras.sparse import SparseFeatures, backend, product, upload
 from nodelabel.support import hashing
@@ -45,6 +45,13 @@ def _added(matrix: Any, places: Any, values: Any) -> Any:
     if not places.shape[0]:
         return matrix
     return ops.scatter_update(matrix, places, values, reduction="add")
+
+
+def _standard(rows: Any) -> tuple[Any, Any]:
+    """The rows with mean 0 and variance 1, and the factor on each."""
+    centred = rows - ops.mean(rows, 1, keepdims=True)
+    factors = ops.rsqrt(ops.mean(centred * centred, 1, keepdims=True) + LEAST_VARIANCE)
+    return centred * factors, factors
 
 
 class Operations(Engine):
@@ -160,6 +167,14 @@ class Operations(Engine):
 
     def gate(self, gradient: Any, active: Any, scale: float) -> Any:
         return ops.sign(active) * scale * gradient
+
+    def normalise(self, rows: Any, mean: float) -> Any:
+        return _standard(rows)[0] + mean
+
+    def normalise_gradient(self, rows: Any, gradient: Any, plus: Any) -> Any:
+        standard, factors = _standard(rows)
+        along = ops.mean(gradient * standard, 1, keepdims=True)
+        return plus + (gradient - ops.mean(gradient, 1, keepdims=True) - standard * along) * factors
 
     def loss_gradient(self, scores: Any, truth: Any, weights: Any) -> Any:
         right = truth[:, None] == ops.arange(scores.shape[1], dtype="int32")

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import scipy.sparse as sp
 
-from nodelabel.engines.base import Engine
+from nodelabel.engines.base import LEAST_VARIANCE, Engine
 from nodelabel.engines.numba.arrays import NO_INDEX, Dense, DenseFeatures, Shelves, Sparse, filled
-from nodelabel.kernels import dense, rowwise, sparse
+from nodelabel.kernels import dense, normalisation, rowwise, sparse
 from nodelabel.kernels.threads import parts_for, run
 from nodelabel.support.buffers import with_slack
 from nodelabel.support.hashing import Dropout
@@ -27,6 +27,7 @@ _DROP_ROW_COST = 4
 # Operations for each vector of a row.
 _ACTIVATE_COST = 2
 _ARGMAX_COST = 4
+_NORMALISE_COST = 6
 _ADAM_COST = 8
 _SOFTMAX_COST = 20
 
@@ -303,6 +304,33 @@ class CpuEngine(Engine):
     def gate(self, gradient: Dense, active: Dense, scale: float) -> Dense:
         run(rowwise.gate, _row_parts(active), gradient.data, active.data, scale, active.shelf.lanes)
         return gradient
+
+    def normalise(self, rows: Dense, mean: float) -> Dense:
+        shelf, out = rows.shelf, Dense(rows.shelf)
+        run(
+            normalisation.forward,
+            _row_parts(rows, _NORMALISE_COST),
+            rows.data,
+            shelf.width,
+            LEAST_VARIANCE,
+            float(mean),
+            out.data,
+            shelf.lanes,
+        )
+        return out
+
+    def normalise_gradient(self, rows: Dense, gradient: Dense, plus: Dense) -> Dense:
+        run(
+            normalisation.backward,
+            _row_parts(rows, _NORMALISE_COST),
+            rows.data,
+            rows.shelf.width,
+            LEAST_VARIANCE,
+            gradient.data,
+            plus.data,
+            rows.shelf.lanes,
+        )
+        return plus
 
     def adam(
         self, state: Sequence[Dense], gradient: Dense, rate: float, epsilon: float, decay: float

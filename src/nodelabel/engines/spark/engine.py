@@ -67,6 +67,8 @@ class SparkEngine(Engine):
     sigmoid = _forwarded("sigmoid")
     activate = _forwarded("activate")
     gate = _forwarded("gate")
+    normalise = _forwarded("normalise")
+    normalise_gradient = _forwarded("normalise_gradient")
     loss_gradient = _forwarded("loss_gradient")
 
     def features(self, matrix: Any, training: bool = True) -> Any:
