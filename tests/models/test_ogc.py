@@ -81,3 +81,9 @@ def test_wide_sparse_features_are_never_dense():
     words = truth + 3 * np.random.default_rng(0).integers(40, size=30_000) * 10_000
     features = sp.csr_array((np.ones(30_000), (np.arange(30_000), words)), (30_000, 1_300_000))
     assert (OGC(max_iter=5).fit(features, y, graph).transduction_ == truth).mean() > 0.9
+
+
+@pytest.mark.parametrize(("known", "share"), [(0.1, 0.25), (1, 0.75)])
+def test_all_but_500_labels_are_corrected_and_at_least_a_quarter(known, share):
+    features, graph, y, _ = planted(2000, known=known)
+    assert OGC(max_iter=2).fit(features, y, graph).corrected_share_ == share

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from nodelabel.core.assurance import Assurance
 from nodelabel.core.labels import Labels
 from nodelabel.core.node_data import NodeData
 from nodelabel.core.place import NodeArray
@@ -25,7 +26,8 @@ from nodelabel.models.ogc.iteration import Iteration, curvature_along, first_cur
 from nodelabel.support.hashing import uniform
 from nodelabel.support.settings import Rule, number, one_of, whole
 
-_CORRECTED_SHARE = 0.25  # the paper corrects 140 of Cora's 640 labels
+# The paper corrects 140 of Cora's 640 labels. The other 500 keep W's errors honest.
+_LEAST_CORRECTED, _UNCORRECTED = 0.25, 500  # a share, and labels
 _CALIBRATION_LABELS = 512  # which pin one factor well enough
 _SAFE_STEP = 0.9  # times 1 / curvature, under which a step on W always lowers the loss
 _SAFE_CORRECTION = 0.5  # times 1 / ‖WᵀW‖, under which a correction cannot overshoot
@@ -41,7 +43,8 @@ class OGCModel(Model):
         U ← P U − 2 η_sup S (U W − Y) Wᵀ
 
     and predicts ``argmax(U W)``. M selects the labelled nodes and S those that are corrected:
-    the ones outside `validation_mask` or, without a mask, a quarter picked by the seed.
+    the ones outside `validation_mask` or, without a mask, all but about 500, picked by the seed,
+    and at least a quarter.
 
     It departs from the paper where the paper's iteration fails on real graphs. Both steps are
     capped so that neither can diverge. The stopping rule waits until the labelled nodes are
@@ -91,7 +94,7 @@ class OGCModel(Model):
     """
 
     reads_labels = carries_state = True
-    saved = (*Model.saved, "heights_", "intercept_", "gradients_", "steps_")
+    saved = (*Model.saved, "corrected_share_", "heights_", "intercept_", "gradients_", "steps_")
     rules: ClassVar[dict[str, Rule]] = Model.rules | {
         "beta": number(0, 1),
         "eta_w": number(0),
@@ -140,6 +143,7 @@ class OGCModel(Model):
         if not target.exclusive:
             self.heights_, self.intercept_ = np.ones(labels.width), self.class_prior_
         self.n_fitted_ = labels.size
+        self.corrected_share_ = max(1 - _UNCORRECTED / labels.size, _LEAST_CORRECTED)
         corrected = self._corrected(nodes, labels)
         state = self._start(engine, nodes, labels, corrected)
         truth = engine.vector(labels.values) if target.exclusive else None
@@ -211,11 +215,15 @@ class OGCModel(Model):
             state.correct(eta)
         return labels.target.scores_of_fitted(engine.node_array(state.scores))
 
+    def restore(self, state: dict[str, Any], assurance: Assurance | None = None) -> None:
+        """Version 1 of the format always corrected the least share."""
+        super().restore({"corrected_share_": _LEAST_CORRECTED} | state, assurance)
+
     def _corrected(self, nodes: NodeData, labels: Labels) -> NodeArray:
         """A mask of the labels that S selects."""
         if labels.set_aside is not None:
             return ~labels.set_aside
-        return nodes.place.map(_picked, nodes.keys[labels.nodes], self.seed_)
+        return nodes.place.map(_picked, nodes.keys[labels.nodes], self.seed_, self.corrected_share_)
 
     def _start(
         self, engine: Engine, nodes: NodeData, labels: Labels, corrected: NodeArray
@@ -273,8 +281,8 @@ class OGCModel(Model):
         return representation
 
 
-def _picked(keys: np.ndarray, seed: int) -> np.ndarray:
-    return uniform(keys, seed) < _CORRECTED_SHARE
+def _picked(keys: np.ndarray, seed: int, share: float) -> np.ndarray:
+    return uniform(keys, seed) < share
 
 
 def _targets(
