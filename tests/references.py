@@ -83,3 +83,30 @@ def aggregates(X, graph, y, prior):
     both, *directed = (shares(side @ Y, 0.5) for side in sides)
     of_labels = [both, np.log1p(sides[0] @ Y), shares(two_steps @ Y, 1e-3), *directed]
     return np.hstack(of_degrees + of_features + of_labels)
+
+
+def resnet_scores(mean, inputs, weights, masks):
+    """`inputs` are the features, the degrees and the labels shown. `masks` are dropout's."""
+
+    def normalised(state):
+        centred = state - state.mean(1, keepdims=True)
+        return centred / np.sqrt(centred.var(1, keepdims=True) + 1e-5) + 0.25
+
+    inputs = [inputs[0] * masks[0], *inputs[1:]]
+    state = 2 * sum(part @ W for part, W in zip(inputs, weights, strict=False))
+    for own, others, mask in zip(weights[3:-1:2], weights[4:-1:2], masks[1:], strict=True):
+        U = normalised(state)
+        state = state + np.maximum(U @ own + mean @ U @ others, 0) * mask
+    return normalised(state) @ weights[-1]
+
+
+def feedback_scores(N, own, y, affinities, rounds):
+    """From the scores that nodes have on their `own`, and each round's three weights."""
+    one_hot, known = np.eye(own.shape[1]), y >= 0
+    scores, prior = own, one_hot[y[known]].mean(0)
+    for of_own, of_same, of_linked in rounds:
+        beliefs = softmax(scores)
+        beliefs[known] = one_hot[y[known]]
+        around = (N - np.diag(N.diagonal())) @ (beliefs - prior)
+        scores = of_own * own + around @ (of_same * one_hot + of_linked * affinities)
+    return scores

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
         AutoClassifier,
         AutoRegressor,
         LabelPropagation,
+        ResNet,
         SmoothedLinear,
     )
     from nodelabel.estimators.transductive import TransductiveClassifier
@@ -29,6 +30,7 @@ __all__ = [
     "AutoRegressor",
     "InputError",
     "LabelPropagation",
+    "ResNet",
     "SmoothedLinear",
     "TransductiveClassifier",
     "classify",

@@ -18,7 +18,9 @@ def test_users_choose_among_the_offered_methods():
     for method in OFFERED:
         check_method(method)
     for method in ("context trees", "GCN", ""):
-        with pytest.raises(InputError, match=r"from: auto, ogc, gcn, mlp, linear, propagation\."):
+        with pytest.raises(
+            InputError, match=r"from: auto, ogc, gcn, mlp, resnet, linear, propagation\."
+        ):
             check_method(method)
 
 

@@ -71,7 +71,16 @@ class Folds:
     @property
     def held_out(self) -> np.ndarray:
         """Which labels get a held-out score."""
-        return (self.numbers >= 0) & (self.numbers < self.used)
+        return self.first(self.used)
+
+    @property
+    def can_choose(self) -> bool:
+        """Whether they are enough to choose among models by."""
+        return bool(self.held_out.sum() >= FEWEST_HELD_OUT)
+
+    def first(self, count: int) -> np.ndarray:
+        """A mask of the labels in the first so many folds."""
+        return (self.numbers >= 0) & (self.numbers < count)
 
     def scores(
         self,

@@ -93,6 +93,10 @@ class NodeData(Protocol):
         result: T = self.cache[key]
         return result
 
+    def neighbours(self, direction: Direction = "both") -> Neighbours:
+        """Those of the graph, found once for all fits."""
+        return self.shared(("neighbours", direction), lambda: self.graph.neighbours(direction))
+
     def sample(self, most: int) -> NodeArray:
         """The rows of at most so many nodes, picked by their keys, in rising order."""
         if self.graph.size <= most:

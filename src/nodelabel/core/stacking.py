@@ -8,26 +8,28 @@ from nodelabel.core.labels import Labels
 
 _BIAS_PENALTY = 20  # in labels' worth of evidence
 _SOLVER = {"maxiter": 50, "ftol": 1e-6}  # the weights are far noisier than this
-_MOST_CELLS, _FEWEST_ROWS = 100_000, 300  # of labels × columns that do not compete
+_FEWEST_ROWS = 300
+_MOST_CELLS = 100_000  # of labels × columns that do not compete
+_MOST_CLASS_CELLS = 400_000  # the same for classes, of which a label tells of one only
 
 
 class Belief(NamedTuple):
     """About the weights, before any evidence."""
 
     weights: np.ndarray
-    penalty: float  # on straying from them, in labels' worth of evidence
+    penalty: float | np.ndarray  # on straying from them, in labels' worth of evidence
     least: float | None = None
+    has_bias: bool = True
 
 
 def enough_rows(labels: Labels) -> slice:
     """A few weights need not see each of many columns of each label."""
-    if labels.target.exclusive:
-        return slice(None)
-    return slice(None, None, labels.size // rows_needed(labels.width) + 1)
+    return slice(None, None, labels.size // rows_needed(labels) + 1)
 
 
-def rows_needed(width: int) -> int:
-    return max(_MOST_CELLS // width, _FEWEST_ROWS)
+def rows_needed(labels: Labels) -> int:
+    cells = _MOST_CLASS_CELLS if labels.target.exclusive else _MOST_CELLS
+    return max(cells // labels.width, _FEWEST_ROWS)
 
 
 def stack(
@@ -45,7 +47,7 @@ def stack(
     # A point is the weights followed by the bias. Where the columns do not compete, a shift of
     # them all matters too, and all their labels speak for it, so it is not held back.
     freed = 0 if target.exclusive else 1 - 1 / width
-    penalties = np.repeat([belief.penalty, _BIAS_PENALTY], [models, width])
+    penalties = np.r_[np.broadcast_to(belief.penalty, models), np.full(width, _BIAS_PENALTY)]
     centre = np.r_[belief.weights, np.zeros(width)]
     # The solver's tolerances are for a loss near 1 or below, which rare labels keep far below.
     evidence = labels.given
@@ -67,7 +69,8 @@ def stack(
         np.r_[np.full(models, 1 / models), np.zeros(width)],
         jac=True,
         method="L-BFGS-B",
-        bounds=[(belief.least, None)] * models + [(None, None)] * width,
+        bounds=[(belief.least, None)] * models
+        + [(None, None) if belief.has_bias else (0, 0)] * width,
         options=_SOLVER,
     ).x
     return found[:models], found[models:]

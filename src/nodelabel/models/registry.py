@@ -34,6 +34,7 @@ METHODS = {
     "ogc": Method("OGC", "models.ogc.model.OGCModel", on_spark=True),
     "gcn": Method("GCN", "models.gcn.GCNModel", on_spark=True),
     "mlp": Method("MLP", "models.gcn.MLPModel", on_spark=True),
+    "resnet": Method("ResNet", "models.resnet.model.ResNetModel", phrase="the residual network"),
     "linear": Method("Smoothed linear", "models.linear.LinearModel"),
     "propagation": Method("Label propagation", "models.propagation.PropagationModel"),
     "context trees": Method("Trees", "models.aggregates.trees.AggregateTreesModel", offered=False),
@@ -47,6 +48,7 @@ METHODS = {
     "context boosting": Method(
         "Boosted trees", "models.aggregates.boosting.AggregateBoostingModel", offered=False
     ),
+    "feedback": Method("Feedback", "models.feedback.model.FeedbackModel", offered=False),
     "walks": Method("Walks", "models.walks.WalksModel", offered=False),
     "residuals": Method("Residuals", "models.residuals.ResidualModel", offered=False),
     "embedding linear": Method("Ridge", "models.embedding.EmbeddingLinearModel", offered=False),

@@ -93,7 +93,7 @@ class WalksModel(Model):
 
 def folds_needed(labels: Labels) -> int:
     """To fit the weights. With many labels or many columns, one is enough."""
-    return min(math.ceil(_FOLDS * rows_needed(labels.width) / max(labels.given, 1)), _FOLDS)
+    return min(math.ceil(_FOLDS * rows_needed(labels) / max(labels.given, 1)), _FOLDS)
 
 
 class _Steps(NamedTuple):
@@ -106,7 +106,7 @@ class _Steps(NamedTuple):
 
 def _steps(engine: Engine, nodes: NodeData) -> _Steps:
     def compute() -> _Steps:
-        degrees, mean, _ = nodes.graph.neighbours("both")
+        degrees, mean, _ = nodes.neighbours()
         roots = np.sqrt(np.where(degrees > 0, degrees, 1))
         return _Steps(
             engine.operator(mean), roots, np.log1p(np.diff(mean.indptr), dtype=np.float32)

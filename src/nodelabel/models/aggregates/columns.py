@@ -21,7 +21,7 @@ class Side:
     """Means over the neighbours along edges of one direction."""
 
     def __init__(self, engine: Engine, nodes: NodeData, direction: Direction) -> None:
-        self.degrees, mean, self.returning = nodes.graph.neighbours(direction)
+        self.degrees, mean, self.returning = nodes.neighbours(direction)
         self._engine, self._operator = engine, engine.operator(mean)
 
     def mean(self, values: NodeArray) -> NodeArray:

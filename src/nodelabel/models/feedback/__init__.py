@@ -1,0 +1,1 @@
+"""Iterated classification: neighbours' predictions are fed back for a few rounds."""
