@@ -8,12 +8,13 @@ from graphs import planted
 from processes import python
 
 import nodelabel
-from nodelabel import GCN, OGC, AutoClassifier
+from nodelabel import GCN, OGC, AutoClassifier, InputError, ResNet
+from nodelabel.core.graph import Graph
 
 FEATURES, GRAPH, Y, TRUTH = planted(400, columns=90, known=0.5, purity=0.7)
 
 
-@pytest.mark.parametrize("kind", [GCN, OGC])
+@pytest.mark.parametrize("kind", [GCN, OGC, ResNet])
 def test_full_runs_are_accurate(engine_name, kind):
     model = kind(engine=engine_name).fit(FEATURES, Y, GRAPH)
     assert (model.transduction_ == TRUTH)[Y < 0].mean() > 0.9
@@ -67,6 +68,35 @@ for method in ("gcn", "ogc"):
         nodelabel.load(method).apply(*people[:2], engine=engine_name) for method in ("gcn", "ogc")
     ]
     assert labels == [label for result in here for label in result.table["label"]]
+
+
+def test_a_full_device_gets_a_clear_error(engine, engine_name, monkeypatch):
+    from nodelabel.engines.keras.sparse import backend
+
+    def fail(array):
+        if engine_name == "torch":
+            raise backend.torch.cuda.OutOfMemoryError("CUDA out of memory")
+        if engine_name == "jax":
+            raise backend.jax.errors.JaxRuntimeError("RESOURCE_EXHAUSTED: Out of memory")
+        raise backend.tf.errors.ResourceExhaustedError(None, None, "OOM when allocating tensor")
+
+    monkeypatch.setattr(backend, "tensor", fail)
+    with pytest.raises(InputError, match="does not fit in the memory of the device"):
+        GCN(engine=engine_name).fit(FEATURES, Y, GRAPH)
+
+
+def test_indices_are_held_as_a_gpu_needs_them(engine, engine_name):
+    """PyTorch wants each row's columns to rise, and TensorFlow would keep int32 on the host."""
+    matrix = engine.operator(Graph.of(GRAPH, len(Y)).normalised)
+    if engine_name == "torch":
+        import torch
+
+        parts = matrix.bounds, matrix.columns, matrix.values
+        assert torch.sparse_csr_tensor(*parts, matrix.shape, check_invariants=True).shape[0] == 400
+    else:
+        held = matrix.rows, matrix.columns, engine.vector(Y), engine.argmax(engine.rows(np.eye(3)))
+        wanted = "uint32" if engine_name == "tensorflow" else "int32"
+        assert {tensor.dtype.name for tensor in held} == {wanted}
 
 
 def test_more_epochs_compile_nothing_more(engine_name):

@@ -6,7 +6,10 @@ import references
 from graphs import planted, renormalised, row_scaled
 
 from nodelabel import GCN
-from nodelabel.engines import create_engine
+from nodelabel.core.labels import Labels
+from nodelabel.core.nodes import Nodes
+from nodelabel.core.targets import Multiclass
+from nodelabel.engines import DEFAULT_ENGINE, SPARK, create_engine
 from nodelabel.models.aggregates.columns import Aggregates, Structure
 from nodelabel.models.registry import create_model
 
@@ -43,6 +46,20 @@ def test_ogc(matches, steps, representation):
     expected = references.ogc_scores(X, GRAPH, Y, (Y >= 0) & ~ASIDE, published)
     settings = {"max_iter": steps, "tolerance": 0, "representation": representation}
     matches(expected, "ogc", settings, set_aside=ASIDE)
+
+
+def test_feedback(engine_name):
+    """It runs in memory, so not on Spark."""
+    nodes, labels = Nodes.of(X, GRAPH), Labels.of(Y, Multiclass(np.arange(3)))
+    engine = DEFAULT_ENGINE if engine_name == SPARK else engine_name
+    model = create_model("feedback", {"scaling": "none", "engine": engine})
+    found = model.fit_nodes(nodes, labels).scores
+    own = X @ model.weights_ + model.bias_
+    expected = references.feedback_scores(
+        renormalised(GRAPH), own, Y, model.affinities_, model.rounds_
+    )
+    np.testing.assert_allclose(found, expected, atol=1e-4 * np.ptp(expected))
+    assert (found.argmax(1) == TRUTH).mean() > 0.9
 
 
 def test_propagation(matches, steps):

@@ -20,6 +20,7 @@ LABELS = {
 }
 SETTINGS = {
     "gcn": {"epochs": 20},
+    "resnet": {"epochs": 20, "layers": 2},
     "ogc": {"max_iter": 3},
     "linear": {"hops": 2},
     "propagation": {"steps": 3},

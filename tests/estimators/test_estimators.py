@@ -18,10 +18,11 @@ from nodelabel import (
     AutoRegressor,
     InputError,
     LabelPropagation,
+    ResNet,
     SmoothedLinear,
 )
 
-ITERATIVE = [OGC, GCN, MLP, SmoothedLinear, LabelPropagation]
+ITERATIVE = [OGC, GCN, MLP, ResNet, SmoothedLinear, LabelPropagation]
 ALL = [*ITERATIVE, AutoClassifier]
 ON_GRAPHS = [kind for kind in ALL if kind is not MLP]
 ON_FEATURES = [kind for kind in ALL if kind is not LabelPropagation]
@@ -44,6 +45,7 @@ def exceptions(estimator):
         OGC(),
         GCN(),
         MLP(),
+        ResNet(layers=2, epochs=50),
         SmoothedLinear(),
         AutoClassifier(time_limit=0),
         AutoRegressor(time_limit=0),

@@ -76,9 +76,11 @@ def test_a_label_the_model_never_saw_is_kept(people):
 
 
 @pytest.mark.parametrize(
-    "path", sorted(FIXTURES.glob("v1-*.nodelabel")), ids=lambda path: path.stem
+    "path",
+    sorted([*FIXTURES.glob("v1-*.nodelabel"), *FIXTURES.glob("v2-papers-*.nodelabel")]),
+    ids=lambda path: path.stem,
 )
-def test_models_saved_in_format_1_still_apply(path):
+def test_models_that_were_saved_earlier_still_apply(path):
     found = nodelabel.load(path).apply(FIXTURES / "nodes.csv", FIXTURES / "edges.csv").table
     pd.testing.assert_frame_equal(found, pd.read_csv(path.with_suffix(".csv")), atol=2e-3)
 

@@ -221,3 +221,9 @@ def test_models_saved_in_format_2_still_apply(name):
     expected = pd.read_csv(FIXTURES / f"v2-{name}.csv", dtype={"id": str})
     close = [name for name in expected if name != "rank"]  # which rounding may swap
     pd.testing.assert_frame_equal(found.table[close], expected[close], atol=2e-3)
+
+
+def test_a_named_method_says_which_tables_it_did_not_use():
+    tables = TABLES | {"orders": TABLES["orders"].drop(columns="order_id")}
+    result = classify(tables=tables, label=LABEL, method="linear", estimate=False)
+    assert "The columns of 'orders' were not used" in str(result.summary)

@@ -13,7 +13,7 @@ from sklearn.metrics import f1_score, r2_score, roc_auc_score
 from nodelabel import InputError, classify, compare, load
 
 NODES, EDGES, TRUTH = films(900)
-NAMED = ["ogc", "gcn", "mlp", "linear", "propagation"]
+NAMED = ["ogc", "gcn", "mlp", "resnet", "linear", "propagation"]
 
 
 @cache

@@ -14,6 +14,7 @@ _FLOOR = 0.01  # added to each probability, so that no one model can rule a clas
 _ALL_FLOORS = 0.1  # their sum at most, or with many classes they would drown the probabilities
 _LEAST_PRIOR = 1e-4  # of a class, so that its logarithm is finite
 _WEIGHT_PENALTY = 10  # in labels' worth of evidence
+_SCORES_AT_A_TIME = 1 << 16
 _LEAST_WEIGHT = 0.02  # a model below this is not worth refitting
 
 
@@ -71,11 +72,18 @@ class Blend:
         votes = _votes(target, scores, self.inverse_temperatures[model], self.floor)
         return np.float32(self.weights[model]) * votes
 
+    def add_term(self, pooled: np.ndarray, model: int, scores: np.ndarray, target: Target) -> None:
+        """In place, and in blocks, which need little memory and stay in the cache."""
+        count = max(_SCORES_AT_A_TIME // target.width, 1)
+        for first in range(0, len(scores), count):
+            rows = slice(first, first + count)
+            pooled[rows] += self.term(model, scores[rows], target)
+
     def pool(self, scores: Iterable[np.ndarray], count: int, target: Target) -> np.ndarray:
         """The sum of the models' terms for `count` nodes, without the bias."""
         pooled = np.zeros((count, len(self.bias)), np.float32)
         for model, own in enumerate(scores):
-            pooled += self.term(model, own, target)
+            self.add_term(pooled, model, own, target)
         return pooled
 
     def adjusted(self, offset: np.ndarray | float = 0, factor: float = 1) -> "Blend":

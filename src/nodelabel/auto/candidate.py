@@ -3,7 +3,6 @@
 from typing import Any, NamedTuple
 
 from nodelabel.auto.costs import Cost
-from nodelabel.core.folds import Folds
 from nodelabel.models.registry import METHODS
 
 
@@ -21,6 +20,6 @@ class Candidate(NamedTuple):
         has_edges = self.uses_graph or self.uses_nearest
         return has_edges and METHODS[self.method].model_class.reads_labels
 
-    def seconds(self, folds: Folds) -> float:
-        """Estimated, for the folds and a fit on all labels."""
-        return self.cost.setup + (folds.used + 1) * self.cost.fit
+    def seconds(self, fits: int) -> float:
+        """Estimated, for so many fits."""
+        return self.cost.setup + fits * self.cost.fit

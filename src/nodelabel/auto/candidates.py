@@ -10,21 +10,27 @@ from nodelabel.auto.path_costs import PathCosts
 from nodelabel.core.folds import FEWEST_HELD_OUT
 from nodelabel.core.hetero.graph import HeteroGraph
 from nodelabel.core.labels import Labels
+from nodelabel.core.matrices import FEW_COLUMNS
 from nodelabel.core.nodes import Nodes
 from nodelabel.core.targets import Positives, Regression
 from nodelabel.models.nearest import SMOOTHING_STEPS
 
-_MANY_LABELS = 1000  # from which a wider GCN pays
+_MANY_LABELS = 1000  # from which a wider GCN pays, as do models that learn how to use labels
 # Shorter than the named methods' training, at a higher rate: the blend makes up for the rest.
 _EPOCHS, _LEARNING_RATE, _ITERATIONS = 60, 0.03, 32
 _NARROW, _WIDE = 32, 64  # hidden layers
 _MOST_DECAY, _DECAY_LABELS = 2e-3, 0.3  # the penalty weighs as much as so many labels, at most this
+_ROUNDS = 3  # of feedback, by default
+# The residual network, on few columns and on many.
+_DEEP: dict[str, Any] = {"layers": 8, "epochs": 150}
+_SHALLOW: dict[str, Any] = {"layers": 3, "epochs": 100, "dropout": 0.5, "weight_decay": 5e-4}
 _HOPS = 10  # the linear model's default
 _LINEAR_WEIGHT = 0.4  # which the linear models share in the blend, before any evidence
 _PATH_WEIGHT = 0.1  # the same for each model on paths
 _WALKS_WEIGHT = 0.5
 _LABEL_FREE_TREES = "path trees, no labels"
 _FEW_COLUMNS = 16  # of a target; trees that predict more at once grow slow and large
+_FEW_CLASSES = 4  # boosting grows trees for each
 _NEAREST_STEPS = 20  # of label propagation among the nearest neighbours
 _QUICK_SEARCH = 2  # seconds, for the nearest neighbours
 _FEW_LABELLED, _FEW_LABELS_A_CLASS = 0.1, 100  # of the nodes, and labels; more leave little to gain
@@ -133,6 +139,9 @@ def _for_classes(nodes: Nodes, labels: Labels, scaling: str, counts: bool) -> It
     perceptron = own.network(_WIDE, 0, _EPOCHS)
     mlp_settings = _network(scaling, _WIDE, labels, decay_share=1 / 2)
 
+    has_many = labels.size >= _MANY_LABELS
+    if edges and has_many:
+        yield Candidate("feedback", "feedback", scaled, costs.feedback(_ROUNDS))
     if edges:
         yield Candidate("linear, far", "linear", scaled, smoothed, prior_weight=half_weight)
     if features:
@@ -153,12 +162,30 @@ def _for_classes(nodes: Nodes, labels: Labels, scaling: str, counts: bool) -> It
         settings = scaled | {"restart": 0.3, "emphasis": 0.25}
         yield Candidate("linear, near", "linear", settings, smoothed, prior_weight=half_weight)
         yield Candidate("ogc", "ogc", scaled | {"max_iter": _ITERATIONS}, costs.ogc(_ITERATIONS))
+        if one_kind and not features:
+            yield Candidate("embedding linear", "embedding linear", {}, own.embedding())
+        if one_kind and has_many:
+            yield from _for_many_labels(nodes, labels, scaling, costs)
     if counts:
         settings = {"hidden": _WIDE, "scaling": "rows"}
         cost = Cost(0, 3 * perceptron.fit)  # it runs the named method's 200 epochs
         yield Candidate("mlp, row sums", "mlp", settings, cost, uses_graph=False)
     if features and _nearest_may_pay(nodes, labels, own):
         yield from _nearest(own, mlp_settings, perceptron)
+
+
+def _for_many_labels(
+    nodes: Nodes, labels: Labels, scaling: str, costs: Costs
+) -> Iterator[Candidate]:
+    """The meaning of a few columns lies in how they combine. Many columns are soon overfitted."""
+    is_narrow = nodes.features.shape[1] <= FEW_COLUMNS
+    if is_narrow and labels.width <= _FEW_CLASSES:
+        yield Candidate(
+            "context boosting", "context boosting", {"scaling": scaling}, costs.boosting()
+        )
+    shape = _DEEP if is_narrow else _SHALLOW
+    cost = costs.resnet(_NARROW, shape["layers"], shape["epochs"])
+    yield Candidate("resnet", "resnet", shape | {"scaling": scaling, "hidden": _NARROW}, cost)
 
 
 def _nearest_may_pay(nodes: Nodes, labels: Labels, costs: Costs) -> bool:

@@ -15,6 +15,8 @@ from nodelabel.core.nodes import Nodes
 from nodelabel.engines.base import NARROWEST, ROW_COST
 from nodelabel.models import embedding, walks
 from nodelabel.models.boosted import ROUNDS
+from nodelabel.models.feedback.model import runs_needed
+from nodelabel.models.feedback.rounds import MOST_PAIRED
 from nodelabel.models.reduction import affordable_columns
 
 # Seconds for one multiplication and addition
@@ -58,6 +60,7 @@ class Costs:
         self.classes = max(labels.width, NARROWEST)
         self.reduced = min(affordable_columns(nodes, 256), self.columns)
         self.walk_folds = walks.folds_needed(labels)
+        self.feedback_runs = runs_needed(self.nodes, labels)
         self.embedded = embedding.columns_for(nodes)
         rate = _SPARSE_PRODUCT if sp.issparse(nodes.features) else _DENSE_PRODUCT
         self.projection = rate * self.entries  # of the features, for each column of the result
@@ -136,6 +139,20 @@ class Costs:
         hidden = _LAYER_PASS * self.nodes * width * (self.classes + _LAYER_OVERHEAD)
         epoch = first + weights + near * (hidden + hops * self.sweep(width))
         return Cost(0, epochs * (epoch + _EPOCH) + self.projection * width + self.scoring)
+
+    def feedback(self, rounds: int) -> Cost:
+        dense = _DENSE_PRODUCT * self.nodes * self.classes * min(self.classes, MOST_PAIRED)
+        run = rounds * (self.sweep(self.classes) + dense) + self.projection * self.classes
+        ridge = _DENSE_PRODUCT * self.labels * self.reduced * (self.reduced + self.classes)
+        fit = self.feedback_runs * (run + ridge + _AGGREGATE_FIT) + self.scoring
+        return Cost(3 * self.projection * self.reduced, fit)
+
+    def resnet(self, width: int, layers: int, epochs: int) -> Cost:
+        dense = self.nodes * width * (6 * _DENSE_PRODUCT * width + _LAYER_PASS * _LAYER_OVERHEAD)
+        first = 2 * self.projection * width + _WEIGHT_PASS * self.columns * width
+        last = _LAYER_PASS * self.labels * width * self.classes
+        epoch = first + layers * (dense + 2 * self.sweep(width) + _EPOCH) + last
+        return Cost(0, epochs * epoch + self.scoring)
 
     def ogc(self, iterations: int) -> Cost:
         mixing = _WEIGHT_PASS * self.classes**2 * (self.columns + self.labels / 4)

@@ -15,7 +15,6 @@ from nodelabel.models.base import Model
 from nodelabel.models.fit import Request, Step
 
 _REFIT_FOLDS = 1.5  # a fit on all labels that scores all nodes takes about as long as so many folds
-_CLEAR_LEAD = 0.02  # of merit; the best of several models on a useless graph may lead by less
 
 
 class _OutOfTime(Exception):
@@ -39,21 +38,41 @@ class CrossValidation:
         deadline: float,
         request: Request,
         planned_fits: int,
+        create: Callable[[Candidate], Model],
     ) -> None:
         self.nodes, self.labels, self.folds = nodes, labels, folds
-        self.tried: list[Tried] = []
+        self.tried: list[Tried] = []  # on all folds
+        self.dropped: list[tuple[Tried, Labels]] = []  # after the first folds, with their labels
+        self.has_deadline, self._create = deadline < math.inf, create
         self.finished_fits = 0
         self._deadline, self._request, self._planned_fits = deadline, request, planned_fits
 
-    def run(self, candidate: Candidate, model: Model) -> None:
-        """Add it to `tried`, unless time runs out. The first candidate always finishes."""
-        start, folds = time.monotonic(), max(self.folds.used, 1)
-        if self.tried and start + candidate.seconds(self.folds) > self._deadline:
-            return
+    def start(self, candidate: Candidate, count: int, must: bool) -> Tried | None:
+        """Run the first so many folds. None if time runs out, unless it `must` be done."""
+        start = time.monotonic()
+        if not must and start + candidate.seconds(count + 1) > self._deadline:
+            return None
+        if found := self._run(candidate, range(count), must):
+            self._deadline -= _REFIT_FOLDS * found.seconds / max(count, 1)
+        return found
+
+    def finish(self, started: Tried, count: int, must: bool) -> Tried | None:
+        """Run the folds after those that it was started on."""
+        if count == self.folds.used:
+            return started
+        if not (rest := self._run(started.candidate, range(count, self.folds.used), must)):
+            return None
+        early = self.folds.first(count)[self.folds.held_out]
+        scores = np.empty((len(early), self.labels.width), np.float32)
+        scores[early], scores[~early] = started.scores, rest.scores
+        return Tried(started.candidate, scores, started.seconds + rest.seconds)
+
+    def _run(self, candidate: Candidate, folds: range, must: bool) -> Tried | None:
+        start, model = time.monotonic(), self._create(candidate)
 
         def check_time(_step: Any = None) -> None:
-            refit = (time.monotonic() - start) / folds
-            if self.tried and time.monotonic() + refit > self._deadline:
+            refit = (time.monotonic() - start) / max(len(folds), 1)
+            if not must and time.monotonic() + refit > self._deadline:
                 raise _OutOfTime
 
         def fit(labels: Labels, rows: np.ndarray) -> np.ndarray:
@@ -63,23 +82,10 @@ class CrossValidation:
             return scores
 
         try:
-            scores = self.folds.scores(fit, self.labels)
+            scores = self.folds.scores(fit, self.labels, folds)
         except _OutOfTime:
-            return
-        seconds = time.monotonic() - start
-        self.tried.append(Tried(candidate, scores, seconds))
-        self._deadline -= _REFIT_FOLDS * seconds / folds
-
-    def graph_leads(self) -> bool:
-        """Whether the best candidate so far owes much to the graph."""
-        held = self.labels.subset(self.folds.held_out)
-        if not held.size:
-            return False
-        best = {True: 0.0, False: 0.0}  # with the graph and without
-        for candidate, scores, _ in self.tried:
-            merit = held.target.merit(scores, held.values)
-            best[candidate.uses_graph] = max(best[candidate.uses_graph], merit)
-        return best[True] - best[False] > _CLEAR_LEAD
+            return None
+        return Tried(candidate, scores, time.monotonic() - start)
 
     def report(self, scores: Callable[[], np.ndarray], stage: str = "") -> None:
         """Tell of a finished fit. If the callback asks to stop, no more candidates are tried."""

@@ -13,10 +13,11 @@ import numpy as np
 from nodelabel.auto.blend import Blend
 from nodelabel.auto.candidate import Candidate
 from nodelabel.auto.candidates import catalogue
-from nodelabel.auto.cross_validation import CrossValidation
+from nodelabel.auto.cross_validation import CrossValidation, Tried
 from nodelabel.auto.label_free import LabelFree, density_of
-from nodelabel.auto.plan import plan
-from nodelabel.auto.selection import Choice, Selection
+from nodelabel.auto.plan import EFFORTS, budget_for, folds_for
+from nodelabel.auto.race import Race
+from nodelabel.auto.selection import Choice, Selection, blend_of
 from nodelabel.core.assurance import Assurance
 from nodelabel.core.folds import Folds
 from nodelabel.core.held_out import HeldOut
@@ -64,9 +65,11 @@ class AutoModel(Model):
 
     Parameters
     ----------
+    effort : {"low", "normal", "high"}, default="normal"
+        A quarter of the usual budget for trying candidates, or five times it.
     time_limit : float or None, default=None
         Seconds. Candidates that would overrun it are skipped, but the first always runs. Without
-        a limit, effort follows the size of the job and the result is reproducible.
+        a limit, the result is reproducible.
     class_weight : None or "balanced", default=None
     scaling : {"unit", "auto", "rows", "tfidf", "standard", "none"}, default="unit"
     engine : str, default="numba"
@@ -104,17 +107,22 @@ class AutoModel(Model):
     members_: list[Member]  # those of the main blend come first, in its order
     label_free_: LabelFree | None
     saved = (*Model.saved, "labelled_components_")
-    rules: ClassVar[dict[str, Rule]] = Model.rules | {"time_limit": number(0) | one_of(None)}
+    rules: ClassVar[dict[str, Rule]] = Model.rules | {
+        "effort": one_of(*EFFORTS),
+        "time_limit": number(0) | one_of(None),
+    }
 
     def __init__(
         self,
         *,
+        effort: str = "normal",
         time_limit: float | None = None,
         class_weight: str | None = None,
         scaling: str = "unit",
         engine: str = "numba",
         random_state: Any = 0,
     ) -> None:
+        self.effort = effort
         self.time_limit = time_limit
         self.class_weight = class_weight
         self.scaling = scaling
@@ -132,28 +140,31 @@ class AutoModel(Model):
             limit = max(self.time_limit - request.seconds_spent, 0)
         deadline = time.monotonic() + limit
         suited = list(catalogue(nodes, labels, self.scaling, self.scaler_.kind == "tfidf"))
-        chosen, folds = self._plan(suited, nodes, labels, limit)
+        budget = budget_for(nodes.graph.size, self.effort)
+        chosen, folds = self._plan(suited, nodes, labels, budget, limit)
         fits = len(chosen) * (folds.used + 1)
-        validation = CrossValidation(nodes, labels, folds, deadline, request, fits)
+        validation = CrossValidation(nodes, labels, folds, deadline, request, fits, self._create)
+
+        def first_blend(tried: list[Tried], held: Labels) -> Blend:
+            return blend_of(tried, held, self.label_weights(held), self.class_prior_)
+
         with blas.one_thread():
-            for candidate in chosen:
-                if candidate.uses_nearest and validation.graph_leads():
-                    suited.remove(candidate)  # edges from the features would add nothing
-                else:
-                    validation.run(candidate, self._create(candidate))
-            fit = self._blend(validation, suited)
+            needless = Race(chosen, validation, budget, first_blend).run()
+            fit = self._blend(validation, [one for one in suited if one not in needless])
         self.n_iter_, self.n_fitted_ = validation.finished_fits, labels.size
         return replace(fit, scores=fit.scores[request.rows])
 
     def _plan(
-        self, suited: list[Candidate], nodes: Nodes, labels: Labels, limit: float
+        self, suited: list[Candidate], nodes: Nodes, labels: Labels, budget: float, limit: float
     ) -> tuple[list[Candidate], Folds]:
         groups = twin_groups(nodes, labels, self.scaler_)
         deal = partial(Folds.of, nodes.keys, labels, seed=self.seed_, groups=groups)
-        chosen, folds = plan(suited, nodes, deal)
+        chosen, folds = suited, folds_for(suited, budget, deal)
+        if not folds.can_choose:  # so take the safe ones
+            chosen = [one for one in suited if one.prior_weight or one.method == "propagation"]
 
         def lateness(candidate: Candidate) -> tuple[bool, float]:
-            seconds = candidate.seconds(folds)
+            seconds = candidate.seconds(folds.used + 1)
             return candidate.uses_nearest, seconds if seconds > limit / 2 else 0
 
         # The first always runs, so it must be quick, and able to stand alone.
@@ -222,7 +233,8 @@ class AutoModel(Model):
             scores = member.model.fit_nodes(nodes, labels).scores
             samples.append(scores[rows])
             blend = best.blend or Blend.even([samples[-1]] * count, labels.target)
-            pooled += blend.term(position, scores, labels.target)
+            blend.add_term(pooled, position, scores, labels.target)
+            del scores  # before the next member makes its own
             validation.report(partial(np.add, pooled, blend.bias), stages[position].name)
         for member in self.members_[count:]:
             samples.append(member.model.fit_nodes(nodes, labels, rows=rows).scores)

@@ -6,8 +6,9 @@ import numpy as np
 
 from nodelabel.auto.blend import Blend
 from nodelabel.auto.candidate import Candidate
-from nodelabel.auto.cross_validation import CrossValidation
+from nodelabel.auto.cross_validation import CrossValidation, Tried
 from nodelabel.core.folds import FEWEST_HELD_OUT
+from nodelabel.core.labels import Labels
 from nodelabel.trust.estimate import graph_effect
 
 # A blend that needs no labels is of little use if it loses more than both of these.
@@ -24,6 +25,12 @@ class Choice(NamedTuple):
     curve: list[float]  # their merit as members join
 
 
+def blend_of(tried: list[Tried], labels: Labels, weights: np.ndarray, prior: np.ndarray) -> Blend:
+    """Of candidates whose scores are for these `labels`, which have these `weights`."""
+    prior_weights = np.array([one.candidate.prior_weight for one in tried])
+    return Blend.fit([one.scores for one in tried], labels, weights, prior, prior_weights)
+
+
 class Selection:
     """All that the held-out labels tell of the candidates."""
 
@@ -31,6 +38,7 @@ class Selection:
         """`weights` has one for each held-out label."""
         folds = validation.folds
         self._tried, self._prior, self._weights = validation.tried, prior, weights
+        self._dropped = validation.dropped
         self._featureless = validation.nodes.featureless
         self._held = validation.labels.subset(folds.held_out)
         # The labels whose class their fold never saw would only teach distrust.
@@ -75,7 +83,9 @@ class Selection:
         return graph_effect(best.scores, without, self._held)
 
     def table(self, suited: list[Candidate], best: Choice) -> list[dict[str, Any]]:
-        """A row for each candidate, with None for the figures of one that was skipped."""
+        """A row for each candidate. One that was skipped has no figures, and one that was dropped
+        has those of the first folds, and no weight.
+        """
         weights = np.zeros(len(self._tried))
         weights[best.members] = best.blend.weights if best.blend else 1
         target, values = self._held.target, self._held.values
@@ -89,6 +99,10 @@ class Selection:
                 weight=float(weight / (weights.sum() or 1)),
                 seconds=round(seconds, 3),
             )
+        for (candidate, scores, seconds), held in self._dropped:
+            merits = target.merits(scores, held.values) if held.size else {}
+            rows[candidate.name] |= {name: merits.get(name) for name in figures}
+            rows[candidate.name]["seconds"] = round(seconds, 3)
         return list(rows.values())
 
     def _choose(self, models: list[int]) -> Choice:
@@ -115,13 +129,8 @@ class Selection:
         tried, rows = [self._tried[model] for model in models], rows & self._fair
         if rows.sum() < FEWEST_HELD_OUT / 2:
             return Blend.even([one.scores for one in tried], self._held.target)
-        return Blend.fit(
-            scores=[one.scores[rows] for one in tried],
-            labels=self._held.subset(rows),
-            label_weights=self._weights[rows],
-            prior=self._prior,
-            prior_weights=np.array([one.candidate.prior_weight for one in tried]),
-        )
+        tried = [one._replace(scores=one.scores[rows]) for one in tried]
+        return blend_of(tried, self._held.subset(rows), self._weights[rows], self._prior)
 
     def _crossed(self, models: list[int]) -> tuple[np.ndarray, list[float]]:
         """Each fold's scores under a blend of the other folds; and their merit as models join."""

@@ -242,6 +242,7 @@ def build_parser() -> argparse.ArgumentParser:
     _add_files(predict, training=True)
     add = _add_method(predict)
     add("--balance", action="store_true", help="weight all classes equally")
+    add("--effort", choices=("low", "normal", "high"), help="how much auto tries (default: normal)")
     add("--time-limit", metavar="SECONDS", type=float, help="auto skips candidates to keep to it")
     add(
         "--no-estimate",

@@ -17,6 +17,7 @@ from nodelabel.models.gcn import GCNModel, MLPModel
 from nodelabel.models.linear import LinearModel
 from nodelabel.models.ogc.model import OGCModel
 from nodelabel.models.propagation import PropagationModel
+from nodelabel.models.resnet.model import ResNetModel
 from nodelabel.trust.estimate import estimate
 
 
@@ -30,6 +31,10 @@ class GCN(Classifier, GCNModel):
 
 class MLP(Classifier, MLPModel):
     __doc__ = MLPModel.__doc__
+
+
+class ResNet(Classifier, ResNetModel):
+    __doc__ = ResNetModel.__doc__
 
 
 class _Automatic(AutoModel):
@@ -51,6 +56,7 @@ class AutoRegressor(Regressor, _Automatic):
 
     Parameters
     ----------
+    effort : {"low", "normal", "high"}, default="normal"
     time_limit : float or None, default=None
     scaling : {"unit", "auto", "rows", "tfidf", "standard", "none"}, default="unit"
     engine : str, default="numba"
@@ -78,11 +84,13 @@ class AutoRegressor(Regressor, _Automatic):
     def __init__(
         self,
         *,
+        effort: str = "normal",
         time_limit: float | None = None,
         scaling: str = "unit",
         engine: str = "numba",
         random_state: Any = 0,
     ) -> None:
+        self.effort = effort
         self.time_limit = time_limit
         self.scaling = scaling
         self.engine = engine

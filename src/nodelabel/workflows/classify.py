@@ -45,6 +45,7 @@ def classify(
     top: int | None = None,
     precision: float | None = None,
     recall: float | None = None,
+    effort: str | None = None,
     time_limit: float | None = None,
     estimate: bool = True,
     probabilities: bool = False,
@@ -81,6 +82,8 @@ def classify(
     top, precision, recall : int, float, float
         One of these sets who gets that class: so many nodes, or as many as give this precision or
         recall on held-out labels.
+    effort : {"low", "normal", "high"}
+        How much the automatic choice tries. Default: "normal".
     time_limit : float
         Seconds for the automatic choice, reading included.
     estimate : bool
@@ -113,7 +116,7 @@ def classify(
         given_sources(nodes, edges, graph, labels, tables),
         _Outputs(out, save, review, report),
     )
-    recipe = Recipe.of(method, settings, engine, seed, balance, time_limit)
+    recipe = Recipe.of(method, settings, engine, seed, balance, time_limit, effort)
     decision = Decision(positive, top, precision, recall)
     check_coverage(coverage)
     outputs.check(inputs)

@@ -18,6 +18,7 @@ from nodelabel.report.snapshots import Recorder
 from nodelabel.support.stopwatch import Stopwatch
 from nodelabel.tables.options import ReadOptions
 from nodelabel.tables.reader import Given, Input, read_input
+from nodelabel.tables.table import shortlist
 from nodelabel.tables.workspace import workspace
 from nodelabel.trust.trained import Trained
 from nodelabel.trust.validation import cross_validate, deal_folds
@@ -43,6 +44,7 @@ class Recipe:
         seed: int = 0,
         balance: bool = False,
         time_limit: float | None = None,
+        effort: str | None = None,
     ) -> "Recipe":
         """From a command's options, which `settings` override."""
         options = {
@@ -50,8 +52,9 @@ class Recipe:
             "random_state": seed,
             "class_weight": "balanced" if balance else None,
         }
-        limit = {} if time_limit is None else {"time_limit": time_limit}
-        return cls(method, {**options, **limit, **(settings or {})})
+        of_auto = {"time_limit": time_limit, "effort": effort}
+        limits = {name: value for name, value in of_auto.items() if value is not None}
+        return cls(method, {**options, **limits, **(settings or {})})
 
     def model(self, scaled: bool = False) -> Model:
         """An unfitted one, for features that may have been `scaled` by their encoder."""
@@ -97,6 +100,13 @@ def prepare(
         clock.lap("read")
         encoded = fit_features(space, data, options, guess_id_text=takes_all)
         clock.lap("encode")
+    if methods and not takes_all and encoded.nodes.hetero:
+        tables = encoded.nodes.hetero.tables.values()
+        if unused := [table.name for table in tables if table.has_columns and not table.is_kind]:
+            space.notes.append(
+                f"The columns of {shortlist(unused)} were not used, as only --method auto learns "
+                "from those of edges and events."
+            )
     return Prepared(
         data=data.without_columns(),
         encoder=encoded.encoder,

@@ -94,11 +94,14 @@ def _role_line(role: str, columns: list[dict[str, Any]]) -> str:
     return f"{role}: {names}"
 
 
+_DROPPED = "dropped"  # after the first folds
+
+
 def candidate_table(summary: Facts) -> TextTable:
     candidates = summary.get("candidates")
     metric = summary.get("metric") or "accuracy"
     rows = [_candidate_row(candidate, metric) for candidate in candidates] if candidates else []
-    if all(weight == "-" for _, _, weight, _ in rows):  # they were compared, and not blended
+    if all(weight == _DROPPED for _, _, weight, _ in rows):  # they were compared, and not blended
         rows = [[name, accuracy, seconds] for name, accuracy, _, seconds in rows]
         return TextTable(["", METRIC_WORDS[metric], "seconds"], rows)
     return TextTable(["", METRIC_WORDS[metric], "weight", "seconds"], rows)
@@ -108,7 +111,8 @@ def _candidate_row(candidate: Facts, metric: str) -> list[str]:
     name, seconds = candidate["name"], candidate["seconds"]
     if seconds is None:
         return [name, "skipped", "", ""]
-    return [name, percent(candidate.get(metric)), percent(candidate["weight"]), f"{seconds:.1f}"]
+    weight = _DROPPED if candidate["weight"] is None else percent(candidate["weight"])
+    return [name, percent(candidate.get(metric)), weight, f"{seconds:.1f}"]
 
 
 def _candidate_lines(summary: Facts) -> list[str]:
