@@ -1,17 +1,20 @@
 """Accuracy of the automatic choice, and the honesty of what it says about itself.
 
-python benchmarks/accuracy.py few|many|uniform|shuffled|public|review --data-dir DIR
+python benchmarks/accuracy.py few|many|most|uniform|shuffled|public|review --data-dir DIR
 
-DIR holds the suite's .npz graphs. `few` and `many` use their five stored masks, `uniform` draws
+DIR holds the suite's .npz graphs. `few` and `many` use their five stored masks, `most` takes a
+graph's own training and validation labels or else 80% at random, `uniform` draws
 100 labels, `shuffled` permutes the labels of `few`, and `public` is the Planetoid split.
 """
 
 import argparse
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from measure import header, print_machine, row
+from measure import header, print_machine, row, timed
+from sklearn.metrics import roc_auc_score
 
 from nodelabel.auto.model import AutoModel
 from nodelabel.core.labels import Labels
@@ -97,6 +100,25 @@ def public(graphs, runs):
             )
 
 
+def most(graphs, runs):
+    """As in the published figures: ROC AUC for two classes, and else accuracy."""
+    header("Graph", "Labels fitted", "Test score %", "Seconds")
+    for name in ("photo", "coauthor_cs", "chameleon", "minesweeper", "tolokers"):
+        data, found = npz.read(graphs[name]), []
+        for seed in range(runs):
+            known = np.random.default_rng(seed).random(len(data.labels)) < 0.8
+            if own := data.splits.keys() - {"few", "many"}:
+                known = ~data.split(min(own), seed).test
+            seconds, trained = timed(partial(fit, data, known, seed=seed), 0)
+            chances, truth = trained.probabilities[~known], data.labels[~known]
+            score = np.mean(chances.argmax(1) == truth)
+            if chances.shape[1] == 2:
+                score = roc_auc_score(truth, chances[:, 1])
+            found.append((known.sum(), 100 * score, seconds))
+        labels, score, seconds = np.mean(found, 0)
+        row(name, f"{labels:,.0f}", f"{score:.1f}", f"{seconds:.0f}")
+
+
 def flipped_found(data, seed):
     random, known, given = (
         np.random.default_rng(seed),
@@ -146,13 +168,14 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("kind", choices=("few", "many", "uniform", "shuffled", "public", "review"))
+    others = {"most": most, "public": public, "review": review}
+    parser.add_argument("kind", choices=("few", "many", "uniform", "shuffled", *others))
     parser.add_argument("--data-dir", type=Path, required=True)
     parser.add_argument("--runs", type=int, default=5)
     options = parser.parse_args()
     graphs = {path.stem: path for path in sorted(options.data_dir.rglob("*.npz"))}
     print_machine()
-    if options.kind in ("public", "review"):
-        {"public": public, "review": review}[options.kind](graphs, options.runs)
+    if options.kind in others:
+        others[options.kind](graphs, options.runs)
     else:
         suite(graphs, options.kind, options.runs)

@@ -1,6 +1,7 @@
 """Times a warm `fit` against the yardstick, at equal settings and iterations.
 
 python benchmarks/fit.py suite --data-dir DIR    six public graphs, with few and many labels
+python benchmarks/fit.py resnet --data-dir DIR   two graphs with few columns, and many labels
 python benchmarks/fit.py million                 1M nodes, 10M edges, dense and sparse columns
 """
 
@@ -14,23 +15,17 @@ from pathlib import Path
 
 import numpy as np
 import scipy.sparse as sp
-from measure import header, isolated, print_machine, row, timed
+from measure import estimator, header, isolated, print_machine, row, timed
 
 GRAPHS = ("cora", "citeseer", "pubmed", "photo", "coauthor_cs", "facebook")
 
 
 def ours(path, method, y, steps):
-    import nodelabel
-
     adjacency, features = pickle.loads(path.read_bytes())
 
     def fit(steps):
-        model = (
-            nodelabel.GCN(epochs=steps)
-            if method == "gcn"
-            else nodelabel.OGC(max_iter=steps, tolerance=0)
-        )
-        return model.fit(features, y, graph=adjacency)
+        settings = {"max_iter": steps, "tolerance": 0} if method == "ogc" else {"epochs": steps}
+        return estimator(method, **settings).fit(features, y, graph=adjacency)
 
     fit(2)
     seconds, model = timed(lambda: fit(steps))
@@ -47,9 +42,9 @@ def theirs(path, method, y, steps, step):
     adjacency, features = pickle.loads(path.read_bytes())
 
     def fit(steps):
-        if method == "gcn":
-            return yardstick.gcn(adjacency, features, y, epochs=steps)
-        return yardstick.ogc(adjacency, features, y, steps, step)
+        if method == "ogc":
+            return yardstick.ogc(adjacency, features, y, steps, step)
+        return getattr(yardstick, method)(adjacency, features, y, epochs=steps)
 
     fit(2)
     seconds, scores = timed(lambda: fit(steps))
@@ -94,6 +89,16 @@ def suite(path, options):
         )
 
 
+def resnet(path, options):
+    from nodelabel.datasets import npz
+
+    for name in ("minesweeper", "tolokers"):
+        data = npz.read(next(options.data_dir.rglob(f"{name}.npz")))
+        features = sp.csr_matrix(data.features).toarray()
+        path.write_bytes(pickle.dumps((sp.csr_matrix(data.adjacency), features)))
+        compare(name, path, data.labels, data.split("many").train, "resnet", options.epochs)
+
+
 def million(path, options):
     from yardstick import synthetic
 
@@ -112,7 +117,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("cases", choices=("suite", "million"))
+    parser.add_argument("cases", choices=("suite", "resnet", "million"))
     parser.add_argument("--data-dir", type=Path, default=Path())
     parser.add_argument("--epochs", type=int, default=200)
     parser.add_argument("--iterations", type=int, default=22)
@@ -121,4 +126,5 @@ if __name__ == "__main__":
     print("Each pair is nodelabel / yardstick.\n")
     header("Graph", "Labels", "Method", "Ratio", "Seconds", "Peak GB", "Accuracy %")
     with tempfile.TemporaryDirectory() as folder:
-        {"suite": suite, "million": million}[options.cases](Path(folder, "graph"), options)
+        cases = {"suite": suite, "resnet": resnet, "million": million}
+        cases[options.cases](Path(folder, "graph"), options)

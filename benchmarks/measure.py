@@ -37,6 +37,7 @@ def estimator(method, **settings):
 
     names = {
         "auto": "AutoClassifier",
+        "resnet": "ResNet",
         "linear": "SmoothedLinear",
         "propagation": "LabelPropagation",
     }
