@@ -148,7 +148,8 @@ class Costs:
         return Cost(3 * self.projection * self.reduced, fit)
 
     def resnet(self, width: int, layers: int, epochs: int) -> Cost:
-        dense = self.nodes * width * (6 * _DENSE_PRODUCT * width + _LAYER_PASS * _LAYER_OVERHEAD)
+        """A layer has six small products an epoch, which stay in the cache and so count half."""
+        dense = self.nodes * width * (3 * _DENSE_PRODUCT * width + _LAYER_PASS * _LAYER_OVERHEAD)
         first = 2 * self.projection * width + _WEIGHT_PASS * self.columns * width
         last = _LAYER_PASS * self.labels * width * self.classes
         epoch = first + layers * (dense + 2 * self.sweep(width) + _EPOCH) + last

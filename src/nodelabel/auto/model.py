@@ -167,7 +167,7 @@ class AutoModel(Model):
             seconds = candidate.seconds(folds.used + 1)
             return candidate.uses_nearest, seconds if seconds > limit / 2 else 0
 
-        # The first always runs, so it must be quick, and able to stand alone.
+        # The first always runs, so against a clock it must be quick.
         return sorted(chosen, key=lateness), folds
 
     def _create(self, candidate: Candidate) -> Model:
